@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 FOLDERS := builders cards expectations qc redaction
 
-.PHONY: install demo release test lint links format bench constraints
+.PHONY: install demo release test lint links format bench validate constraints
 
 install: $(INSTALLED)
 
@@ -45,6 +45,14 @@ format: install
 
 bench: install
 	$(BIN)/python benchmarks/run.py $(ONLY)
+
+# Torch is large, so it gets an environment of its own. MODEL is a name on the Hugging Face Hub, or a folder.
+MODEL ?= sentence-transformers/all-MiniLM-L6-v2
+GENAGE ?= ../shared/snapshots/genage.toml
+validate:
+	test -x .venv-validate/bin/python || $(PYTHON) -m venv .venv-validate
+	.venv-validate/bin/python -m pip install --quiet --constraint constraints.txt torch==2.13.0 --editable '.[validate]'
+	.venv-validate/bin/python -m validation --snapshot "$(GENAGE)" --model "$(MODEL)" --out "$(OUT)/validate"
 
 # Names and versions only: a lock file would record the addresses that they came from.
 constraints: install

@@ -1,27 +1,27 @@
 """One folder for each dataset: which rows, which label, which prompt, which configs."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from bioblind._errors import InputError, listing
+from bioblind._core.errors import InputError, listing
 
 if TYPE_CHECKING:
-    from bioblind._dataset import Dataset
+    from bioblind._dataset.declaration import Dataset
 
 # The one place that names the datasets. Each line is shown by `bioblind build --help`.
 DATASETS = {
-    "genage": "does a gene promote or limit longevity?",
-    "clinvar": "is a variant pathogenic? Options: --min-stars N (2), --matched-size N (3000).",
+    "genage": "does a gene promote or limit longevity? Options: --crowd N (10).",
+    "clinvar": "is a variant pathogenic? Options: --min-stars N (2), --matched-size N (3000), --crowd N (10).",
     "go": "which of four GO terms is a gene annotated with?",
     "gene-probes": "what does an embedding of a gene's text predict? Score it with `bioblind probe`.",
     "cell-mixtures": "does expression rise once composition is fixed? Options: --seed N (0), --repeats N (1).",
 }
 
 
-def get_dataset(name: str) -> "Dataset[Any, Any]":
+def get_dataset(name: str) -> "Dataset":
     if name not in DATASETS:
         raise InputError(f"Unknown dataset {name!r}. Choose one of {listing(DATASETS)}.")
-    dataset: Dataset[Any, Any] = import_module(package_of(name)).DATASET
+    dataset: Dataset = import_module(package_of(name)).DATASET
     return dataset
 
 

@@ -1,11 +1,9 @@
 """croissant.json: the release described in MLCommons' Croissant 1.0 format."""
 
 import json
-from typing import Any
 
 import polars as pl
 
-from bioblind._dataset import Dataset
 from bioblind._release.manifest import tables
 from bioblind._release.reader import Release
 
@@ -29,7 +27,7 @@ _CONTEXT = {
 _TYPES = {"String": "sc:Text", "Int64": "sc:Integer", "Boolean": "sc:Boolean"}
 
 
-def render_croissant(release: Release, dataset: Dataset[Any, Any]) -> str:
+def render_croissant(release: Release) -> str:
     """Each table is one file and one record set, named `<config>-<split>`."""
     manifest = release.manifest
     files, record_sets = [], []
@@ -47,16 +45,15 @@ def render_croissant(release: Release, dataset: Dataset[Any, Any]) -> str:
         columns = release.read(table.path, rows=0).schema
         fields = [_field(name, column, dtype) for column, dtype in columns.items()]
         record_sets.append({"@type": "cr:RecordSet", "@id": name, "name": name, "field": fields})
-    sources = [source for source in dataset.sources if source.role in {used.role for used in manifest.sources}]
     description = {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": f"bioblind-{manifest.dataset}",
-        "description": f"{dataset.title}{' (synthetic sample)' * manifest.synthetic}. See README.md.",
+        "description": f"{manifest.title}. See README.md.",
         "version": manifest.version,
-        "license": sorted({source.licence for source in sources}) or ["MIT"],
-        "citeAs": " ".join(dict.fromkeys(source.citation for source in sources)),
+        "license": sorted({source.licence for source in manifest.sources}) or ["MIT"],
+        "citeAs": " ".join(dict.fromkeys(source.citation for source in manifest.sources)),
         **({"url": f"https://huggingface.co/datasets/{manifest.repository}"} if manifest.repository else {}),
         "distribution": files,
         "recordSet": record_sets,

@@ -2,34 +2,53 @@
 
 import re
 from functools import cache
-from typing import Any
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from bioblind._dataset import Dataset
+from bioblind._dataset.declaration import Dataset
 from bioblind._release.example import example_item
+from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
 from bioblind.cards import markdown
-from bioblind.qc import screening
-from bioblind.qc.report import Report
-from bioblind.qc.reviews import Summary
+from bioblind.qc.leaks import screening
+from bioblind.qc.report.records import Report
+from bioblind.qc.spotcheck.reviews import Summary
+
+_STAMP = re.compile(r"<!-- stamp -->.*?<!-- end of stamp -->", re.DOTALL)
 
 
-def render_card(release: Release, dataset: Dataset[Any, Any], report: Report, spot_checks: Summary | None) -> str:
+def bundled_card(file: str) -> str:
+    return (files(__package__) / "templates" / file).read_text(encoding="utf-8")
+
+
+def render_card(release: Release, dataset: Dataset, report: Report, spot_checks: Summary | None) -> str:
     body = (
         _environment()
-        .get_template(f"{dataset.name}.md")
+        .from_string(dataset.card)
         .render(
-            dataset=dataset,
             manifest=release.manifest,
             report=report,
             spot_checks=spot_checks,
-            reasons={**dataset.reasons, **screening.REASONS},
-            sources={source.role: source for source in dataset.sources},
+            reasons={**dataset.method.reasons, **screening.REASONS},
             example=example_item(release),
         )
     )
-    return f"---\n{_metadata(release, dataset)}\n---\n\n{body}"
+    return f"---\n{_metadata(release.manifest)}\n---\n\n{body}"
+
+
+def restamped(card: str, manifest: Manifest) -> str:
+    """The card of a copy that has another version, repository or set of files."""
+    body = card.partition("\n---\n")[2]
+    stamp = _environment().get_template("parts/stamp.md").render(manifest=manifest).strip()
+    return f"---\n{_metadata(manifest)}\n---\n{_STAMP.sub(lambda _: stamp, body, count=1)}"
+
+
+def with_spot_checks(card: str, spot_checks: Summary | None) -> str:
+    before, heading, rest = card.rpartition("\n## Spot checks\n\n")
+    _, next_heading, after = rest.partition("\n## ")
+    section = _environment().get_template("parts/spot_checks.md").render(spot_checks=spot_checks)
+    return before + heading + section + next_heading + after
 
 
 @cache
@@ -48,15 +67,13 @@ def _environment() -> Environment:
 
 def without_stamps(card: str) -> str:
     """The card less what publishing fills in: the version and the repository."""
-    return re.sub(r"(?s)<!-- stamp -->.*?<!-- end of stamp -->", "", card)
+    return _STAMP.sub("", card)
 
 
-def _metadata(release: Release, dataset: Dataset[Any, Any]) -> str:
+def _metadata(manifest: Manifest) -> str:
     from huggingface_hub import DatasetCardData
 
-    manifest = release.manifest
-    roles = {source.role for source in manifest.sources}
-    licences = {source.hub_licence for source in dataset.sources if source.role in roles}
+    licences = {source.hub_licence for source in manifest.sources}
     configs = [
         {
             "config_name": name,
@@ -66,7 +83,7 @@ def _metadata(release: Release, dataset: Dataset[Any, Any]) -> str:
         for name, config in manifest.held_configs.items()
     ]
     return DatasetCardData(
-        pretty_name=dataset.title + (" (synthetic sample)" if manifest.synthetic else ""),
+        pretty_name=manifest.title,
         language=["en"],
         license=["mit"] if manifest.synthetic or not licences else sorted(licences),
         tags=["biology", "evaluation", "bioblind", *(["synthetic"] if manifest.synthetic else [])],

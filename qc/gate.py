@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from bioblind._errors import listing
-from bioblind.qc.guessers import FOLDS
-from bioblind.qc.report import Leaks, Score
-from bioblind.qc.shortcuts import PLAIN_FOLDS
+from bioblind._core.errors import listing
+from bioblind.qc.report.records import Leaks, Score
+from bioblind.qc.shortcuts.folds import FOLDS
+from bioblind.qc.shortcuts.search import PLAIN_FOLDS, WORDS
 
 CONTROL_MARGIN = 0.05
 CONTROL_P_VALUE = 0.001
@@ -36,5 +36,13 @@ def giveaway_failures(
     if len(classes) < 2 or min(classes.values()) < FOLDS:
         return  # with so few items, a field can be perfect by luck
     for name, score in scores.items():
-        if name.removesuffix(PLAIN_FOLDS) in fields and score.balanced_accuracy >= GIVEAWAY_BALANCED_ACCURACY:
+        if (
+            name.removesuffix(PLAIN_FOLDS).removesuffix(WORDS) in fields
+            and score.balanced_accuracy >= GIVEAWAY_BALANCED_ACCURACY
+        ):
             yield f"In {config}, {name} alone gives the label away: balanced accuracy {score.balanced_accuracy:.1%}"
+
+
+def crowd_failures(config: str, fewest_genes: int, crowd: int | None) -> Iterator[str]:
+    if crowd is not None and fewest_genes < crowd:
+        yield f"In {config}, at least {crowd} genes must share each prompt, but one is shared by {fewest_genes}"

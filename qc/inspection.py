@@ -1,15 +1,18 @@
 """The statistics of one table of questions, whether it is a config of ours or someone else's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import polars as pl
 
-from bioblind.qc import masks, overlap
-from bioblind.qc.report import ConfigReport, Leak, Leaks
-from bioblind.qc.scan import IDENTITY, LABEL_TERMS
-from bioblind.qc.shortcuts import Labelled, shortcuts_in, with_enough_of_each_class
+from bioblind.qc.leaks import masks
+from bioblind.qc.leaks.scan import IDENTITY, LABEL_TERMS
+from bioblind.qc.published import POSITION
+from bioblind.qc.report.records import ConfigReport, Leak, Leaks, Score
+from bioblind.qc.shortcuts import overlap
+from bioblind.qc.shortcuts.guessers import Words
+from bioblind.qc.shortcuts.scores import AnswerKey
+from bioblind.qc.shortcuts.search import shortcuts_in, telling_words, whole_entries, with_enough_of_each_class
 
-POSITION = "row_position"
 MOST_CLASSES = 100
 
 
@@ -22,9 +25,11 @@ def inspect(
     """
     scored = with_enough_of_each_class(items.head(sample).with_row_index("row"))
     fields = shown[scored["row"]] if sample else shown
-    labelled = Labelled.of(scored["label"], scored["group"])
-    has_classes = 0 < len(labelled.names) <= MOST_CLASSES
-    scores, words = shortcuts_in(fields, labelled, scored[POSITION], texts) if has_classes else ({}, {})
+    key = AnswerKey.of(scored["label"], scored["group"])
+    scores, words = {}, {}
+    if 0 < len(key.names) <= MOST_CLASSES:
+        scores = shortcuts_in(fields, key, scored[POSITION], texts)
+        words = telling_words(Words.of(whole_entries(fields, texts)), key)
     # The fields are renamed, because someone else's table may have one called `label` or `group`.
     read = shown.select(pl.col(name).alias(f"field {name}") for name in texts)
     longest = max(texts, key=lambda name: fields[name].str.len_bytes().sum())
@@ -33,12 +38,16 @@ def inspect(
         leaks=leaks_of(findings, examples=20),
         duplicates=overlap.duplicates(items.hstack(read), read.columns, read.hash_rows()),
         scored_classes=class_counts(scored["label"]),
-        folds_by_group=labelled.groups is not None,
-        shortcuts=dict(sorted(scores.items(), key=lambda pair: -pair[1].balanced_accuracy)),
+        folds_by_group=key.groups is not None,
+        shortcuts=best_first(scores),
         telling_words=words,
         density_field=longest,
         density=masks.density(fields[longest].fill_null("")),
     )
+
+
+def best_first(scores: Mapping[str, Score]) -> dict[str, Score]:
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1].balanced_accuracy))
 
 
 def leaks_of(findings: pl.DataFrame, examples: int) -> dict[str, Leaks]:

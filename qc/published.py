@@ -1,13 +1,55 @@
 """A release's rows as the checks see them."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioblind._prompts import fixed_head, fixed_text, prompts, render
+from bioblind._dataset.prompts import fixed_head, fixed_text, prompts, render
+from bioblind._io.foreign import as_text
+from bioblind._io.tables.cells import compacted
 from bioblind._release.reader import Release
 
 PROMPT_REMAINDER = "prompt_remainder"
+POSITION = "row_position"
+SAMPLE = 5000
+"""The most items on which a guesser is trained and scored."""
+
+_NOT_SHOWN = ("id", "item_id", "prompt", "canary", PROMPT_REMAINDER)
+
+
+@dataclass(frozen=True)
+class View:
+    """One split of one config, in the order of `item_id`, which is a hash."""
+
+    items: pl.DataFrame
+    """`POSITION` and the key's columns."""
+    fields: pl.DataFrame
+
+    @classmethod
+    def of(cls, questions: pl.DataFrame, key: pl.DataFrame) -> Self:
+        items = beside(questions.select("item_id").with_row_index(POSITION), key)
+        fields = questions.select(shown_columns(questions))
+        is_in_order = items[POSITION].is_sorted() and items.height == fields.height
+        return cls(items, fields if is_in_order else fields[items[POSITION]])
+
+    @cached_property
+    def texts(self) -> pl.DataFrame:
+        return as_text(self.fields)
+
+    def head(self, count: int) -> "View":
+        return View(self.items.head(count), self.fields.head(count))
+
+    def among(self, item_ids: pl.Series) -> "View":
+        chosen = self.items["item_id"].is_in(item_ids.implode())
+        return View(compacted(self.items.filter(chosen)), compacted(self.fields.filter(chosen)))
+
+
+def shown_columns(questions: pl.DataFrame) -> list[str]:
+    return [name for name in questions.columns if name not in _NOT_SHOWN]
 
 
 def read_questions(release: Release, config: str, split: str) -> pl.DataFrame:

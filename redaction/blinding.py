@@ -1,13 +1,18 @@
 """Masking a gene wherever its own text names it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import polars as pl
 
-from bioblind._dataset import GENE_MASK, TEXT_MASK
-from bioblind.redaction.mentions import Span, Text, masked, squashed
+from bioblind._core.frames import for_each_distinct
+from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
+from bioblind._dataset.rules import LATEST_RULES, Rules
+from bioblind.redaction.forms import whole_form
+from bioblind.redaction.kinds import Kinds, is_enzyme
+from bioblind.redaction.mentions import Span, Text, masked, replaced, squashed
 from bioblind.redaction.policy import BlindingPolicy
 
 _UNTOUCHABLE = re.compile(
@@ -18,15 +23,13 @@ _UNTOUCHABLE = re.compile(
 _ACCESSION = re.compile(r"\b(?:[NX][CGMPR]_\d+|ENS[A-Z]{0,3}[GPT]\d{6,}|LRG_\d+(?:[pt]\d+)?)(?:\.\d+)?")
 
 _LOCUS_PREFIX = re.compile(r"[A-Za-z]{3,5}[_\\](?=.*\d)")  # Dmel\CG3979, CELE_F52C6.2
-_LOCUS_PREFIX_BEFORE = re.compile(r"\b[A-Za-z]{3,5}[_\\]$")
-_SPECIES_PREFIX_BEFORE = re.compile(r"\b(?:[dhmry]|Ce|Dm|Hs|Mm|Sc|Sp)$")  # dFOXO, hTERT
-_ISOFORM = re.compile(r"-[PR][A-Z]\b")  # CG3979-PA
-_LETTER = re.compile(r"[a-z](?![^\W_])")  # Fis1p, Rab-7a, SMADs
 _TELLING_LETTERS = 7
 
 _PHRASE_START = re.compile(r"(?:^|[.;] ?|\b(?:[Pp]rotein|[Gg]ene) )$")
 _PHRASE_END = re.compile(r"$|\.(?: |$)|;")
 _CALLED_A_GENE = re.compile(r" gene\b|-[PR][A-Z]\b")
+_PLAIN_WORDS = re.compile(r"(?:[A-Za-z][a-z]*[ -])*(?P<last>[A-Za-z][a-z]{4,})")
+_CALLED_AN_ACTIVITY = re.compile(r" activity\b")
 _CALLED_A_CAUSE = re.compile(r"[- ](?:related|associated|gene)\b", re.IGNORECASE)
 
 
@@ -40,16 +43,43 @@ class _Name:
 class Blinder:
     """Knows the names of every gene. `names` has the columns `gene`, `name` and `is_symbol`."""
 
-    def __init__(self, names: pl.DataFrame, policy: BlindingPolicy) -> None:
+    def __init__(self, names: pl.DataFrame, policy: BlindingPolicy, rules: Rules = LATEST_RULES) -> None:
+        self._rules = rules
+        self._kinds = Kinds(policy.kind_words)
         self._ordinary = {word.lower() for word in policy.ordinary_words}
         self._grammar = {word.lower() for word in policy.grammar_words}
         self._names: dict[str, set[_Name]] = {}
         for gene, name, is_symbol in names.select("gene", "name", "is_symbol").iter_rows():
-            prefix = _LOCUS_PREFIX.match(name) if is_symbol else None
-            for spelling in (name, name[prefix.end() :]) if prefix else (name,):
+            for spelling in self._spellings_of(name, is_symbol):
                 self._names.setdefault(gene, set()).add(_Name(spelling, squashed(spelling), is_symbol))
 
     def blind(self, gene: str, text: str, *, full_names: bool = False) -> str:
+        """Symbols become the mask, and a full name keeps only its kind. With `full_names`, it is masked too."""
+        if self._rules.hides_members and not full_names:
+            text = self._with_kinds_for_names(gene, text)
+        return self._masked(gene, text, full_names)
+
+    def blind_name(self, gene: str, name: str) -> str:
+        """For a text that is known to be a name of the gene, even if redaction has changed it."""
+        nameless = self._masked(gene, name, full_names=False)
+        if not self._rules.hides_members or not name:
+            return nameless
+        return self.blind(gene, self._kinds.kind_of(nameless))
+
+    def names_the_gene(self, gene: str, text: str) -> bool:
+        return self.blind(gene, text) != text
+
+    def blind_column(self, gene: str, text: str, *, full_names: bool = False) -> pl.Expr:
+        return for_each_distinct(partial(self.blind, full_names=full_names), gene, text)
+
+    def _spellings_of(self, name: str, is_symbol: bool) -> Iterator[str]:
+        yield name
+        if is_symbol and (prefix := _LOCUS_PREFIX.match(name)):
+            yield name[prefix.end() :]
+        if not is_symbol and self._rules.hides_members and ", " in name:
+            yield from filter(None, [self._kinds.proper_name_in(name)])
+
+    def _masked(self, gene: str, text: str, full_names: bool) -> str:
         searched = Text(text)
         spans = [match.span() for match in _ACCESSION.finditer(text)] if "_" in text or "ENS" in text else []
         for name in self._names.get(gene, ()):
@@ -59,32 +89,47 @@ class Blinder:
             elif full_names and searched.may_hold(name.key):
                 spans += self._mentions(searched, name)
                 spans += searched.near_spellings(name.spelling, name.key)  # "leucodystrophy", "Sjögren"
-        if not spans:
-            return text
-        untouchable = [match.span() for match in _UNTOUCHABLE.finditer(text)]
-        free = [(start, end) for start, end in spans if not any(a < end and start < b for a, b in untouchable)]
-        return masked(text, free, GENE_MASK)
+        return masked(text, _touchable(text, spans), GENE_MASK)
 
-    def blind_column(self, gene: str, text: str, *, full_names: bool = False) -> pl.Expr:
-        def blind_batch(pairs: pl.Series) -> pl.Series:
-            rows = pairs.struct.unnest()
-            distinct = rows.unique()
-            texts = [self.blind(*pair, full_names=full_names) for pair in distinct.iter_rows()]
-            distinct = distinct.with_columns(blinded=pl.Series(texts, dtype=pl.String))
-            return rows.join(distinct, on=rows.columns, how="left", maintain_order="left")["blinded"]
+    def _with_kinds_for_names(self, gene: str, text: str) -> str:
+        searched = Text(text)
+        mentioned = (name for name in self._names.get(gene, ()) if not name.is_symbol and searched.may_hold(name.key))
+        kinds: dict[Span, str] = {}
+        for name in sorted(mentioned, key=lambda name: name.spelling):
+            kind = self._kinds.kind_of(self._masked(gene, name.spelling, full_names=False))
+            if kind != name.spelling:
+                kinds |= dict.fromkeys(_touchable(text, self._mentions_of_full_name(searched, name)), kind)
+        return replaced(text, kinds)
 
-        return pl.struct(gene=gene, text=text).map_batches(blind_batch, return_dtype=pl.String)
+    def _mentions_of_full_name(self, text: Text, name: _Name) -> Iterator[Span]:
+        """A name with a member must end where the word does: "keratin 1" is not in "keratin 10"."""
+        is_identity = self._kinds.is_identity(name.spelling)
+        for start, end in text.spellings(name.spelling, name.key):
+            if is_identity and not self._names_the_gene(text.text, start, end, name):
+                continue
+            if is_identity and len(name.key) >= _TELLING_LETTERS:
+                yield text.whole_words(start, end)
+            elif form := whole_form(text, start, end, name.key, self._rules):
+                yield form
+        for start, end in text.near_spellings(name.spelling, name.key):
+            if not is_identity or self._names_the_gene(text.text, start, end, name):
+                yield start, end
 
     def _mentions(self, text: Text, name: _Name) -> Iterator[Span]:
         for start, end in text.spellings(name.spelling, name.key):
-            word = _whole_word(text, start, end, name)
-            if word and (not name.is_symbol or self._names_the_gene(text.text, start, end, name)):
-                yield word
+            if not name.is_symbol and len(name.key) >= _TELLING_LETTERS:
+                yield text.whole_words(start, end)  # "Atransferrinemia" names transferrin
+            elif (form := whole_form(text, start, end, name.key, self._rules)) and (
+                not name.is_symbol or self._names_the_gene(text.text, start, end, name)
+            ):
+                yield form
 
     def _names_the_gene(self, text: str, start: int, end: int, name: _Name) -> bool:
         """Whether this spelling of a symbol means the gene, or is a word that happens to look like it."""
         found = text[start:end]
         own_case = found == name.spelling
+        if self._rules.spares_function_words and _is_function_word(text, start, end):
+            return False
         if _PHRASE_START.search(text, max(0, start - 8), start) and _PHRASE_END.match(text, end):
             return True  # a name on its own: "hook", "Heat shock protein 26"
         if len(name.key) == 1 or name.key.isdigit() or (name.key in self._grammar and not found.isupper()):
@@ -96,22 +141,13 @@ class Blinder:
         return len(name.key) > 3 or " " not in found or " " in name.spelling or found[:2].isupper()
 
 
-def _whole_word(text: Text, start: int, end: int, name: _Name) -> Span | None:
-    """The span grown over the affixes of protein forms, or None if it is only part of some other word."""
-    string, takes_affixes = text.text, len(name.key) > 2
-    if not name.is_symbol and len(name.key) >= _TELLING_LETTERS:
-        return text.whole_words(start, end)  # "Atransferrinemia" names transferrin
-    if prefix := _LOCUS_PREFIX_BEFORE.search(string, max(0, start - 7), start):
-        start = prefix.start()
-    elif not text.starts_word(start):
-        prefix = _SPECIES_PREFIX_BEFORE.search(string, max(0, start - 3), start)
-        if not (prefix and takes_affixes and string[start].isupper()):
-            return None
-        start = prefix.start()
-    if suffix := _ISOFORM.match(string, end):
-        return start, suffix.end()
-    if text.ends_word(end):
-        return start, end
-    last, letter = string[end - 1], string[end]
-    is_form = last.isdigit() or (letter in "ps" and last.isupper()) or (letter == "s" and len(name.key) > 5)
-    return (start, end + 1) if takes_affixes and is_form and _LETTER.match(string, end) else None
+def _is_function_word(text: str, start: int, end: int) -> bool:
+    """Some aliases only say what the protein does: "catalase", or "chaperone" in "chaperone activity"."""
+    words = _PLAIN_WORDS.fullmatch(text, start, end)
+    return bool(words and (is_enzyme(words["last"]) or _CALLED_AN_ACTIVITY.match(text, end)))
+
+
+def _touchable(text: str, spans: Iterable[Span]) -> list[Span]:
+    spans = list(spans)
+    untouchable = [match.span() for match in _UNTOUCHABLE.finditer(text)] if spans else []
+    return [(start, end) for start, end in spans if not any(a < end and start < b for a, b in untouchable)]

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from bioblind._dataset import TEXT_MASK
+from bioblind._core.frames import for_each_distinct
+from bioblind._dataset.conventions import TEXT_MASK
 from bioblind.redaction.policy import LabelLanguagePolicy
 
 _JOINT = r"[-\u2010-\u2015\s_]*"
@@ -41,11 +42,7 @@ class Redactor:
         return match[0] if match else None
 
     def redact_column(self, column: str) -> pl.Expr:
-        def redact_batch(texts: pl.Series) -> pl.Series:
-            distinct = texts.unique().drop_nulls()
-            return texts.replace(distinct, pl.Series(map(self.redact, distinct), dtype=pl.String))
-
-        return pl.col(column).map_batches(redact_batch, return_dtype=pl.String)
+        return for_each_distinct(self.redact, column).alias(column)
 
 
 def word_count(column: str) -> pl.Expr:

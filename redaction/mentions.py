@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
@@ -123,4 +123,17 @@ def masked(text: str, spans: Iterable[Span], mask: str) -> str:
         if start >= done:
             pieces += [text[done:start], mask]
         done = max(done, end)
+    return "".join(pieces) + text[done:]
+
+
+def replaced(text: str, replacements: Mapping[Span, str]) -> str:
+    """Of spans that overlap, the one that starts first is replaced, and of those the longest."""
+    pieces, done = [], 0
+    for start, end in sorted(replacements, key=lambda span: (span[0], -span[1])):
+        if start >= done:
+            replacement = replacements[start, end]
+            if text[start].isupper() and text[start + 1 : end].islower():
+                replacement = replacement[0].upper() + replacement[1:]
+            pieces += [text[done:start], replacement]
+            done = end
     return "".join(pieces) + text[done:]

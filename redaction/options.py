@@ -5,7 +5,7 @@ All the options go, right or wrong, so a mask does not say which one stood there
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from bioblind._dataset import TEXT_MASK
+from bioblind._dataset.conventions import TEXT_MASK
 from bioblind.redaction.mentions import Span, Text, masked, squashed
 
 _ACRONYM_LETTERS = 4

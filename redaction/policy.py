@@ -6,15 +6,15 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from bioblind._settings import Strict
+from bioblind._core.settings import Model, Strict, read_toml
 
 _POLICIES = Path(str(files("bioblind.redaction") / "policies"))
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w")]
 
 
-def default_policy(dataset: str) -> Path:
-    return _POLICIES / f"{dataset}.toml"
+def bundled_policy(file: str, model: type[Model]) -> Model:
+    return read_toml(_POLICIES / file, model)
 
 
 def _word_list(name: str) -> list[str]:
@@ -42,3 +42,5 @@ class BlindingPolicy(Strict):
     """An alias that is one of these is masked only in its own case."""
     grammar_words: list[Phrase] = Field(default_factory=lambda: _word_list("grammar-words.txt"))
     """Unless it is in capitals, an alias that is one of these is masked only where it clearly names the gene."""
+    kind_words: list[Phrase] = Field(default_factory=lambda: _word_list("kind-words.txt"))
+    """A full name with one of these is a description. One with neither these nor a member is only an identity."""

@@ -6,8 +6,9 @@ from itertools import chain
 
 import polars as pl
 
-from bioblind._dataset import GENE_MASK, Config
-from bioblind._hashing import hashed
+from bioblind._core.hashing import hashed
+from bioblind._dataset.conventions import GENE_MASK
+from bioblind._dataset.tables import Config
 
 _SCHEMA = pl.Schema({"gene": pl.String, "swapped_gene": pl.String, "donor": pl.String})
 

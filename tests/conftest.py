@@ -3,6 +3,7 @@ import ipaddress
 import os
 import shutil
 import socket
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -37,7 +38,9 @@ from tests.support import SHARED, program, sample_of  # noqa: E402
 
 
 def pytest_configure():
-    gc.set_threshold(100_000)  # as the command line does
+    # As the command line does.
+    gc.set_threshold(100_000)
+    sys.setswitchinterval(0.0003)
 
 
 def pytest_unconfigure():
@@ -126,7 +129,7 @@ def upstream(monkeypatch, tmp_path):
         monkeypatch.setenv(f"BIOBLIND_URL_{name}", f"{server.url}/{name}")
     monkeypatch.setenv("BIOBLIND_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("NCBI_API_KEY", raising=False)
-    monkeypatch.setattr("bioblind._upstream.transport.FIRST_PAUSE_SECONDS", 0)
+    monkeypatch.setattr("bioblind._snapshots.transport.FIRST_PAUSE_SECONDS", 0)
     yield server
     server.stop()
 

@@ -20,6 +20,10 @@ NAMED = [
     (["SET"], "SET-RELATED DISORDER", "GENE-X-RELATED DISORDER"),
     (["ABC1"], "from NM_014855.3 onward", "from GENE-X onward"),
     (["NS1"], "type NS 1 here", "type GENE-X here"),
+    (["FOXO3"], "zFOXO3, huFOXO3 and dmFoxo3", "GENE-X, GENE-X and GENE-X"),
+    (["SMAD2"], "nuclear pSMAD2 or phosphoSMAD2", "nuclear GENE-X or GENE-X"),
+    (["TOR"], "the plant kinase AtTOR", "the plant kinase GENE-X"),
+    (["FOXO3"], "FOXO3A and FOXO3wt", "GENE-X and GENE-X"),
     (["nan"], "nan and nanos", "GENE-X and nanos"),
 ]
 
@@ -31,6 +35,12 @@ NOT_NAMED = [
     (["4"], "4 iron, 4 sulfur cluster binding"),
     (["OF", "TYPE", "WAS"], "Deficiency of type II was seen"),
     (["OF", "TYPE"], "DEFICIENCY OF ENZYME, TYPE II"),
+    (["TOR"], "a receptor, or MOTOR neuron factor"),
+    (["SMAD2"], "SMAD21 and pSMAD3"),
+    (["ATP"], "an ATPase"),
+    (["Cat", "catalase"], "Catalase. catalase activity"),
+    (["cystathionine gamma-lyase"], "cystathionine gamma-lyase activity"),
+    (["chaperone"], "chaperone activity"),
     (["ASA"], "acts as a dimer"),
     (["ME"], "me too"),
     (["MET", "THR"], "p.Met1131Thr"),

@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 
 from bioblind._cli.commands import app
 from bioblind._commands.demo import sample_of
+from bioblind._evaluation.probes.key import Key
+from bioblind._release.reader import Release
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -72,3 +74,11 @@ def edited(source, target, *replacements):
         text = text.replace(old, new)
     target.write_text(text)
     return target
+
+
+def crowd_sizes(release):
+    return keyed(release, "counterfactual_coarse").group_by("prompt").agg(pl.col("group").n_unique())["group"]
+
+
+def probe_key(release):
+    return Key(rows(release, "answers"), Release.open(release).manifest.task.probe)

@@ -11,3 +11,24 @@ def test_every_public_name_resolves():
 def test_the_command_line_starts_without_the_heavy_libraries():
     code = "import sys, bioblind._cli; print(*{'polars', 'pydantic', 'numpy', 'datasets'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
+
+
+def test_a_build_leaves_the_process_as_it_found_it(tmp_path):
+    code = """
+import csv, gc, os, sys
+import great_expectations as gx
+from great_expectations.execution_engine import pandas_execution_engine as engine
+import bioblind
+from bioblind._commands.demo import sample_of
+
+def settings():
+    context = gx.data_context.project_manager.get_current_project()
+    ours = {name: value for name, value in os.environ.items() if name.startswith("GX")}
+    return sys.getswitchinterval(), gc.isenabled(), csv.field_size_limit(), engine.HASH_THRESHOLD, id(context), ours
+
+gx.get_context(mode="ephemeral")
+before = settings()
+bioblind.build("genage", "out", snapshot=sample_of("genage"))
+assert settings() == before
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True).stderr == b""

@@ -12,7 +12,7 @@ from typer.main import get_command
 
 import bioblind
 from bioblind._cli.commands import app
-from tests.support import contents, manifest, sample_of
+from tests.support import contents, edited, manifest, sample_of
 
 RELEASES = ["genage", "clinvar", "go-sample", "gene-probes-sample", "cell-mixtures"]
 REAL_SNAPSHOTS = {"genage": "genage.toml", "clinvar": "clinvar-2026.toml"}
@@ -67,12 +67,34 @@ def test_stored_predictions_score_alike(stored):
     assert_holds(asdict(bioblind.score(stored / "genage", stored / "genage.predictions.jsonl")), expected)
 
 
+def test_a_stored_release_gets_no_verdict(stored):
+    recall = bioblind.score(stored / "genage", stored / "genage.predictions.jsonl").recall
+    assert recall["verdict"] == "inconclusive"
+    assert "build it again" in recall["reason"]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [('"version": "1.0.0"', '"version": "1.0.1"'), ('"2023-08-28"', '"2024-01-01"'), ("Decide how", "Guess how")],
+)
+def test_an_edit_to_a_manifest_without_a_seal_is_seen(stored, tmp_path, edit):
+    release = shutil.copytree(stored / "genage", tmp_path / "genage")
+    edited(release / "manifest.json", release / "manifest.json", edit)
+    assert "contradict" in bioblind.verify(release).faults["manifest.json"]
+
+
+def test_a_stored_release_is_published_and_read_back(stored, hub):
+    bioblind.publish(stored / "genage", "lab/stored", key_repo="lab/stored-key")
+    assert bioblind.verify("lab/stored@1.0.0").digest == manifest(stored / "genage")["digest"]
+
+
 def test_a_stored_sheet_is_imported(stored, tmp_path):
     release = shutil.copytree(stored / "genage", tmp_path / "genage")
     checked = bioblind.spotcheck_import(release, stored / "genage.sheet.csv")
     assert checked.items == 10
     assert "checked 10 items" in (release / "README.md").read_text()
     assert bioblind.verify(release).faults == {}
+    assert (manifest(release)["format"], manifest(release)["rules"]) == (2, 1)
     assert manifest(release)["digest"] == manifest(stored / "genage")["digest"]
 
 

@@ -10,21 +10,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bioblind
-from bioblind._settings import read_toml
-from bioblind._snapshot import read_snapshot
+from bioblind._snapshots.pinning import read_snapshot
 from bioblind._sources.clinvar_terms import Class, Vocabulary
 from bioblind.builders import DATASETS
 from bioblind.builders.clinvar import hgvs
 from bioblind.builders.genage.items import Policy
-from bioblind.qc.identity import find_names, names_from
+from bioblind.qc.leaks.identity import find_names, names_from
 from bioblind.redaction.label_language import Redactor
-from bioblind.redaction.policy import default_policy
+from bioblind.redaction.policy import bundled_policy
 from tests.redaction.test_blinding import blinder
 from tests.support import manifest, sample_of
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
-LANGUAGE = read_toml(default_policy("genage"), Policy).label_language
+LANGUAGE = bundled_policy("genage.toml", Policy).label_language
 REDACTOR = Redactor(LANGUAGE)
 ALIASES = st.from_regex(r"[A-Z][A-Za-z]{1,4}-?[1-9][0-9]?[A-Z]?", fullmatch=True)
 FORMS = [

@@ -1,47 +1,36 @@
 """Cell mixtures: is expression higher in the treated group, once both groups have the same composition?"""
 
-import polars as pl
-
-from bioblind._dataset import Config, Dataset, NoOptions
-from bioblind._prompts import read_template
+from bioblind._dataset.declaration import Dataset, Method, NoOptions
+from bioblind._dataset.task import Checks, Columns, Reply, Task
 from bioblind.builders.cell_mixtures.items import Options, draft
 from bioblind.builders.cell_mixtures.mixtures import LABELS
-from bioblind.builders.cell_mixtures.scoring import SCORING
-
-_PROMPT = read_template(__name__)
-_FIELDS = {name: pl.col(name) for name in ("cell_types", "references")}
+from bioblind.cards.render import bundled_card
+from bioblind.expectations.runner import bundled_suite
+from bioblind.qc.leaks.lexicon import bundled_lexicon
 
 DATASET = Dataset(
     name="cell-mixtures",
-    title="Cell mixtures",
-    sources=[],
-    policy=NoOptions,
-    options=Options,
-    draft=draft,
-    reasons={},
-    configs=[
-        Config("main", "main", "Mean expression in each cell type, and the allowed compositions", _FIELDS, _PROMPT),
-        Config(
-            "verify",
-            "variant",
-            "The same, with an instruction to check each vertex",
-            _FIELDS,
-            f"{_PROMPT}\n\n{read_template(__name__, 'verify.txt')}",
+    task=Task(
+        title="Cell mixtures",
+        labels=list(LABELS),
+        reply=Reply(
+            answer="verdict",
+            required=["standardized_change_percent"],
+            details=["standardized_change_percent", "percentage_range"],
         ),
-        Config(
-            "reordered",
-            "variant",
-            "`main` with the cell types and their weights in reverse order. The answer is the same",
-            {name: pl.col(f"reversed_{name}") for name in _FIELDS},
-            _PROMPT,
-        ),
-    ],
-    key=["size", "change", "reference", "percent", "range_low", "range_high"],
-    labels=LABELS,
-    legitimate={
-        "cell_types": "The means are the problem itself. The three items of a draw share them, and unless the change "
-        "is mixed they share the verdict too."
-    },
-    baselines=["reference"],
-    scoring=SCORING,
+        columns=Columns(slices=["size", "change", "reference"]),
+        measure="percentages",
+    ),
+    method=Method(sources=[], draft=draft, policy=NoOptions(), options=Options),
+    checks=Checks(
+        lexicon=bundled_lexicon("cell-mixtures.txt"),
+        questions=bundled_suite("cell-mixtures.questions.json"),
+        answers=bundled_suite("cell-mixtures.answers.json"),
+        legitimate={
+            "cell_types": "The means are the problem itself. The three items of a draw share them, and unless the "
+            "change is mixed they share the verdict too."
+        },
+        baselines=["reference"],
+    ),
+    card=bundled_card("cell-mixtures.md"),
 )

@@ -8,11 +8,12 @@ from typing import Annotated
 import polars as pl
 from pydantic import Field
 
-from bioblind._dataset import Draft, Inputs, NoOptions
-from bioblind._hashing import text_hash
-from bioblind._selection import Selection
-from bioblind._settings import Strict
+from bioblind._core.hashing import text_hash
+from bioblind._core.settings import Strict
+from bioblind._dataset.declaration import Draft, Inputs, NoOptions
+from bioblind._dataset.selection import Selection
 from bioblind.builders.cell_mixtures.mixtures import CellType, Weights, solve
+from bioblind.builders.cell_mixtures.tables import MIXTURE_TABLES
 
 _NAMES = {"two": "AB", "three": "ABC"}
 _CHANGES = ("mixed", "additive", "proportional", "no_change")
@@ -28,7 +29,7 @@ class Options(Strict):
 def draft(inputs: Inputs[NoOptions, Options]) -> Draft:
     templates = product(_NAMES, _CHANGES, range(1, inputs.options.repeats + 1))
     rows = [item for template in templates for item in _items(*template, inputs.options.seed)]
-    return Draft(Selection.of(pl.DataFrame(rows, infer_schema_length=None)), lambda items: items)
+    return Draft(Selection.of(pl.DataFrame(rows, infer_schema_length=None)), MIXTURE_TABLES)
 
 
 def _items(size: str, change: str, repeat: int, seed: int) -> Iterator[dict[str, str | None]]:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import polars as pl
 
-from bioblind._progress import log
-from bioblind._settings import Strict
+from bioblind._core.progress import log
+from bioblind._core.settings import Strict
 from bioblind._sources.hgnc import names_of, read_hgnc
 
 _SUMMARY = r"^[0-9]+ conditions$"  # what variant_summary puts in place of a long list

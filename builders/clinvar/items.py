@@ -8,21 +8,28 @@ from typing import Annotated
 import polars as pl
 from pydantic import Field
 
-from bioblind._dataset import TEXT_MASK, Draft, Inputs
-from bioblind._selection import Selection
-from bioblind._settings import Strict
+from bioblind._core.settings import Strict
+from bioblind._dataset.conventions import TEXT_MASK
+from bioblind._dataset.declaration import Draft, Inputs
+from bioblind._dataset.matching import matched, matched_size
+from bioblind._dataset.rules import Rules
+from bioblind._dataset.selection import Selection
+from bioblind._dataset.tables import Split
 from bioblind._sources.clinvar import read_variants
 from bioblind._sources.clinvar_terms import Vocabulary
 from bioblind.builders.clinvar import hgvs
 from bioblind.builders.clinvar.genes import ConditionPolicy, gene_conditions, gene_names
-from bioblind.builders.matching import matched
+from bioblind.builders.clinvar.tables import MATCHED_ACROSS_GENES, MATCHED_WITHIN_GENE, clinvar_tables
 from bioblind.redaction.blinding import Blinder
+from bioblind.redaction.crowds import CROWD, CrowdSize, shared_evidence
 from bioblind.redaction.label_language import Redactor
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import swapped_symbols
 
 LABELS = ("pathogenic", "benign", "uncertain")
 TIERS = {2: "multiple_submitters", 3: "expert_panel", 4: "practice_guideline"}
+
+FEWEST_MATCHED_WITHIN_GENE = 300
 
 REASONS = {
     "too_few_stars": "The germline classification has too few stars, or there is none. These are counted, not listed",
@@ -49,20 +56,25 @@ class Policy(Strict):
 class Options(Strict):
     min_stars: Annotated[int, Field(ge=2, le=4)] = 2
     matched_size: Annotated[int, Field(ge=len(LABELS))] = 3000
+    crowd: CrowdSize = CROWD
 
 
 def draft(inputs: Inputs[Policy, Options]) -> Draft:
-    snapshot, policy, options = inputs.snapshot, inputs.policy, inputs.options
+    snapshot, policy, options, rules = inputs.snapshot, inputs.policy, inputs.options, inputs.rules
     variants = read_variants(snapshot.path("variants"), policy.vocabulary, options.min_stars)
     rows = _named(variants.starred)
 
     names = gene_names(rows, snapshot.path("hgnc") if "hgnc" in snapshot else None)
-    blinder = Blinder(names, policy.blinding)
+    blinder = Blinder(names, policy.blinding, rules)
+    # A gene's commonest condition names it to any reader, whether or not the gene was ever called after it.
+    blinded_condition = (
+        pl.lit("") if rules.hides_members else blinder.blind_column("group", "condition", full_names=True)
+    )
     # Chosen before any variant is dropped for its class, so that labels play no part.
     conditions = (
         gene_conditions(rows, policy.conditions)
         .with_columns(condition=Redactor(policy.label_language).redact_column("original"))
-        .with_columns(blinded_condition=blinder.blind_column("group", "condition", full_names=True))
+        .with_columns(blinded_condition=blinded_condition)
     )
 
     selection = (
@@ -77,8 +89,11 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
             snapshot.path("earlier_variants"), policy.vocabulary, options.min_stars, classes_only=True
         )
         items = _with_recency(items, earlier.starred)
-    arrange = partial(_arrange, blinder=blinder, matched_size=options.matched_size)
-    return Draft(selection.with_rows(items), arrange, names, facts={"has_aliases": "hgnc" in snapshot})
+
+    matching, left_out = _matching_for(items, options.matched_size, rules)
+    arrange = partial(_arrange, blinder=blinder, matching=matching, options=options)
+    tables = clinvar_tables(rules, options.crowd, matching)
+    return Draft(selection.with_rows(items), tables, names, arrange, {"has_aliases": "hgnc" in snapshot}, left_out)
 
 
 def _named(variants: pl.DataFrame) -> pl.DataFrame:
@@ -103,6 +118,7 @@ def _described(variants: pl.DataFrame) -> pl.DataFrame:
             hgvs_c=pl.col("transcript") + ":" + change,
             blinded_hgvs_c=change.str.replace_all(_INSERTED_ACCESSION, TEXT_MASK),
             hgvs_p=pl.col("protein").fill_null(""),
+            amino_acids=hgvs.without_positions(pl.col("protein").fill_null("")),
             variant_type=pl.coalesce("variant_type", hgvs.variant_type(change)),
             acmg_weight=pl.col("consequence").replace_strict(_WEIGHTS),
             tier=pl.col("stars").replace_strict(TIERS),
@@ -118,10 +134,25 @@ def _with_recency(items: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
     return joined.with_columns(in_recent=pl.col("class").ne_missing(pl.col("label"))).drop("class")
 
 
-def _arrange(items: pl.DataFrame, blinder: Blinder, matched_size: int) -> pl.DataFrame:
+def _matching_for(items: pl.DataFrame, most: int, rules: Rules) -> tuple[Split, dict[str, str]]:
+    """Within genes, unless that leaves too few items and matching across genes leaves more."""
+    if not rules.matches_within_gene:
+        return MATCHED_ACROSS_GENES, {}
+    within = matched_size(items, MATCHED_WITHIN_GENE.matched_on, LABELS)
+    across = matched_size(items, MATCHED_ACROSS_GENES.matched_on, LABELS)
+    enough = min(FEWEST_MATCHED_WITHIN_GENE, most - most % len(LABELS), across)
+    if within >= enough:
+        return MATCHED_WITHIN_GENE, {}
+    needs = f"{enough:,} items, and this input allows {within:,}. So matched is balanced within consequence alone"
+    return MATCHED_ACROSS_GENES, {"Matching within genes": needs}
+
+
+def _arrange(items: pl.DataFrame, blinder: Blinder, matching: Split, options: Options) -> pl.DataFrame:
     def suits(gene: str, symbol: str) -> bool:
         return blinder.blind(gene, symbol, full_names=True) == symbol
 
     return items.with_columns(
-        swapped_symbols(items, "group", "group", suits), in_matched=matched(items, "consequence", LABELS, matched_size)
+        swapped_symbols(items, "group", "group", suits),
+        *shared_evidence(items, "group", ["consequence", "amino_acids"], options.crowd),
+        in_matched=matched(items, matching.matched_on, LABELS, options.matched_size),
     )

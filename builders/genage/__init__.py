@@ -1,75 +1,51 @@
 """GenAge: does a model organism's gene promote or limit longevity?"""
 
+import json
 from dataclasses import replace
 
-import polars as pl
-
-from bioblind._dataset import GENE_MASK, Config, Dataset, NoOptions, Split
-from bioblind._prompts import read_template
+from bioblind._dataset.declaration import Dataset, Method
+from bioblind._dataset.prompts import read_template
+from bioblind._dataset.task import Checks, Columns, Reply, Task
 from bioblind._sources import GeneLookup
 from bioblind._sources.genage import GENAGE, listed_gene_ids
 from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.ncbi_gene import GENE2GO, GENE_INFO, GENE_RECORDS
-from bioblind.builders.genage.items import LABELS, REASONS, Policy, draft
-from bioblind.builders.genage.scoring import SCORING
-from bioblind.redaction.swapping import swapped_config
+from bioblind.builders.genage.items import LABELS, REASONS, Options, Policy, draft
+from bioblind.cards.render import bundled_card
+from bioblind.expectations.runner import bundled_suite
+from bioblind.qc.leaks.lexicon import bundled_lexicon
+from bioblind.redaction.crowds import COARSE_PAIR
+from bioblind.redaction.policy import bundled_policy
 
-_PROMPT = read_template(__name__)
 _RECORDS = replace(GENE_RECORDS, fetch=GeneLookup(listed_in=GENAGE.role, gene_ids=listed_gene_ids))
-
-
-def _fields(gene: pl.Expr, description: pl.Expr) -> dict[str, pl.Expr]:
-    return {"gene": gene, "organism": pl.col("organism"), "description": description}
-
-
-_COUNTERFACTUAL = Config(
-    "counterfactual",
-    "blinded",
-    "The same, with `GENE-X` for every symbol, synonym, locus tag and protein form. Full names stay",
-    _fields(pl.lit(GENE_MASK), pl.col("blinded_description")),
-    _PROMPT,
-)
 
 DATASET = Dataset(
     name="genage",
-    title="GenAge longevity genes",
-    sources=[GENAGE, _RECORDS, GENE_INFO, GENE2GO, ONTOLOGY],
-    policy=Policy,
-    options=NoOptions,
-    draft=draft,
-    reasons=REASONS,
-    configs=[
-        Config(
-            "main",
-            "main",
-            "The gene's symbol, its organism, and its names and molecular functions with lifespan language redacted",
-            _fields(pl.col("gene"), pl.col("description")),
-            _PROMPT,
+    task=Task(
+        title="GenAge longevity genes",
+        labels=list(LABELS.values()),
+        reply=Reply(
+            details=["mechanism"],
+            facets=["mechanism"],
+            undecided="unclear",
+            tool=json.loads(read_template(__name__, "tool.json")),
         ),
-        _COUNTERFACTUAL,
-        Config(
-            "counterfactual_strict",
-            "blinded",
-            "Only the organism and the function terms. An ablation: it removes evidence too, and prompts may coincide",
-            _fields(pl.lit(GENE_MASK), pl.col("blinded_functions")),
-            _PROMPT,
-        ),
-        swapped_config(
-            _COUNTERFACTUAL, "description", donor="another item's symbol, from the same organism if it can be"
-        ),
-    ],
-    splits=[
-        Split(
-            "matched",
-            "Equal numbers of pro- and anti-longevity genes within each organism, so the organism gives nothing away",
-            needs="an organism with genes of both classes",
-            matched_on="organism",
-        )
-    ],
-    key=["gene", "organism", "swapped_gene", "swapped_item_id"],
-    labels=list(LABELS.values()),
-    gene="group",
-    originals={"description": "original"},
-    baselines=["organism"],
-    scoring=SCORING,
+        columns=Columns(gene="group", slices=["organism"], swapped_gene="swapped_gene"),
+        recall=COARSE_PAIR,
+        measure="swap",
+    ),
+    method=Method(
+        sources=[GENAGE, _RECORDS, GENE_INFO, GENE2GO, ONTOLOGY],
+        draft=draft,
+        policy=bundled_policy("genage.toml", Policy),
+        options=Options,
+        reasons=REASONS,
+    ),
+    checks=Checks(
+        lexicon=bundled_lexicon("genage.txt"),
+        questions=bundled_suite("genage.questions.json"),
+        answers=bundled_suite("genage.answers.json"),
+        baselines=["organism"],
+    ),
+    card=bundled_card("genage.md"),
 )

@@ -1,21 +1,24 @@
 """From GenAge's rows to items."""
 
-from functools import partial
 from typing import Annotated
 
 import polars as pl
 from pydantic import Field
 
-from bioblind._dataset import Draft, Inputs, NoOptions
-from bioblind._errors import InputError
-from bioblind._selection import Selection
-from bioblind._settings import Strict
-from bioblind._snapshot import Snapshot
+from bioblind._core.errors import InputError
+from bioblind._core.settings import Strict
+from bioblind._dataset.declaration import Draft, Inputs
+from bioblind._dataset.matching import matched
+from bioblind._dataset.selection import Selection
+from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.genage import TAXA, read_genage
-from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION, read_names_with
+from bioblind._sources.gene_ontology import read_names_with
 from bioblind._sources.ncbi_gene import read_bulk_records, read_gene_records
-from bioblind.builders.matching import matched
+from bioblind.builders.genage.descriptions import blinded, described, listed_names, with_widened_functions
+from bioblind.builders.genage.tables import genage_tables
 from bioblind.redaction.blinding import Blinder
+from bioblind.redaction.crowds import CROWD, CrowdSize, shared_evidence
+from bioblind.redaction.function_terms import FunctionTerms
 from bioblind.redaction.label_language import Redactor, redacted_share, word_count
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import draw_swaps
@@ -48,23 +51,34 @@ class Policy(Strict):
     blinding: BlindingPolicy = BlindingPolicy()
 
 
-def draft(inputs: Inputs[Policy, NoOptions]) -> Draft:
-    snapshot, policy = inputs.snapshot, inputs.policy
-    keywords = policy.label_language.ontology_keywords
-    ontology_names = read_names_with(snapshot.path("ontology"), keywords) if "ontology" in snapshot else []
+class Options(Strict):
+    crowd: CrowdSize = CROWD
+
+
+def draft(inputs: Inputs[Policy, Options]) -> Draft:
+    snapshot, policy, rules = inputs.snapshot, inputs.policy, inputs.rules
+    ontology = snapshot.path("ontology") if "ontology" in snapshot else None
+    ontology_names = read_names_with(ontology, policy.label_language.ontology_keywords) if ontology else []
     redactor = Redactor(policy.label_language, ontology_names)
 
-    rows = _described(_genes(snapshot), redactor)
+    rows = described(_genes(snapshot), redactor)
     selection = _with_one_label_each(_with_usable_text(Selection.of(rows), policy.filters))
 
-    names = _names(selection.kept)
-    blinder = Blinder(names, policy.blinding)
-    selection = selection.with_columns(
-        blinded_description=blinder.blind_column("group", "description"),
-        blinded_functions=blinder.blind_column("group", "functions"),
-    )
-    facts = {"ontology_names": len(ontology_names)}
-    return Draft(selection, partial(_arrange, blinder=blinder, redactor=redactor), names, facts)
+    names = listed_names(selection.kept, rules)
+    blinder = Blinder(names, policy.blinding, rules)
+    items = blinded(selection.kept, blinder, redactor, rules)
+    functions = FunctionTerms(ontology if rules.has_crowds else None)
+    items = with_widened_functions(items, functions, blinder, redactor)
+
+    def arrange(items: pl.DataFrame) -> pl.DataFrame:
+        shared = shared_evidence(items, "group", ["organism", "widened_functions"], inputs.options.crowd)
+        return _with_swaps(items.hstack(shared), blinder, redactor).with_columns(
+            shared_description=functions.worded("shared_widened_functions"),
+            in_matched=matched(items, ["organism"], ["pro_longevity", "anti_longevity"]),
+        )
+
+    tables = genage_tables(rules, inputs.options.crowd)
+    return Draft(selection.with_rows(items), tables, names, arrange, {"ontology_names": len(ontology_names)})
 
 
 def _genes(snapshot: Snapshot) -> pl.DataFrame:
@@ -86,19 +100,6 @@ def _genes(snapshot: Snapshot) -> pl.DataFrame:
         label=pl.col("influence").replace_strict(LABELS, default=None),
         group=pl.coalesce("current_id", "gene_id").cast(pl.String),
     )
-
-
-def _described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
-    """The description is NCBI's distinct names for the gene, then its molecular function terms."""
-    name, term = pl.element().str.strip_chars().str.strip_chars_end(".; "), pl.element().struct
-    names = pl.concat_list("full_name", "protein_names").list.eval(name.filter(name != ""))
-    is_root = term["id"].eq_missing(MOLECULAR_FUNCTION) | (term["name"] == "molecular_function")
-    terms = pl.col("go_function").list.eval(term["name"].filter(~is_root)).list.unique(maintain_order=True)
-    genes = genes.with_columns(
-        original=pl.concat_list(names.list.unique(maintain_order=True), terms).list.join(". "),
-        functions=terms.list.join(". "),
-    ).with_columns(description=redactor.redact_column("original"), functions=redactor.redact_column("functions"))
-    return genes.with_columns(leftover=pl.col("description").map_elements(redactor.leftover, pl.String))
 
 
 def _with_usable_text(selection: Selection, filters: Filters) -> Selection:
@@ -127,19 +128,12 @@ def _with_one_label_each(selection: Selection) -> Selection:
     )
 
 
-def _names(items: pl.DataFrame) -> pl.DataFrame:
-    """GenAge's symbol, NCBI's symbol, the locus tag and the synonyms."""
-    listed = items.select(gene="group", name=pl.concat_list("gene", "symbol", "locus_tag", "synonyms"))
-    return listed.explode("name").drop_nulls().with_columns(is_symbol=True)
-
-
-def _arrange(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.DataFrame:
+def _with_swaps(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.DataFrame:
     def suits(gene: str, symbol: str) -> bool:
         return blinder.blind(gene, symbol) == symbol == redactor.redact(symbol)
 
     swaps = draw_swaps(items.select(gene="group", symbol="gene", pool="organism"), suits)
     items = items.join(swaps, left_on="group", right_on="gene", how="left", maintain_order="left")
     return items.with_columns(
-        swapped_item_id=pl.col("donor").replace_strict(items["group"], items["item_id"], default=None),
-        in_matched=matched(items, "organism", ["pro_longevity", "anti_longevity"]),
+        swapped_item_id=pl.col("donor").replace_strict(items["group"], items["item_id"], default=None)
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 from pydantic import JsonValue
 
-from bioblind._snapshot import Snapshot
+from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.clingen import SUFFICIENT_EVIDENCE, read_haploinsufficiency
 from bioblind._sources.depmap import read_essentials
 from bioblind._sources.gnomad import read_loeuf

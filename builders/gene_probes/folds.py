@@ -6,7 +6,7 @@ from itertools import combinations
 import polars as pl
 from scipy.cluster.hierarchy import DisjointSet
 
-from bioblind._hashing import hashed, text_hash
+from bioblind._core.hashing import hashed, text_hash
 
 FOLDS = 5
 

@@ -3,38 +3,29 @@
 import polars as pl
 from pydantic import JsonValue
 
-from bioblind._dataset import Draft, Inputs, NoOptions
-from bioblind._hashing import hashed
-from bioblind._progress import log
+from bioblind._core.hashing import hashed
+from bioblind._core.progress import log
+from bioblind._dataset.declaration import Draft, Inputs, NoOptions
 from bioblind._sources.depmap import read_effects
 from bioblind._sources.gene_ontology import read_ontology
 from bioblind._sources.hgnc import names_of
 from bioblind.builders.gene_probes import endpoints, terms
 from bioblind.builders.gene_probes.folds import family_folds, gene_folds
 from bioblind.builders.gene_probes.partners import partners_of
-from bioblind.builders.go.genes import (
+from bioblind.builders.gene_probes.tables import PROBE_TABLES, TARGETS
+from bioblind.builders.shared.annotations import annotations_of
+from bioblind.builders.shared.human_genes import (
     PROVENANCE_TITLE,
     article_counts,
     provenance_table,
     universe,
     with_entrez_id,
 )
-from bioblind.builders.go.labels import annotations_of
-from bioblind.builders.go.policy import Policy
+from bioblind.builders.shared.term_policy import TermPolicy
 from bioblind.redaction.blinding import Blinder
 
-TARGETS = [
-    "t1_fold",
-    "t1_terms",
-    "t2_fold",
-    *(endpoint.column for endpoint in endpoints.ENDPOINTS),
-    "t3_articles",
-    *terms.TEMPORAL_COLUMNS,
-    "t4_partners",
-]
 
-
-def draft(inputs: Inputs[Policy, NoOptions]) -> Draft:
+def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     snapshot, policy = inputs.snapshot, inputs.policy
     everyone, ontology = universe(snapshot), read_ontology(snapshot.path("ontology"))
     selection = with_entrez_id(everyone)
@@ -65,13 +56,15 @@ def draft(inputs: Inputs[Policy, NoOptions]) -> Draft:
     log.info("Blinding")
     names = names_of(everyone.with_columns(gene="source_id"))
     genes = genes.with_columns(
-        nameless_summary=Blinder(names, policy.blinding).blind_column("source_id", "summary", full_names=True),
+        nameless_summary=Blinder(names, policy.blinding, inputs.rules).blind_column(
+            "source_id", "summary", full_names=True
+        ),
         gene="symbol",
         previous_symbols=pl.col("prev_symbol").list.sort(),
         # A gene has no one label. This one changes whenever a target does, so that `diff` lists the gene.
         label="t" + hashed("targets", pl.struct(name for name in TARGETS if name in genes).struct.json_encode(), 12),
     )
-    return Draft(selection.with_rows(genes), lambda items: items, names, _facts(genes, everyone), left_out)
+    return Draft(selection.with_rows(genes), PROBE_TABLES, names, facts=_facts(genes, everyone), left_out=left_out)
 
 
 def _sources(*roles: str) -> str:

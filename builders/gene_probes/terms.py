@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from bioblind.builders.go.labels import Annotations, label_pairs
-from bioblind.builders.go.policy import Terms
+from bioblind.builders.shared.annotations import Annotations, label_pairs
+from bioblind.builders.shared.term_policy import Terms
 
 TEMPORAL_COLUMNS = (
     "t3_earlier_terms",

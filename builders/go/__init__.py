@@ -1,93 +1,41 @@
 """The Gene Ontology: which of four terms is a human gene annotated with?"""
 
-import polars as pl
-
-from bioblind._dataset import GENE_MASK, Config, Dataset, NoOptions, Scoring, Split
-from bioblind._prompts import read_template
-from bioblind._sources.gene_ontology import ONTOLOGY
-from bioblind._sources.gene_summaries import SUMMARIES
-from bioblind._sources.go_annotations import ANNOTATIONS, EARLIER_ANNOTATIONS
-from bioblind._sources.hgnc import HGNC
-from bioblind._sources.ncbi_gene import GENE2PUBMED
-from bioblind.builders.go.genes import UNDERSTUDIED
+from bioblind._dataset.declaration import Dataset, Method, NoOptions
+from bioblind._dataset.task import Checks, Columns, RecallTest, Task
 from bioblind.builders.go.items import LETTERS, REASONS, draft
-from bioblind.builders.go.policy import Policy
-from bioblind.redaction.swapping import swapped_config
-
-_PROMPT = read_template(__name__)
-_HIDDEN, _MASK = pl.lit(""), pl.lit(GENE_MASK)
-
-
-def _fields(gene: pl.Expr, name: pl.Expr, summary: pl.Expr) -> dict[str, pl.Expr]:
-    return {"gene": gene, "name": name, "summary": summary, "options": pl.col("options")}
-
-
-_COUNTERFACTUAL = Config(
-    "counterfactual",
-    "blinded",
-    "The same, with `GENE-X` for every current, former and alternative symbol. Full names stay",
-    _fields(_MASK, pl.col("blinded_name"), pl.col("blinded_summary")),
-    _PROMPT,
-)
+from bioblind.builders.shared.human_genes import HUMAN_GENE_SOURCES
+from bioblind.builders.shared.term_policy import TermPolicy
+from bioblind.cards.render import bundled_card
+from bioblind.expectations.runner import bundled_suite
+from bioblind.qc.leaks.lexicon import bundled_lexicon
+from bioblind.redaction.policy import bundled_policy
 
 DATASET = Dataset(
     name="go",
-    title="Gene Ontology gene-function questions",
-    sources=[ONTOLOGY, ANNOTATIONS, EARLIER_ANNOTATIONS, HGNC, GENE2PUBMED, SUMMARIES],
-    policy=Policy,
-    options=NoOptions,
-    draft=draft,
-    reasons=REASONS,
-    configs=[
-        Config(
-            "main",
-            "main",
-            "The gene's symbol, name and curated summary, with all four options redacted from them",
-            _fields(pl.col("symbol"), pl.col("redacted_name"), pl.col("redacted_summary")),
-            _PROMPT,
+    task=Task(
+        title="Gene Ontology gene-function questions",
+        labels=list(LETTERS),
+        columns=Columns(
+            gene="source_id",
+            slices=["aspect", "exposure", "provenance", "by_similarity"],
+            kind="aspect",
+            swapped_gene="swapped_gene",
+            choices="options",
+            choice_sizes="option_sizes",
         ),
-        _COUNTERFACTUAL,
-        Config(
-            "counterfactual_strict",
-            "blinded",
-            "Only the summary, with full names masked too. An ablation: without a summary, only the options are left",
-            _fields(_MASK, _HIDDEN, pl.col("nameless_summary")),
-            _PROMPT,
-            hides_full_name=True,
-        ),
-        swapped_config(_COUNTERFACTUAL, "name", "summary"),
-        Config(
-            "symbol_only",
-            "variant",
-            "Only the symbol, so that a right answer comes from memory",
-            _fields(pl.col("symbol"), _HIDDEN, _HIDDEN),
-            _PROMPT,
-        ),
-    ],
-    splits=[
-        Split("described", "Genes with a curated summary. Use this one for contamination gaps", "a curated summary"),
-        UNDERSTUDIED,
-        Split(
-            "recent",
-            "Genes that had no experimental annotation at the earlier date, asked about one that they have gained",
-            "the source earlier_annotations, and a gene that has gained an experimental term since",
-        ),
-    ],
-    key=[
-        "gene",
-        "term",
-        "aspect",
-        "option_terms",
-        "option_sizes",
-        "articles",
-        "exposure",
-        "provenance",
-        "by_similarity",
-        "swapped_gene",
-    ],
-    labels=LETTERS,
-    gene="source_id",
-    originals={"name": "name", "summary": "summary"},
-    choices="options",
-    scoring=Scoring(slices=["aspect", "exposure", "provenance", "by_similarity"]),
+        recall=RecallTest(named="symbol_only"),
+    ),
+    method=Method(
+        sources=HUMAN_GENE_SOURCES,
+        draft=draft,
+        policy=bundled_policy("go.toml", TermPolicy),
+        options=NoOptions,
+        reasons=REASONS,
+    ),
+    checks=Checks(
+        lexicon=bundled_lexicon("go.txt"),
+        questions=bundled_suite("go.questions.json"),
+        answers=bundled_suite("go.answers.json"),
+    ),
+    card=bundled_card("go.md"),
 )

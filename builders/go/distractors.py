@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
-from bioblind._hashing import text_hash
+from bioblind._core.hashing import text_hash
 from bioblind._sources.gene_ontology import Ontology
 
 WRONG_OPTIONS = 3

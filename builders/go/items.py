@@ -5,21 +5,24 @@ from functools import cache, partial
 import polars as pl
 from pydantic import JsonValue
 
-from bioblind._dataset import Draft, Inputs, NoOptions
-from bioblind._hashing import text_hash
-from bioblind._progress import log
+from bioblind._core.frames import for_each_distinct
+from bioblind._core.hashing import text_hash
+from bioblind._core.progress import log
+from bioblind._dataset.declaration import Draft, Inputs, NoOptions
+from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import Ontology, read_ontology
 from bioblind._sources.hgnc import names_of
 from bioblind.builders.go.distractors import WRONG_OPTIONS, Question, deal_wrong_options
-from bioblind.builders.go.genes import (
+from bioblind.builders.go.tables import GO_TABLES
+from bioblind.builders.shared.annotations import Annotations, annotations_of, label_pairs
+from bioblind.builders.shared.human_genes import (
     NO_ENTREZ_ID,
     PROVENANCE_TITLE,
     provenance_table,
     universe,
     with_entrez_id,
 )
-from bioblind.builders.go.labels import Annotations, annotations_of, label_pairs
-from bioblind.builders.go.policy import Policy
+from bioblind.builders.shared.term_policy import TermPolicy
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.options import OptionRedactor
 from bioblind.redaction.swapping import swapped_symbols
@@ -33,7 +36,7 @@ REASONS = {
 }
 
 
-def draft(inputs: Inputs[Policy, NoOptions]) -> Draft:
+def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     snapshot, policy = inputs.snapshot, inputs.policy
     genes, ontology = universe(snapshot), read_ontology(snapshot.path("ontology"))
     annotations = annotations_of(genes, snapshot.path("annotations"), ontology)
@@ -51,15 +54,15 @@ def draft(inputs: Inputs[Policy, NoOptions]) -> Draft:
 
     log.info("Choosing options")
     names = names_of(genes.with_columns(gene="source_id"))
-    blinder = Blinder(names, policy.blinding)
+    blinder = Blinder(names, policy.blinding, inputs.rules)
     selection = with_entrez_id(genes)
     selection = selection.with_rows(_with_answers(selection.kept, labels, ontology, blinder))
     selection = selection.drop("no_usable_term", pl.col("term").is_null(), "symbol")
     selection = selection.with_rows(_with_options(selection.kept, annotations, labels, ontology, blinder))
     selection = selection.drop("no_wrong_options", pl.col("option_terms").list.len() <= WRONG_OPTIONS, "symbol")
-    selection = selection.with_rows(_masked(selection.kept, ontology, blinder))
+    selection = selection.with_rows(_masked(selection.kept, ontology, blinder, inputs.rules))
     tables = {PROVENANCE_TITLE: provenance_table(genes)}
-    return Draft(selection, partial(_arrange, blinder=blinder), names, {**facts, "tables": dict(tables)})
+    return Draft(selection, GO_TABLES, names, partial(_arrange, blinder=blinder), {**facts, "tables": dict(tables)})
 
 
 def _with_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
@@ -117,22 +120,29 @@ def _with_options(
     )
 
 
-def _masked(items: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.DataFrame:
+def _masked(items: pl.DataFrame, ontology: Ontology, blinder: Blinder, rules: Rules) -> pl.DataFrame:
     log.info("Redacting and blinding")
     redactor = OptionRedactor({name: (term.name, term.synonyms) for name, term in ontology.terms.items()})
-    redacted = [
-        pl.Series(
-            f"redacted_{field}",
-            [redactor.redact(*row) for row in items.select(field, "option_terms").iter_rows()],
-            pl.String,
-        )
-        for field in ("name", "summary")
-    ]
-    return items.with_columns(redacted).with_columns(
-        blinded_name=blinder.blind_column("source_id", "redacted_name"),
+    items = items.with_columns(
+        redacted_name=_without_options(items, "name", redactor),
+        redacted_summary=_without_options(items, "summary", redactor),
+    ).with_columns(
+        blinded_name=for_each_distinct(blinder.blind_name, "source_id", "redacted_name"),
         blinded_summary=blinder.blind_column("source_id", "redacted_summary"),
         nameless_summary=blinder.blind_column("source_id", "redacted_summary", full_names=True),
     )
+    if not rules.hides_members:
+        return items
+    # Without its member, a name may spell an option: "interleukin 6 receptor" becomes "interleukin receptor".
+    return items.with_columns(
+        blinded_name=_without_options(items, "blinded_name", redactor),
+        blinded_summary=_without_options(items, "blinded_summary", redactor),
+    )
+
+
+def _without_options(items: pl.DataFrame, column: str, redactor: OptionRedactor) -> pl.Series:
+    rows = items.select(column, "option_terms").iter_rows()
+    return pl.Series([redactor.redact(text, options) for text, options in rows], dtype=pl.String)
 
 
 def _arrange(items: pl.DataFrame, blinder: Blinder) -> pl.DataFrame:

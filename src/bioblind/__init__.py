@@ -1,12 +1,13 @@
 """Redacted, gene-blinded, leak-checked evaluation datasets from public biology databases.
 
-The names in `__all__` are the public interface. Every submodule is private, with or without an underscore.
+The names in `__all__`, here and in `bioblind.authoring`, are the public interface. Every other submodule is private,
+with or without an underscore.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from bioblind._errors import BioblindError, CheckError, InputError
+from bioblind._core.errors import BioblindError, CheckError, InputError
 
 if TYPE_CHECKING:
     from bioblind._commands.audit import Audit, audit, audit_table

@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bioblind
-from bioblind._dataset import Inputs
+from bioblind._dataset.declaration import Inputs
+from bioblind._dataset.rules import LATEST_RULES
 from bioblind.builders.cell_mixtures.items import Options, draft
 from bioblind.builders.cell_mixtures.mixtures import CellType, solve
 from tests.support import cli, keyed, manifest, rows
@@ -36,7 +37,7 @@ def test_a_tie_is_not_higher():
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.integers())
 def test_keys_hold_for_mixtures_sampled_from_the_text(seed):
-    items = draft(Inputs(None, None, Options(seed=seed))).selection.kept
+    items = draft(Inputs(None, None, Options(seed=seed), LATEST_RULES)).selection.kept
     for item in items.iter_rows(named=True):
         for order in ("", "reversed_"):
             means = np.array(re.findall(r"control (\d+), treated (\d+)", item[f"{order}cell_types"]), float)
@@ -101,9 +102,9 @@ def test_a_reply_without_its_percentage_is_invalid(built, tmp_path):
     assert bioblind.score(built("cell-mixtures"), tmp_path / "replies.csv").configs["main"]["invalid"] == 2
 
 
-def test_a_shortcut_that_was_scored_without_a_rare_verdict_is_no_baseline(built, tmp_path):
+def test_baselines_are_scored_on_every_verdict_however_rare(built, tmp_path):
     release = built("cell-mixtures")
     keyed(release, "main").select("id", prediction="label").write_csv(tmp_path / "key.csv")
     scores = bioblind.score(release, tmp_path / "key.csv")
-    assert list(scores.baselines["main"]) == ["majority", "reference"]
+    assert max(found["accuracy"] for found in scores.baselines["main"].values()) <= 22 / 24
     assert not any("baseline" in warning for warning in scores.warnings)

@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 import bioblind
+from bioblind._dataset.matching import matched
 from bioblind._sources.clinvar import read_variants
 from bioblind._sources.clinvar_terms import Vocabulary
 from bioblind.builders.clinvar import hgvs
-from bioblind.builders.matching import matched
-from tests.support import ROOT, cli, dropped, edited, keyed, manifest, rows, sample_of
+from tests.support import BLINDED, ROOT, cli, dropped, edited, keyed, manifest, rows, sample_of
 
 SAMPLE = sample_of("clinvar")
 TWO_STARS = "criteria provided, multiple submitters, no conflicts"
@@ -144,18 +144,41 @@ def test_consequences(change, consequence):
     assert hgvs.consequences(variants).item() == consequence
 
 
-def test_conditions_are_per_gene_redacted_and_blinded(built):
-    def shown(config):
-        return sorted(keyed(built("clinvar"), config)["group", "condition"].unique().rows())
+def test_conditions_are_per_gene_and_redacted_and_no_blinded_config_shows_one(built):
+    shown = dict(keyed(built("clinvar"), "main")["group", "condition"].unique().rows())
+    assert (shown["ZORB1"], shown["SNEV7"]) == ("Zorbitol kinase deficiency", "")
+    assert shown["WUMP4"] == "[REDACTED] familial wumping, type 2"
+    for config in BLINDED:
+        assert set(rows(built("clinvar"), config)["condition"]) == {""}
 
-    assert shown("main")[-1] == ("ZORB1", "Zorbitol kinase deficiency")
-    assert shown("counterfactual") == [
-        ("GLMR2", "GENE-X syndrome"),
-        ("QUIX3", "GENE-X-related disorder of gait"),
-        ("SNEV7", ""),
-        ("WUMP4", "[REDACTED] familial wumping, type 2"),
-        ("ZORB1", "GENE-X deficiency"),
+
+def variants_of(genes):
+    """Genes with a missense variant of each class, and thirty more with one variant each."""
+    classes = ["Pathogenic", "Benign", "Uncertain significance"]
+    kinds = [(f"ZZ{gene}", wording) for gene in range(genes) for wording in classes]
+    kinds += [(f"YY{gene}", classes[gene % 3]) for gene in range(30)]
+    return [
+        {"Name": f"NM_990000.1({gene}):c.{n}G>A (p.Arg{n}Gln)", "GeneSymbol": gene, "ClinicalSignificance": wording}
+        for n, (gene, wording) in enumerate(kinds, start=2)
     ]
+
+
+def test_matched_is_balanced_within_each_gene(table):
+    result = build(table(*variants_of(genes=100)))
+    key = rows(result.path, "answers", "matched")
+    assert key.height == 300
+    assert set(key.group_by("group").agg(pl.col("label").n_unique())["label"]) == {3}
+    assert "`matched` by consequence: missense 300." in (result.path / "README.md").read_text()
+
+
+def test_with_too_few_such_genes_matched_is_balanced_across_genes_and_says_so(table):
+    result = build(table(*variants_of(genes=10)))
+    assert result.splits["matched"] == 60
+    assert manifest(result.path)["subsets"]["matched"]["matched_on"] == ["consequence"]
+    assert (
+        "this input allows 30. So matched is balanced within consequence alone"
+        in (result.path / "README.md").read_text()
+    )
 
 
 def test_what_each_config_shows(table):
@@ -169,12 +192,7 @@ def test_what_each_config_shows(table):
     change = ["Protein change: p.Met1131Thr", "Variant type: single nucleotide variant"]
     assert entry("main") == ["MET", "Coding change: NM_990000.1:c.3392T>C", *change, "Condition: MET-related cancer"]
     assert entry("main_evidence")[:6] == [*entry("main"), "Consequence: missense"]
-    assert entry("counterfactual") == [
-        "GENE-X",
-        "Coding change: c.3392T>C",
-        *change,
-        "Condition: GENE-X-related cancer",
-    ]
+    assert entry("counterfactual") == ["GENE-X", "Coding change: c.3392T>C", *change]
     assert entry("counterfactual_strict") == [
         *("GENE-X", "Coding change: c.?T>C", "Protein change: p.Met?Thr", change[1], "Consequence: missense")
     ]
@@ -198,7 +216,7 @@ def test_options_reach_the_builder_and_the_rebuild(tmp_path):
     arguments = ("build", "clinvar", "--snapshot", SAMPLE, "--out", tmp_path / "out")
     assert "min_stars" in cli(*arguments, "--min-stars", "1").stderr
     assert cli(*arguments, "--min-stars", "3", "--matched-size=4").exit_code == 0
-    assert manifest(tmp_path / "out")["options"] == {"min_stars": 3, "matched_size": 4}
+    assert manifest(tmp_path / "out")["options"] == {"min_stars": 3, "matched_size": 4, "crowd": 10}
     assert set(rows(tmp_path / "out", "answers")["tier"]) == {"expert_panel"}
     assert bioblind.rebuild(tmp_path / "out", tmp_path / "again").passed
 
@@ -214,6 +232,6 @@ def test_matching_is_capped_keeps_rare_strata_and_spreads_over_groups():
         ["kind", "label", "group"],
         orient="row",
     ).with_row_index("source_id")
-    chosen = items.filter(matched(items, "kind", ["a", "b"], most=13))
+    chosen = items.filter(matched(items, ["kind"], ["a", "b"], most=13))
     assert sorted(chosen.group_by("kind", "label").len()["len"]) == [1, 1, 5, 5]
     assert not chosen.drop("source_id").is_duplicated().any()

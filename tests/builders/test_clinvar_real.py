@@ -6,7 +6,7 @@ import pytest
 
 import bioblind
 from bioblind.builders.clinvar import hgvs
-from tests.support import BLINDED, keyed, manifest, report, rows
+from tests.support import BLINDED, crowd_sizes, keyed, manifest, report, rows
 
 SEQUENCE_ONTOLOGY = {
     "intronic": "intron",
@@ -67,12 +67,23 @@ def test_blinding_leaves_hgvs_intact(release):
     assert main.filter(gene="MET")["hgvs_p"].str.starts_with("p.Met").any()
 
 
-def test_the_consequence_scores_at_chance_on_matched(release):
+def test_the_gene_and_the_consequence_score_at_chance_on_matched(release):
     splits = report(release)["splits"]
-    assert splits["matched"]["items"] == 3000
-    assert splits["matched"]["shortcuts"]["consequence"]["accuracy"] == pytest.approx(1 / 3, abs=0.01)
-    assert splits["test"]["shortcuts"]["consequence"]["accuracy"] > 0.7
-    assert "| `matched` | condition |" in (release / "README.md").read_text()
+    key = rows(release, "answers", "matched")
+    assert (key.height, key["group"].n_unique()) == (1017, 84)
+    for name in ("gene", "consequence", "condition"):
+        assert splits["matched"]["shortcuts"][name]["accuracy"] == pytest.approx(1 / 3, abs=0.01)
+        assert splits["test"]["shortcuts"][name]["accuracy"] > 0.68
+    assert "`matched` by consequence: missense 948, intronic 54" in (release / "README.md").read_text()
+
+
+def test_the_coarse_pair_hides_the_gene_from_a_memoriser(release):
+    assert crowd_sizes(release).min() >= 10
+    blinding = report(release)["splits"]["matched"]["blinding"]
+    coarse = blinding["counterfactual_coarse"]
+    assert coarse["prompts"] >= 100
+    assert coarse["readers"]["memoriser"] < coarse["readers"]["whole_source"] < 0.48
+    assert blinding["counterfactual"]["readers"]["memoriser"] > 0.95
 
 
 @pytest.mark.parametrize(("export", "items"), [("BRCA1", 364), ("2023-layout", 977)])

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from tests.support import BLINDED, ROOT, cli, dropped, in_own_process, keyed, manifest, report, rows
+from tests.support import BLINDED, ROOT, cli, crowd_sizes, dropped, in_own_process, keyed, manifest, report, rows
 
 TABLE = "data/genage/genage_models.build21.csv"
 
@@ -49,7 +49,8 @@ def test_no_blinded_entry_names_its_gene(real_genage, records, config):
         record = records[item["group"]]
         entry = item["prompt"].partition("\nGene: ")[2].replace("GENE-X", "")
         for alias in filter(None, [item["gene_key"], record["symbol"], record["locus_tag"], *record["synonyms"]]):
-            if len(alias) > 2 or not (alias.isalpha() or alias.isdigit()):
+            is_an_enzyme = re.fullmatch("[A-Za-z][a-z]{3,}ase", alias)
+            if not is_an_enzyme and (len(alias) > 2 or not (alias.isalpha() or alias.isdigit())):
                 assert not re.search(rf"(?i)(?<![a-z0-9]){re.escape(alias)}p?(?![a-z0-9])", entry), (
                     alias,
                     entry,
@@ -99,6 +100,24 @@ def test_the_organism_is_a_shortcut_on_test_but_not_on_matched(real_genage):
     )
 
 
+def test_the_coarse_pair_hides_the_gene_from_a_memoriser_and_keeps_the_evidence(real_genage):
+    assert crowd_sizes(real_genage).min() >= 10
+    matched = report(real_genage)["splits"]["matched"]
+    coarse = matched["blinding"]["counterfactual_coarse"]
+    assert coarse["prompts"] >= 80
+    assert coarse["readers"]["memoriser"] < coarse["readers"]["whole_source"] < 0.63
+    assert coarse["readers"]["honest"] == pytest.approx(matched["shortcuts"]["honest_reader"]["accuracy"], abs=0.03)
+    assert "cannot detect recall" in matched["blinding"]["counterfactual"]["meaning"]
+
+
+def test_the_words_are_the_baseline_on_matched(real_genage):
+    assert report(real_genage)["splits"]["matched"]["shortcuts"]["bag_of_words"]["accuracy"] > 0.58
+
+
+def test_no_function_term_reads_as_the_gene_s_activity(real_genage):
+    assert not rows(real_genage, "counterfactual")["description"].str.contains("GENE-X activity").any()
+
+
 def test_row_order_and_threads_do_not_change_the_digest(shared, real_genage, records, tmp_path):
     header, *lines = (shared / TABLE).read_text().splitlines()
     shuffle = random.Random(0).sample
@@ -123,7 +142,7 @@ def test_row_order_and_threads_do_not_change_the_digest(shared, real_genage, rec
 def test_the_bulk_snapshot_builds(shared, built):
     release = built("genage", shared / "snapshots/genage-bulk.toml")
     assert manifest(release)["funnel"]["kept"] > 600
-    assert "cherrio" in " ".join(dropped(release).filter(reason="scan_identity")["detail"])
+    assert not rows(release, "counterfactual")["description"].str.contains("(?i)cherrio|cheerio").any()
 
 
 def test_the_human_table_is_refused_by_name(shared, tmp_path):

@@ -3,15 +3,15 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._snapshot import read_snapshot
-from bioblind._upstream.transport import mirrored
+from bioblind._snapshots.pinning import read_snapshot
+from bioblind._snapshots.transport import mirrored
 from bioblind.builders.gene_probes import DATASET
 from bioblind.builders.gene_probes.endpoints import tissue_enriched, tissue_specific
 from bioblind.builders.gene_probes.folds import family_folds
 from bioblind.builders.gene_probes.partners import partners_of
 from bioblind.builders.gene_probes.terms import with_gains
-from bioblind.builders.go.labels import Annotations
-from bioblind.builders.go.policy import Terms
+from bioblind.builders.shared.annotations import Annotations
+from bioblind.builders.shared.term_policy import Terms
 from tests.support import edited, keyed, manifest, rows, sample_of
 
 SAMPLE = sample_of("gene-probes")
@@ -51,7 +51,7 @@ def test_absent_sources_are_left_out_and_named(tmp_path):
 
 def test_fetch_brings_every_source_that_has_an_address(upstream, built, tmp_path):
     files = {pin.role: pin.path for pin in read_snapshot(SAMPLE).pins}
-    for source in DATASET.sources:
+    for source in DATASET.method.sources:
         if source.fetch and source.fetch.current:
             upstream.files[mirrored(source.fetch.current[-1]).removeprefix(upstream.url)] = files.pop(
                 source.role

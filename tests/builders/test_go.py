@@ -6,7 +6,7 @@ from bioblind._sources.gene_ontology import read_ontology
 from bioblind._sources.gene_summaries import provenance
 from bioblind._sources.go_annotations import read_gaf
 from bioblind._sources.hgnc import read_hgnc
-from bioblind.builders.go.labels import annotations_of
+from bioblind.builders.shared.annotations import annotations_of
 from bioblind.redaction.options import OptionRedactor
 from tests.support import dropped, edited, keyed, rows, sample_of
 

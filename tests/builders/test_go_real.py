@@ -10,7 +10,7 @@ import bioblind
 from bioblind._sources.gene_ontology import read_ontology
 from bioblind._sources.go_annotations import read_annotations, read_gaf
 from bioblind._sources.hgnc import read_hgnc
-from tests.support import keyed, manifest, report, rows
+from tests.support import BLINDED, keyed, manifest, report, rows
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +84,18 @@ def test_a_human_gaf_joins_through_hgnc(shared):
     genes = read_hgnc(shared / "data/human/hgnc_complete_set.2024-10.txt.gz").rename({"entrez_id": "gene_id"})
     annotations = read_annotations(shared / "data/go/goa_human.2022.slice.gaf.gz", genes)
     assert (5609, "GO:0005634", "ISS", False) in annotations.rows()  # MAP2K7, as O14733
+
+
+@pytest.mark.parametrize("config", BLINDED)
+def test_no_blinded_prompt_holds_a_numbered_gene_s_full_name(shared, built, config):
+    hgnc = pl.read_csv(shared / "data/human/hgnc_complete_set.2024-10.txt.gz", separator="\t", infer_schema=False)
+    numbered = hgnc.select(source_id="entrez_id", full_name="name").filter(
+        pl.col("full_name").str.contains(r" \d+[A-Z]?\d*(?:$| |, )")
+    )
+    items = keyed(built("go", shared / "snapshots/go.toml"), config).join(numbered, on="source_id")
+    assert items.height > 10_000
+    suspects = items.filter(
+        pl.col("prompt").str.to_lowercase().str.contains(pl.col("full_name").str.to_lowercase(), literal=True)
+    )
+    for name, prompt in suspects["full_name", "prompt"].rows():
+        assert not re.search(rf"(?i)\b{re.escape(name)}\b", prompt)

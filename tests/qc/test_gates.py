@@ -10,7 +10,7 @@ import bioblind
 from bioblind._release import writer
 from bioblind.builders import genage
 from bioblind.redaction.blinding import Blinder
-from tests.support import BLINDED, GENAGE_SAMPLE, cli, contents, dropped, rows
+from tests.support import BLINDED, GENAGE_SAMPLE, cli, contents, crowd_sizes, data_file, dropped, rows
 
 
 def genes(folder, count, leaking):
@@ -69,35 +69,64 @@ def test_a_defect_in_the_written_rows_stops_the_build(tmp_path, monkeypatch, def
     assert list(tmp_path.iterdir()) == []
 
 
-def build_with(monkeypatch, folder, **changes):
-    monkeypatch.setattr(genage, "DATASET", replace(genage.DATASET, **changes))
-    return bioblind.build("genage", folder / "out", sources=genes(folder, 100, leaking=0))
+def build_with(folder, change=lambda draft: draft, **checks):
+    """GenAge with its draft changed."""
+    declared = genage.DATASET
+    method = replace(declared.method, draft=lambda inputs: change(declared.method.draft(inputs)))
+    dataset = replace(declared, method=method, checks=declared.checks.model_copy(update=checks))
+    return bioblind.build(dataset, folder / "out", sources=genes(folder, 100, leaking=0))
 
 
-def test_a_field_that_gives_the_label_away_stops_the_build_unless_it_is_declared(tmp_path, monkeypatch):
-    main, *others = genage.DATASET.configs
-    hint = pl.col("label").str.len_chars().cast(pl.String)
-    configs = [replace(main, fields={**main.fields, "description": hint}), *others]
+def with_columns(**columns):
+    return lambda draft: replace(draft, arrange=lambda items: draft.arrange(items).with_columns(**columns))
+
+
+def test_a_field_that_gives_the_label_away_stops_the_build_unless_it_is_declared(tmp_path):
+    hinted = with_columns(description=pl.col("label").str.len_chars().cast(pl.String))
     with pytest.raises(bioblind.CheckError, match="In main, description alone gives the label away"):
-        build_with(monkeypatch, tmp_path, configs=configs)
-    release = build_with(monkeypatch, tmp_path, legitimate={"description": "It is the evidence."}).path
+        build_with(tmp_path, hinted)
+    release = build_with(tmp_path, hinted, legitimate={"description": "It is the evidence."}).path
     assert "`description` is declared legitimate. It is the evidence." in (release / "README.md").read_text()
 
 
-def test_a_split_that_is_not_matched_stops_the_build(tmp_path, monkeypatch):
-    draft = genage.DATASET.draft
-
-    def confounded(inputs):
-        made = draft(inputs)
-        by_label = pl.col("label").str.head(1).replace({"p": "Mus musculus", "a": "Danio rerio"})
-        return replace(made, arrange=lambda items: made.arrange(items).with_columns(organism=by_label))
-
+def test_a_split_that_is_not_matched_stops_the_build(tmp_path):
+    by_label = pl.col("label").str.head(1).replace({"p": "Mus musculus", "a": "Danio rerio"})
     with pytest.raises(bioblind.CheckError, match="In matched, organism should carry no signal"):
-        build_with(monkeypatch, tmp_path, draft=confounded)
+        build_with(tmp_path, with_columns(organism=by_label))
+
+
+@pytest.mark.parametrize(("apart", "passes"), [(9, False), (10, True)])
+def test_a_crowd_that_is_too_small_stops_the_build(tmp_path, apart, passes):
+    words = pl.when(pl.int_range(pl.len()) < apart).then(pl.lit("rare binding")).otherwise("shared_description")
+    if passes:
+        assert crowd_sizes(build_with(tmp_path, with_columns(shared_description=words)).path).min() == 10
+    else:
+        with pytest.raises(
+            bioblind.CheckError, match="at least 10 genes must share each prompt, but one is shared by 9"
+        ):
+            build_with(tmp_path, with_columns(shared_description=words))
+
+
+def test_a_crowd_is_checked_on_the_written_prompts_and_not_only_on_their_fields(release, tmp_path):
+    coarse = rows(release, "counterfactual_coarse")
+    coarse.with_columns(coarse["prompt"].scatter(0, coarse["prompt"][0] + " (tall)")).write_parquet(
+        data_file(release, "counterfactual_coarse")
+    )
+    audit = bioblind.audit(release, tmp_path / "audit")
+    assert any("one is shared by 1" in failure for failure in audit.failures)
+    assert "can detect recall" not in audit.page.read_text()
+
+
+@pytest.mark.parametrize("name", ["vexillin 3B", "Bramblewood", "huZORB-1"])
+def test_a_name_that_the_blinder_leaves_stops_the_build(tmp_path, name):
+    left_in = with_columns(blinded_description=pl.col("blinded_description") + f". {name}")
+    method = replace(genage.DATASET.method, draft=lambda inputs: left_in(genage.DATASET.method.draft(inputs)))
+    with pytest.raises(bioblind.CheckError, match=r"flagged 1 of 24 items.* in description of counterfactual"):
+        bioblind.build(replace(genage.DATASET, method=method), tmp_path / "out", snapshot=GENAGE_SAMPLE)
 
 
 def test_ids_that_follow_the_label_stop_the_build(tmp_path, monkeypatch):
     ordered = "i" + pl.col("label").str.head(1).replace("p", "b") + pl.col("source_id").str.zfill(15)
     monkeypatch.setattr("bioblind._release.canonical.item_id", lambda _: ordered)
     with pytest.raises(bioblind.CheckError, match="In test, row_position should carry no signal"):
-        build_with(monkeypatch, tmp_path)
+        build_with(tmp_path)

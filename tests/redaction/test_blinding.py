@@ -32,6 +32,42 @@ def test_full_names_are_masked_on_request():
     assert named.blind("1", "Acid beta glucosidase deficiency", full_names=True) == "GENE-X deficiency"
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("keratin 5", "keratin"),
+        ("sodium voltage-gated channel beta subunit 3", "sodium voltage-gated channel subunit"),
+        ("solute carrier family 25 member 46", "solute carrier family"),
+        ("olfactory receptor, family 2, subfamily AE, member 1", "olfactory receptor, family"),
+        ("interleukin-1 receptor-associated kinase 4", "interleukin receptor-associated kinase"),
+        ("G protein-coupled receptor 55", "G protein-coupled receptor"),
+        ("40S ribosomal protein S27a", "40S ribosomal protein"),
+        ("coagulation factor VIII", "coagulation factor"),
+        ("1,4-alpha-glucan branching enzyme 1", "1,4-alpha-glucan branching enzyme"),
+        ("glucose-6-phosphate dehydrogenase", "glucose-6-phosphate dehydrogenase"),
+        ("vitamin D receptor", "vitamin D receptor"),
+        ("pinin, desmosome associated protein", "GENE-X, desmosome associated protein"),
+        ("Tequila", "GENE-X"),
+        ("bag of marbles", "GENE-X"),
+        ("Wumping disease", "GENE-X"),
+        ("catalase", "catalase"),
+    ],
+)
+def test_a_full_name_keeps_its_kind_and_loses_its_member(name, kind):
+    named = blinder([name], is_symbol=False)
+    assert named.blind_name("1", name) == kind
+    assert named.blind("1", f"It encodes {name}; see below") == f"It encodes {kind}; see below"
+
+
+def test_a_member_goes_in_any_spelling_but_a_relative_keeps_its_own():
+    text = "Keratin-1 and keratin1 pair with keratin 10"
+    assert blinder(["keratin 1"], is_symbol=False).blind("1", text) == "Keratin and keratin pair with keratin 10"
+
+
+def test_a_name_loses_its_member_even_if_redaction_has_changed_it():
+    assert blinder(["aging factor 2"], is_symbol=False).blind_name("1", "[REDACTED] factor 2") == "[REDACTED] factor"
+
+
 def genes(count, pool="worm"):
     return pl.DataFrame({"gene": [f"{pool}{n}" for n in range(count)], "pool": pool}).with_columns(symbol="gene")
 

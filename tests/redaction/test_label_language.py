@@ -1,12 +1,11 @@
 import polars as pl
 import pytest
 
-from bioblind._settings import read_toml
 from bioblind.builders.genage.items import Policy
 from bioblind.redaction.label_language import Redactor, redacted_share
-from bioblind.redaction.policy import LabelLanguagePolicy, default_policy
+from bioblind.redaction.policy import LabelLanguagePolicy, bundled_policy
 
-REDACTOR = Redactor(read_toml(default_policy("genage"), Policy).label_language, ["quibble wear", "SAQF"])
+REDACTOR = Redactor(bundled_policy("genage.toml", Policy).label_language, ["quibble wear", "SAQF"])
 
 
 @pytest.mark.parametrize(

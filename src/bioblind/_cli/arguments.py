@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bioblind._errors import InputError
+from bioblind._core.errors import InputError
 
 RELEASE_HELP = "A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub."
 

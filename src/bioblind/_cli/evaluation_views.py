@@ -8,17 +8,21 @@ from bioblind._cli.views import say, table
 
 if TYPE_CHECKING:
     from bioblind import LmEvalTasks, Scores
+    from bioblind._evaluation.scoring.figures import Gap
 
-_ON_THE_PAGE = ("classes", "confusion", "slices", "calibration")
+_ON_THE_PAGE = ("classes", "confusion", "slices", "calibration", "unusable")
 
 
 def scores(result: "Scores") -> None:
     say(f"{result.dataset} {result.version}, split {result.split}", "bold")
+    say(result.recall["reason"], "bold")
+    has_unusable = any(any(config["unusable"].values()) for config in result.configs.values())
     columns = {
         name: {
             "Scored": config["n"],
             "Missing": config["missing"],
             "Invalid": config["invalid"],
+            **{f"  {why.replace('_', ' ')}": count for why, count in config["unusable"].items() if has_unusable},
             "Accuracy": f"{config['accuracy']:.1%}",
             "95% interval": _range(config["ci95"]),
             "Balanced accuracy": f"{config['balanced_accuracy']:.1%}",
@@ -32,18 +36,34 @@ def scores(result: "Scores") -> None:
     }
     figures = dict.fromkeys(figure for column in columns.values() for figure in column)
     table(["", *columns], [(name, *(column.get(name, "") for column in columns.values())) for name in figures])
-    for name, gap in result.gaps.items():
-        test = f"McNemar's p = {gap['mcnemar_p']:.2g}, n = {gap['n']:,}"
-        say(f"main minus {name}: {gap['gap']:+.1%} ({_range(gap['ci95'])}), {test}")
+    gaps = {f"main minus {name}": gap for name, gap in result.gaps.items()}
+    if pair := result.recall["pair"]:
+        gaps = {" minus ".join(result.recall["configs"]): pair, **gaps}
+    for compared, gap in gaps.items():
+        _gap(compared, gap)
+    for name, ages in result.recency.items():
+        compared = f"{ages['older']:.1%} on older items and {ages['recent']:.1%} on recent ones of like label and kind"
+        say(f"{name}: {compared}, a lead of {ages['gap']:+.1%} ({_range(ages['ci95'])})")
     for name, config in result.configs.items():
         for group, found in config.items():
-            if isinstance(found, dict) and group not in _ON_THE_PAGE:
+            if isinstance(found, dict) and found and group not in _ON_THE_PAGE:
                 say(f"{name}, {group}: {_figures(found)}")
     if result.advisor_agreement:
         say(f"Advisor against the sheet: {_figures(result.advisor_agreement)}")
+    beside_a_gap = {gap["warning"] for gap in gaps.values()}
     for warning in result.warnings:
-        say(warning, "yellow")
+        if warning not in beside_a_gap:
+            say(warning, "yellow")
     say(f"Page: {result.page}")
+
+
+def _gap(compared: str, gap: "Gap") -> None:
+    test = f"McNemar's p = {gap['mcnemar_p']:.2g}, n = {gap['n']:,}"
+    say(f"{compared}: {gap['gap']:+.1%} ({_range(gap['ci95'])}), {test}")
+    if (valid := gap["valid_pairs"]) and valid["n"] < gap["n"]:
+        say(f"  on {valid['n']:,} valid pairs: {valid['gap']:+.1%} ({_range(valid['ci95'])})")
+    if gap["warning"]:
+        say(f"  {gap['warning']}", "yellow")
 
 
 def lm_eval_tasks(result: "LmEvalTasks") -> None:

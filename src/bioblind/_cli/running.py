@@ -14,8 +14,8 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn
 from rich.text import Text
 
-from bioblind._errors import BioblindError, CheckError
-from bioblind._progress import log
+from bioblind._core.errors import BioblindError, CheckError
+from bioblind._core.progress import log
 
 Result = TypeVar("Result")
 

@@ -102,6 +102,11 @@ def audit(result: "Audit") -> None:
     say("Passed" if result.passed else "Failed", "bold green" if result.passed else "bold red")
     for line in [*(f"{failure}." for failure in result.failures), *report["unchecked"]]:
         say(line)
+    if split := report["recommended_split"]:
+        for name, found in report["splits"][split]["blinding"].items():
+            say(f"{name}, on {split}: {found['meaning']}")
+    if report["recall_test"]:
+        say(report["recall_test"])
     scores = sorted(report["shortcuts"].items(), key=lambda pair: -pair[1]["balanced_accuracy"])
     rows = [(name, f"{score['accuracy']:.1%}", f"{score['balanced_accuracy']:.1%}") for name, score in scores]
     if rows:

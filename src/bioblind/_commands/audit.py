@@ -7,25 +7,26 @@ from typing import Any
 
 import polars as pl
 
-from bioblind._errors import InputError
-from bioblind._foreign import PLACE, read_file_or_dataset
-from bioblind._hub.opening import open_release
-from bioblind._progress import log
+from bioblind._core.errors import InputError
+from bioblind._core.progress import log
+from bioblind._dataset.rules import Rules
+from bioblind._io.foreign import PLACE, read_file_or_dataset
+from bioblind._io.staging import staged_files
+from bioblind._io.tables import Layout
+from bioblind._io.tables.cells import spelt_alike
+from bioblind._io.text import lines_of, text_blocks
 from bioblind._release.folder import require_outside_a_release
-from bioblind._release.manifest import NAMES, ORIGINALS, tables
-from bioblind._snapshot import PathArgument
-from bioblind._staging import staged_files
-from bioblind._tables import Layout
-from bioblind._tables.cells import spelt_alike
-from bioblind._text import lines_of, text_blocks
-from bioblind.builders import get_dataset
+from bioblind._release.hub.opening import open_release
+from bioblind._release.manifest import NAMES, ORIGINALS, REVIEWS, tables
+from bioblind._snapshots.pinning import PathArgument
 from bioblind.qc import table_audit
-from bioblind.qc.audit import audit_release
 from bioblind.qc.inspection import MOST_CLASSES
-from bioblind.qc.lexicon import Lexicon
-from bioblind.qc.page import write_report
-from bioblind.qc.report import Report
-from bioblind.qc.scan import Scanner
+from bioblind.qc.leaks.lexicon import Lexicon
+from bioblind.qc.release_audit import audit_release, scanner_for
+from bioblind.qc.report.page import write_report
+from bioblind.qc.report.records import Report
+from bioblind.qc.spotcheck.reviews import open_faults
+from bioblind.qc.table_audit import TableColumns
 
 DEFAULT_FOLDER = "bioblind-audit"
 
@@ -45,14 +46,17 @@ def audit(release: PathArgument, out: PathArgument = DEFAULT_FOLDER) -> Audit:
         raise InputError(f"{release} is a file, not a release. To audit it as a table, give --text and --label.")
     require_outside_a_release(Path(out))
     opened = open_release(release)
-    manifest, dataset = opened.manifest, get_dataset(opened.manifest.dataset)
+    manifest = opened.manifest
     needed = [NAMES, ORIGINALS, *(table.path for *_, table in tables(manifest.configs))]
     opened.require_intact(opened.unreadable(needed))
-    report = audit_release(
-        opened, dataset, Scanner(opened.read(NAMES), Lexicon.of_dataset(dataset.name), dataset.choices)
-    )
+    scanner = scanner_for(opened.read(NAMES), manifest.task, manifest.checks, Rules.of(manifest.rules))
+    report = audit_release(opened, scanner).with_open_faults(open_faults(opened))
+    reviewed = [REVIEWS] if REVIEWS in manifest.files or (opened.folder / REVIEWS).exists() else []
     # An edited release is still audited, since its rows are what people would load.
-    if edited := [f"{name} {fault}" for name, fault in (opened.digest_faults() | opened.file_faults(needed)).items()]:
+    if edited := [
+        f"{name} {fault}"
+        for name, fault in (opened.manifest_faults() | opened.file_faults([*needed, *reviewed])).items()
+    ]:
         report = report.model_copy(update={"passed": False, "failures": [*report.failures, *edited]})
     return _written(report, Path(out))
 
@@ -107,17 +111,8 @@ def audit_table(
     if (classes := rows[label].n_unique()) > MOST_CLASSES:
         raise InputError(f"{table}: expected classes in {label!r}, found {classes:,} values. Is it the right column?")
     log.info("Auditing %s rows", f"{rows.height:,}")
-    report = table_audit.audit_table(
-        Path(table).name,
-        rows,
-        places,
-        texts=texts,
-        label=label,
-        identities=identities,
-        features=shortcuts,
-        group=group,
-        lexicon=words,
-    )
+    parts = TableColumns(texts=texts, label=label, identities=identities, features=shortcuts, group=group)
+    report = table_audit.audit_table(Path(table).name, rows, places, parts, words)
     return _written(report, Path(out))
 
 

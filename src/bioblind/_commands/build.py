@@ -3,19 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from bioblind._cache import remember_location
 from bioblind._commands.fetch import fetch_into_cache
-from bioblind._dataset import Dataset, Inputs
-from bioblind._errors import InputError, listing
+from bioblind._core.errors import InputError, listing
+from bioblind._core.settings import Strict, parse, read_toml
+from bioblind._dataset.declaration import Dataset, Inputs
+from bioblind._dataset.rules import LATEST_RULES
 from bioblind._pipeline import run_pipeline
 from bioblind._release.folder import staged_release
 from bioblind._release.manifest import REPORT_PAGE, Manifest, checked_version
-from bioblind._settings import Strict, parse, read_toml
-from bioblind._snapshot import PathArgument, SourceArguments, open_snapshot
+from bioblind._snapshots.cache import remember_location
+from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot
 from bioblind.builders import get_dataset
-from bioblind.redaction.policy import default_policy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +36,7 @@ class Build:
 
 
 def build(
-    dataset: str,
+    dataset: str | Dataset,
     out: PathArgument,
     *,
     snapshot: PathArgument | None = None,
@@ -48,18 +47,20 @@ def build(
 ) -> Build:
     """Build a release in the folder `out`, which may be new, empty or an earlier release.
 
+    `dataset` is a bundled dataset's name, or one that was written with `bioblind.authoring`.
     `sources` maps roles to files that replace those of the snapshot. With neither, the current upstream files are
     fetched. `policy` is a TOML file that replaces the dataset's own. Raises `InputError` for bad input and
     `CheckError` if the rows fail a check; either way `out` is left as it was.
     """
-    declared = get_dataset(dataset)
-    version = checked_version(version)
-    rules = read_toml(Path(policy) if policy is not None else default_policy(dataset), declared.policy)
-    chosen = _parsed_options(declared, options or {})
+    declared = get_dataset(dataset) if isinstance(dataset, str) else dataset
+    method, version = declared.method, checked_version(version)
+    chosen_policy = method.policy if policy is None else read_toml(Path(policy), type(method.policy))
+    chosen_options = _parsed_options(declared, options or {})
     with staged_release(Path(out)) as folder:
-        if snapshot is None and not sources and declared.sources:
+        if snapshot is None and not sources and any(source.fetch for source in method.sources):
             snapshot = fetch_into_cache(declared)
-        inputs = Inputs(open_snapshot(snapshot, sources or {}, declared.roles), rules, chosen)
+        pinned = open_snapshot(snapshot, sources or {}, method.roles)
+        inputs = Inputs(pinned, chosen_policy, chosen_options, LATEST_RULES)
         manifest = run_pipeline(declared, inputs, version, folder)
     for pin in inputs.snapshot.pins:
         remember_location(pin.sha256, pin.path)
@@ -83,9 +84,9 @@ def summary(folder: Path, manifest: Manifest) -> Build:
     )
 
 
-def _parsed_options(dataset: Dataset[Any, Any], options: Mapping[str, object]) -> Strict:
-    known = dataset.options.model_fields
+def _parsed_options(dataset: Dataset, options: Mapping[str, object]) -> Strict:
+    known = dataset.method.options.model_fields
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"{dataset.name} has no option {unknown[0]!r}. Its options: {listing(known) or 'none'}.")
-    parsed: Strict = parse(dict(options), dataset.options, f"The options of {dataset.name}")
+    parsed: Strict = parse(dict(options), dataset.method.options, f"The options of {dataset.name}")
     return parsed

@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from bioblind._commands.build import Build, build
-from bioblind._snapshot import PathArgument
+from bioblind._snapshots.pinning import PathArgument
 from bioblind.builders import DATASETS, package_of
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bioblind._errors import InputError
-from bioblind._hub.opening import open_release
+from bioblind._core.errors import InputError
 from bioblind._release.changes import changed_items, compared_files
+from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import CARD
 from bioblind._release.reader import Release
-from bioblind._snapshot import PathArgument
+from bioblind._snapshots.pinning import PathArgument
 from bioblind.cards.render import without_stamps
 
 Bump = Literal["none", "patch", "minor", "major"]

@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from bioblind._cache import cache_folder
-from bioblind._dataset import Dataset
-from bioblind._errors import InputError
-from bioblind._hashing import text_hash
-from bioblind._progress import log
-from bioblind._snapshot import PathArgument, copy_snapshot, write_snapshot
-from bioblind._staging import is_vacant, staged
-from bioblind._upstream.gathering import gather
+from bioblind._core.errors import InputError
+from bioblind._core.hashing import text_hash
+from bioblind._core.progress import log
+from bioblind._dataset.declaration import Dataset
+from bioblind._io.staging import is_vacant, staged
+from bioblind._snapshots.cache import cache_folder
+from bioblind._snapshots.gathering import gather
+from bioblind._snapshots.pinning import PathArgument, copy_snapshot, write_snapshot
 from bioblind.builders import get_dataset
 
 
@@ -34,7 +33,7 @@ def fetch(
     `dates` chooses archived releases by role; other roles get upstream's current file. `allow_missing` goes on
     without genes that NCBI returns no record of.
     """
-    sources = get_dataset(dataset).sources
+    sources = get_dataset(dataset).method.sources
     if not sources:
         raise InputError(f"{dataset} is generated, so there is nothing to fetch. Run `bioblind build {dataset}`.")
     with staged(Path(out), _check_vacant) as folder:
@@ -44,8 +43,8 @@ def fetch(
     return Fetch(path=Path(out), dataset=dataset, sources=pins)
 
 
-def fetch_into_cache(dataset: Dataset[Any, Any]) -> Path:
-    snapshot = gather(dataset.sources, {})
+def fetch_into_cache(dataset: Dataset) -> Path:
+    snapshot = gather(dataset.method.sources, {})
     file = cache_folder() / "snapshots" / f"{dataset.name}-{text_hash(*(p.sha256 for p in snapshot.pins))[:12]}.toml"
     file.parent.mkdir(exist_ok=True)
     write_snapshot(snapshot, file)

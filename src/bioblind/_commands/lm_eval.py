@@ -7,16 +7,14 @@ from pathlib import Path
 
 import polars as pl
 
-from bioblind._commands.score import question_dataset
-from bioblind._dataset import TEST
-from bioblind._hub.opening import open_release
+from bioblind._dataset.conventions import TEST
+from bioblind._evaluation.scoring.logs import PROVENANCE
+from bioblind._evaluation.scoring.questions import keyed_questions, provenance, question_task
+from bioblind._io.staging import staged_files
+from bioblind._io.writing import write_frame, write_text
 from bioblind._release.folder import require_outside_a_release
-from bioblind._release.manifest import write_text
-from bioblind._release.writer import write_frame
-from bioblind._scoring.logs import PROVENANCE
-from bioblind._scoring.questions import keyed_questions, provenance
-from bioblind._snapshot import PathArgument
-from bioblind._staging import staged_files
+from bioblind._release.hub.opening import open_release
+from bioblind._snapshots.pinning import PathArgument
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,18 +30,18 @@ def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST
     """
     require_outside_a_release(Path(out))
     opened = open_release(release)
-    dataset, tasks = question_dataset(opened), []
+    labels, reply, tasks = question_task(opened).labels, opened.manifest.task.reply, []
     with staged_files(Path(out)) as folder:
         for config in opened.manifest.question_configs:
-            task = f"bioblind_{dataset.name.replace('-', '_')}_{config}"
+            task = f"bioblind_{opened.manifest.dataset.replace('-', '_')}_{config}"
             recorded = provenance(opened, [config], split)
             questions = keyed_questions(opened, config, split).select(
                 "id",
                 pl.col("prompt") + "\n\n",  # the harness puts nothing between the prompt and the reply's start
                 pl.lit(recorded).alias(PROVENANCE),
-                labels=pl.lit(list(dataset.labels)),
-                choices=pl.lit([f'{label}"' for label in dataset.labels]),
-                target=pl.col("label").replace_strict({label: at for at, label in enumerate(dataset.labels)}),
+                labels=pl.lit(list(labels)),
+                choices=pl.lit([f'{label}"' for label in labels]),
+                target=pl.col("label").replace_strict({label: at for at, label in enumerate(labels)}),
             )
             # `datasets` caches by file name, so other rows get another name.
             data = f"{task}-{opened.table(config, split).digest[:8]}-{opened.manifest.digest[:8]}.parquet"
@@ -55,7 +53,7 @@ def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST
                 "test_split": TEST,
                 "output_type": "multiple_choice",
                 "doc_to_text": "prompt",
-                "gen_prefix": f'{{"{dataset.scoring.answer}": "',  # the start of the reply that the prompt asks for
+                "gen_prefix": f'{{"{reply.answer}": "',  # the start of the reply that the prompt asks for
                 "doc_to_choice": "choices",
                 "doc_to_target": "target",
                 "target_delimiter": "",

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from bioblind._dataset import ANSWERS, TEST
-from bioblind._hub.opening import open_release
+from bioblind._dataset.conventions import ANSWERS, TEST
+from bioblind._release.hub.opening import open_release
 from bioblind._release.writer import as_arrow
-from bioblind._snapshot import PathArgument
+from bioblind._snapshots.pinning import PathArgument
 
 if TYPE_CHECKING:
     from datasets import Dataset

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from bioblind._cache import find_remembered, find_stored, has_hash, store
-from bioblind._errors import InputError
-from bioblind._hashing import file_hash
-from bioblind._progress import log
+from bioblind._core.errors import InputError
+from bioblind._core.hashing import file_hash
+from bioblind._core.progress import log
 from bioblind._release.manifest import Manifest, SourceRecord
-from bioblind._snapshot import Pin, Snapshot, place_in_snapshot, safe_name
-from bioblind._upstream.download import download
-from bioblind._upstream.gathering import workspace
+from bioblind._snapshots.cache import find_remembered, find_stored, has_hash, store
+from bioblind._snapshots.download import download
+from bioblind._snapshots.gathering import workspace
+from bioblind._snapshots.pinning import Pin, Snapshot, place_in_snapshot, safe_name
 
 
 def locate(source: SourceRecord, manifest: Manifest, given: Snapshot | None) -> Pin:
@@ -51,8 +51,8 @@ def _places(
 
 
 def _from_repository(repo_id: str, version: str, source: SourceRecord) -> Path:
-    from bioblind._hub.repository import Repository
-    from bioblind._hub.upload import SNAPSHOT_FOLDER
+    from bioblind._release.hub.repository import Repository
+    from bioblind._release.hub.upload import SNAPSHOT_FOLDER
 
     name = f"{SNAPSHOT_FOLDER}/{place_in_snapshot(source.sha256, source.file)}"
     return Repository(repo_id).download(f"v{version}", [name]) / name

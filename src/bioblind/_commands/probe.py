@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bioblind._dataset import ANSWERS
-from bioblind._errors import InputError, listing
-from bioblind._hub.opening import open_release
-from bioblind._probing.controls import annotation_vectors, controls_of
-from bioblind._probing.coverage import Features, features_of
-from bioblind._probing.declarations import Declaration, read_declarations, release_dates
-from bioblind._probing.embeddings import read_embedding
-from bioblind._probing.key import Key
-from bioblind._probing.probes import PROBES
-from bioblind._probing.resampling import Resamples
-from bioblind._probing.results import INDEX_TASKS, Bench, Result, ranks
-from bioblind._progress import log
+from bioblind._core.errors import InputError, listing
+from bioblind._core.progress import log
+from bioblind._dataset.conventions import ANSWERS
+from bioblind._evaluation.probes.controls import annotation_vectors, controls_of
+from bioblind._evaluation.probes.coverage import Features, features_of
+from bioblind._evaluation.probes.declarations import Declaration, read_declarations, release_dates
+from bioblind._evaluation.probes.embeddings import read_embedding
+from bioblind._evaluation.probes.key import Key
+from bioblind._evaluation.probes.probes import PROBES
+from bioblind._evaluation.probes.resampling import Resamples
+from bioblind._evaluation.probes.results import INDEX_TASKS, Bench, Result, ranks
+from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
-from bioblind._snapshot import PathArgument, as_paths
+from bioblind._snapshots.pinning import PathArgument, as_paths
 
 _FILE_ENDINGS = re.compile(r"(?:\.(?:csv|tsv|txt|xlsx|parquet|npz|gz|zip))+$", re.IGNORECASE)
 _AS_RELEASED = re.compile("as[_-]released")
@@ -101,13 +101,13 @@ def probe(
 
 
 def _key_of(release: Release) -> Key:
-    rows = release.checked_rows(ANSWERS)
-    if "t1_terms" not in rows:
+    targets = release.manifest.task.probe
+    if targets is None:
         raise InputError(
             f"{release.manifest.dataset} has no tasks for embeddings. Expected a release of gene-probes. "
             "To score answers to questions, use `bioblind score`."
         )
-    return Key(rows)
+    return Key(release.checked_rows(ANSWERS), targets)
 
 
 def _named(paths: Sequence[Path]) -> dict[str, Path]:

@@ -4,25 +4,25 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
 
 from huggingface_hub import get_token
 
 from bioblind._commands.diff import Bump, compare
 from bioblind._commands.locating import locate
-from bioblind._dataset import ANSWERS, Dataset
-from bioblind._errors import CheckError, InputError, listing
-from bioblind._hub.opening import open_release
-from bioblind._hub.repository import Head, Repository, parsed_version
-from bioblind._hub.upload import SNAPSHOT_FOLDER, Upload, carry_out, plan
-from bioblind._pipeline import document
-from bioblind._progress import log
+from bioblind._core.errors import CheckError, InputError, listing
+from bioblind._core.progress import log
+from bioblind._io.writing import write_text
+from bioblind._pipeline import seal
 from bioblind._release.changes import compared_files
-from bioblind._release.manifest import checked_version, tables
+from bioblind._release.hub.opening import open_release
+from bioblind._release.hub.repository import Head, Repository, parsed_version
+from bioblind._release.hub.upload import SNAPSHOT_FOLDER, Upload, carry_out, plan
+from bioblind._release.integrity import faults_of
+from bioblind._release.manifest import CARD, checked_version, tables
 from bioblind._release.reader import Release
-from bioblind._snapshot import PathArgument, Snapshot, copy_snapshot, read_snapshot
-from bioblind.builders import get_dataset
-from bioblind.qc.reviews import summarise
+from bioblind._snapshots.pinning import PathArgument, Snapshot, copy_snapshot, read_snapshot
+from bioblind.cards.render import restamped
+from bioblind.qc.spotcheck.reviews import open_faults
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,43 +53,62 @@ def publish(
     With `key_repo`, that private repository gets the whole release, and `repo_id` only what reveals no label.
     `with_snapshot` adds the sources that may be shared; `snapshot` says where they are, if they have moved.
     """
-    repositories = [Repository(name) for name in ([repo_id] if key_repo is None else [key_repo, repo_id])]
     if key_repo is not None and key_repo.lower() == repo_id.lower():
         raise InputError("The key's repository must differ from the questions'.")
-    local = open_release(release)
-    local.require_intact(local.faults())
-    if (checks := summarise(local)) and checks.blocking:
-        raise CheckError(
-            f"A spot check found faults in {listing(checks.blocking)}. Build again so that they are gone, or import "
-            "a sheet that marks them accepted, with a note."
-        )
+    questions = Repository(repo_id)
+    key = None if key_repo is None else Repository(key_repo)
+    local = _publishable(release)
     version = checked_version(version or local.manifest.version)
-    dataset = get_dataset(local.manifest.dataset)
     _check_token(dry_run)
-    heads = [repository.head() for repository in repositories]
-    _check_visibility(repositories, heads, public)
+    key_head = _private_head(key) if key else None
+    head = questions.head()
+    if public and head and head.private:
+        log.warning("%s exists and stays private. Change that in its settings on the Hub.", repo_id)
 
     with tempfile.TemporaryDirectory() as scratch:
-        stamp = {"version": version, "repository": repositories[0].id}
-        copies = [_stamped_copy(local, dataset, local.manifest.files, Path(scratch, "whole"), stamp)]
-        if key_repo is not None:
-            stamp |= {"repository": repo_id, "key_repository": key_repo}
-            copies.append(_stamped_copy(local, dataset, _label_free(local, dataset), Path(scratch, "open"), stamp))
-        previous, bump = _check_version(repositories[-1], heads[-1], copies[0], key_repo)
+        stamp = {"version": version, "repository": key_repo or repo_id}
+        whole = _stamped_copy(local, local.manifest.files, Path(scratch, "whole"), stamp)
+        previous, bump = _check_version(questions, head, whole, key_repo)
         if with_snapshot:
-            copy_snapshot(_shareable_sources(local, dataset, snapshot), copies[0].folder / SNAPSHOT_FOLDER)
-        uploads = [
-            plan(repository, head, copy, private=not public or repository.id == key_repo)
-            for repository, head, copy in zip(repositories, heads, copies, strict=True)
-        ]
-        if not dry_run:
+            copy_snapshot(_shareable_sources(local, snapshot), whole.folder / SNAPSHOT_FOLDER)
+        if key is None:
+            destinations = [_Destination(questions, head, whole, private=not public)]
+        else:
+            stamp |= {"repository": repo_id, "key_repository": key.id}
+            keyless = _stamped_copy(local, _label_free_files(local), Path(scratch, "keyless"), stamp)
             # The key goes first, so that no questions are ever published without it.
-            for upload, head, copy in zip(uploads, heads, copies, strict=True):
-                carry_out(upload, head, copy)
+            destinations = [
+                _Destination(key, key_head, whole, private=True),
+                _Destination(questions, head, keyless, private=not public),
+            ]
+        uploads = [plan(place.repository, place.head, place.copy, private=place.private) for place in destinations]
+        if not dry_run:
+            for upload, place in zip(uploads, destinations, strict=True):
+                carry_out(upload, place.head, place.copy)
     digest = local.manifest.digest
     return Publication(
         version=version, digest=digest, dry_run=dry_run, previous_version=previous, bump=bump, uploads=uploads
     )
+
+
+@dataclass(frozen=True)
+class _Destination:
+    repository: Repository
+    head: Head | None
+    """None if the repository does not exist yet."""
+    copy: Release
+    private: bool
+
+
+def _publishable(name: PathArgument) -> Release:
+    release = open_release(name)
+    release.require_intact(faults_of(release))
+    if faulty := open_faults(release):
+        raise CheckError(
+            f"A spot check found faults in {listing(faulty)}. Build again so that they are gone, or import "
+            "a sheet that marks them accepted, with a note."
+        )
+    return release
 
 
 def _check_token(dry_run: bool) -> None:
@@ -100,11 +119,11 @@ def _check_token(dry_run: bool) -> None:
         log.warning("%s Without one, this plan takes a private repository for a new one.", message)
 
 
-def _check_visibility(repositories: list[Repository], heads: list[Head | None], public: bool) -> None:
-    if len(heads) > 1 and heads[0] and not heads[0].private:
-        raise InputError(f"{repositories[0].id} is public, so it cannot hold the key. Choose a private repository.")
-    if public and heads[-1] and heads[-1].private:
-        log.warning("%s exists and stays private. Change that in its settings on the Hub.", repositories[-1].id)
+def _private_head(key: Repository) -> Head | None:
+    head = key.head()
+    if head and not head.private:
+        raise InputError(f"{key.id} is public, so it cannot hold the key. Choose a private repository.")
+    return head
 
 
 def _check_version(
@@ -118,9 +137,7 @@ def _check_version(
     if key_repo is None and (withheld := repository.manifest_only(f"v{last}").manifest.key_repository):
         raise InputError(f"Version {last} keeps its key out of {repository.id}. Give --key-repo {withheld} again.")
     bump = compare(open_release(f"{repository.id}@{last}", needs=compared_files), release).bump
-    major, minor, patch = parsed_version(last)
-    steps = [(major, minor, patch + 1)] * 2 + [(major, minor + 1, 0), (major + 1, 0, 0)]
-    least = steps[get_args(Bump).index(bump)]
+    least = _next_version(last, bump)
     if parsed_version(version) < least:
         raise InputError(
             f"Version {version} is too low: the last published is {last}, and the change since then is {bump}. "
@@ -129,24 +146,35 @@ def _check_version(
     return last, bump
 
 
-def _stamped_copy(
-    release: Release, dataset: Dataset[Any, Any], files: Iterable[str], folder: Path, stamp: dict[str, str]
-) -> Release:
+def _next_version(last: str, bump: Bump) -> tuple[int, int, int]:
+    major, minor, patch = parsed_version(last)
+    if bump == "major":
+        return major + 1, 0, 0
+    if bump == "minor":
+        return major, minor + 1, 0
+    return major, minor, patch + 1
+
+
+def _stamped_copy(release: Release, files: Iterable[str], folder: Path, stamp: dict[str, str]) -> Release:
     release.copy_to(folder, files)
-    return document(Release(folder, release.manifest.model_copy(update=stamp)), dataset, whole=release)
+    copy = Release(folder, release.manifest.model_copy(update=stamp)).with_file_hashes()
+    card = (release.folder / CARD).read_text(encoding="utf-8")
+    write_text(restamped(card, copy.manifest), folder / CARD)
+    return seal(copy)
 
 
-def _label_free(release: Release, dataset: Dataset[Any, Any]) -> list[str]:
-    by_label = {split.name for split in dataset.splits if split.matched_on}
-    return [t.path for name, split, t in tables(release.manifest.configs) if name != ANSWERS and split not in by_label]
+def _label_free_files(release: Release) -> list[str]:
+    """Which items are in a matched split says something about their labels."""
+    manifest = release.manifest
+    questions = tables(manifest.question_configs)
+    return [table.path for _, split, table in questions if not manifest.matched_on(split)]
 
 
-def _shareable_sources(release: Release, dataset: Dataset[Any, Any], snapshot: PathArgument | None) -> Snapshot:
+def _shareable_sources(release: Release, snapshot: PathArgument | None) -> Snapshot:
     given = read_snapshot(Path(snapshot)) if snapshot is not None else None
-    shareable = {source.role for source in dataset.sources if source.redistributable}
     pins = []
     for source in release.manifest.sources:
-        if source.role in shareable:
+        if source.redistributable:
             pins.append(locate(source, release.manifest, given))
         else:
             log.warning("The source %s is left out: its licence may not allow sharing it.", source.role)

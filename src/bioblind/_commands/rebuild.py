@@ -6,19 +6,20 @@ from pathlib import Path
 from bioblind import __version__
 from bioblind._commands.diff import Diff, compare
 from bioblind._commands.locating import locate
-from bioblind._dataset import Inputs
-from bioblind._errors import BioblindError, InputError
-from bioblind._hashing import file_hash
-from bioblind._hub.opening import open_release
+from bioblind._core.errors import BioblindError, InputError
+from bioblind._core.hashing import file_hash
+from bioblind._core.progress import log
+from bioblind._core.settings import parse
+from bioblind._dataset.declaration import Dataset, Inputs
+from bioblind._dataset.rules import Rules
 from bioblind._pipeline import run_pipeline
-from bioblind._progress import log
 from bioblind._release.changes import compared_files
 from bioblind._release.folder import staged_release
-from bioblind._release.manifest import REVIEWS, Manifest
+from bioblind._release.hub.opening import open_release
+from bioblind._release.manifest import REVIEWS, Manifest, is_seal_broken
 from bioblind._release.reader import Release
-from bioblind._settings import parse
-from bioblind._snapshot import PathArgument, Pin, Snapshot, read_snapshot
-from bioblind.builders import get_dataset
+from bioblind._snapshots.pinning import PathArgument, Pin, Snapshot, read_snapshot
+from bioblind.builders import DATASETS, get_dataset
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,20 +36,26 @@ class Rebuild:
     """What differs. None if nothing does, or if only the original's manifest can be read."""
 
 
-def rebuild(release: PathArgument, out: PathArgument, *, snapshot: PathArgument | None = None) -> Rebuild:
-    """Build a release again in `out`, with its sources, options and policy.
+def rebuild(
+    release: PathArgument, out: PathArgument, *, snapshot: PathArgument | None = None, dataset: Dataset | None = None
+) -> Rebuild:
+    """Build a release again in `out`, with its sources, options, policy and rules.
 
     If a source is nowhere to be found but `snapshot` has another file in its role, that file is used and named.
+    `dataset` is needed for a release whose dataset is not a bundled one.
     """
     original = open_release(release, needs=lambda found: {REVIEWS} & found.manifest.files.keys(), with_key=False)
     manifest, origin = original.manifest, f"The manifest of {release}"
     if Path(out).resolve() == original.folder.resolve():
         raise InputError(f"{out} is the release itself. Rebuild it into another folder.")
-    dataset = get_dataset(manifest.dataset)
-    policy, options = parse(manifest.policy, dataset.policy, origin), parse(manifest.options, dataset.options, origin)
+    if is_seal_broken(original.folder):
+        log.warning("%s was edited after it was written. It is followed as it stands.", origin)
+    dataset = _dataset_of(manifest, dataset)
+    policy = parse(manifest.policy, type(dataset.method.policy), origin)
+    options = parse(manifest.options, dataset.method.options, origin)
     with staged_release(Path(out)) as folder:
         pins, differing = _sources(manifest, read_snapshot(Path(snapshot)) if snapshot is not None else None)
-        inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options)
+        inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options, Rules.of(manifest.rules))
         if (original.folder / REVIEWS).exists() and not (folder / REVIEWS).exists():
             original.copy_to(folder, [REVIEWS])  # the same questions have the same faults
         rebuilt = run_pipeline(dataset, inputs, manifest.version, folder)
@@ -63,6 +70,17 @@ def rebuild(release: PathArgument, out: PathArgument, *, snapshot: PathArgument 
         sources_differing=differing,
         diff=None if same else _differences(release, Release(Path(out), rebuilt)),
     )
+
+
+def _dataset_of(manifest: Manifest, given: Dataset | None) -> Dataset:
+    if given is None and manifest.dataset not in DATASETS:
+        raise InputError(
+            f"The dataset {manifest.dataset!r} is not bundled, and making its rows again needs its builder. "
+            "Call bioblind.rebuild with dataset=."
+        )
+    if given is not None and given.name != manifest.dataset:
+        raise InputError(f"Expected the dataset {manifest.dataset!r}, found {given.name!r}.")
+    return given or get_dataset(manifest.dataset)
 
 
 def _sources(manifest: Manifest, given: Snapshot | None) -> tuple[list[Pin], list[str]]:

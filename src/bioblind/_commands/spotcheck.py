@@ -4,18 +4,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bioblind._commands.score import read_replies
-from bioblind._errors import InputError
-from bioblind._hub.opening import open_release
-from bioblind._pipeline import document
+from bioblind._core.errors import InputError
+from bioblind._core.settings import parse_json
+from bioblind._evaluation.scoring import advisor_sheet
+from bioblind._io.staging import staged_files
+from bioblind._io.writing import write_record, write_text
+from bioblind._pipeline import seal
 from bioblind._release.folder import staged_release
-from bioblind._release.manifest import REVIEWS, write_record
+from bioblind._release.hub.opening import open_release
+from bioblind._release.integrity import faults_of
+from bioblind._release.manifest import CARD, ORIGINALS, REPORT, REVIEWS
 from bioblind._release.reader import Release
-from bioblind._scoring import advisor_sheet
-from bioblind._snapshot import PathArgument
-from bioblind._staging import staged_files
-from bioblind.builders import get_dataset
-from bioblind.qc import sheets
-from bioblind.qc.reviews import read_reviews, summarise
+from bioblind._snapshots.pinning import PathArgument
+from bioblind.cards.render import with_spot_checks
+from bioblind.qc.report.page import write_report
+from bioblind.qc.report.records import Report
+from bioblind.qc.spotcheck import sheets
+from bioblind.qc.spotcheck.reviews import open_faults, read_reviews, summarise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +58,8 @@ def spotcheck_export(
         raise InputError(f"Expected a sample of at least 1 item, found {n}.")
     opened = open_release(release)
     if advisor_log is None:
+        opened.require_intact_tables(opened.manifest.headline_configs)
+        opened.require_intact(opened.file_faults([ORIGINALS]))
         form, rows = sheets.FORM, sheets.sheet_rows(opened, n, seed)
     else:
         replies = read_replies(opened, advisor_log)[1].rows
@@ -67,17 +74,18 @@ def spotcheck_import(release: PathArgument, sheet: PathArgument, *, reviewer: st
 
     `reviewer` stands for the rows that name none. A sheet that was imported before changes nothing.
     """
-    opened = Release.open(Path(release))
-    opened.require_intact(opened.faults())
+    place = Path(release).resolve()  # the working directory may be in it, and is then replaced with it
+    opened = Release.open(place)
+    opened.require_intact(faults_of(opened))
     if opened.manifest.key_repository:
         raise InputError(f"{release} is a copy without its key. Import the sheet into the whole release.")
     verdicts, reviews = sheets.read_sheet(Path(sheet), opened, reviewer), read_reviews(opened)
     if verdicts not in reviews.sheets:
-        with staged_release(opened.folder, replaces=opened.manifest) as folder:
+        with staged_release(place, replaces=opened.manifest) as folder:
             opened.copy_to(folder, opened.manifest.files)
             write_record(reviews.model_copy(update={"sheets": [*reviews.sheets, verdicts]}), folder / REVIEWS)
-            document(Release(folder, opened.manifest), get_dataset(opened.manifest.dataset))
-    summary = summarise(Release.open(Path(release)))
+            _record_reviews(Release(folder, opened.manifest))
+    summary = summarise(Release.open(place))
     assert summary is not None  # the sheet has at least one verdict on this release
     return SpotCheck(
         reviewers=summary.reviewers,
@@ -86,3 +94,12 @@ def spotcheck_import(release: PathArgument, sheet: PathArgument, *, reviewer: st
         fault_rate_ci90=summary.interval,
         blocking=summary.blocking,
     )
+
+
+def _record_reviews(release: Release) -> None:
+    """Bring the card, the report and the manifest up to date with the verdicts in the folder."""
+    card = (release.folder / CARD).read_text(encoding="utf-8")
+    write_text(with_spot_checks(card, summarise(release)), release.folder / CARD)
+    report = parse_json(release.folder / REPORT, Report)
+    write_report(report.with_open_faults(open_faults(release)), (release.folder / REPORT).parent)
+    seal(release)

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from bioblind._hub.opening import open_release
-from bioblind._snapshot import PathArgument
+from bioblind._release.hub.opening import open_release
+from bioblind._release.integrity import faults_of
+from bioblind._snapshots.pinning import PathArgument
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,7 @@ class Verification:
 def verify(release: PathArgument) -> Verification:
     """Check every file against its hash, and every table's rows against the digests."""
     opened = open_release(release, with_key=False)
-    faults, manifest = opened.faults(), opened.manifest
+    faults, manifest = faults_of(opened), opened.manifest
     return Verification(
         passed=not faults,
         dataset=manifest.dataset,

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioblind._hashing import hashed, text_hash
+from bioblind._core.hashing import hashed, text_hash
 
 
 def item_id(dataset: str) -> pl.Expr:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from bioblind._dataset import ANSWERS
+from bioblind._dataset.conventions import ANSWERS
 from bioblind._release.manifest import CARD, DROPPED
 from bioblind._release.reader import Release
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from bioblind._dataset import GENE_MASK, TEXT_MASK
+from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
 from bioblind._release.reader import Release
 
 _FIRST_ROWS = 500

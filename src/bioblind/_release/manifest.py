@@ -5,16 +5,20 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StringConstraints
 
-from bioblind._dataset import ANSWERS, Purpose
-from bioblind._errors import InputError
-from bioblind._hashing import text_hash
-from bioblind._settings import parse
+from bioblind._core.errors import InputError
+from bioblind._core.hashing import text_hash
+from bioblind._core.settings import parse
+from bioblind._dataset.conventions import ANSWERS, TEST
+from bioblind._dataset.tables import Purpose
+from bioblind._dataset.task import Checks, RecallTest, Task
+from bioblind._io.writing import write_text
+from bioblind._release.migration import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -27,6 +31,7 @@ ORIGINALS = "qc/originals.parquet"
 REVIEWS = "qc/reviews.json"
 
 REPOSITORY_ID = r"[A-Za-z0-9][\w.-]*/\w[\w.-]*"
+_SEAL = "seal"
 _VERSION = r"^(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$"
 
 
@@ -56,9 +61,23 @@ class Table(Record):
 
 class ConfigRecord(Record):
     purpose: Purpose | Literal["key"]
+    description: str = ""
+    hides_full_name: bool = False
+    crowd: int | None = None
+    """The fewest genes that share each prompt."""
+    swapped_fields: list[str] = Field(default_factory=list)
+    """The fields in which another gene's symbol stands for the mask."""
     fields: list[str]
     prompt: str | None
     splits: dict[Name, Table]
+
+
+class SubsetRecord(Record):
+    """What a split other than `test` is for."""
+
+    description: str
+    matched_on: list[str] = Field(default_factory=list)
+    recommended: bool = False
 
 
 class SourceRecord(Record):
@@ -67,6 +86,12 @@ class SourceRecord(Record):
     sha256: Sha256
     released: str
     url: str | None
+    title: str
+    homepage: str
+    licence: str
+    hub_licence: str
+    citation: str
+    redistributable: bool
 
 
 class Funnel(Record):
@@ -77,6 +102,8 @@ class Funnel(Record):
 
 class Manifest(Record):
     format: int = FORMAT
+    rules: int
+    """The edition of the rules that made the rows."""
     dataset: str
     version: Annotated[str, StringConstraints(pattern=_VERSION)]
     bioblind_version: str
@@ -92,10 +119,39 @@ class Manifest(Record):
     funnel: Funnel
     facts: dict[str, JsonValue]
     left_out: list[str]
+    task: Task
     configs: dict[Name, ConfigRecord]
+    subsets: dict[Name, SubsetRecord]
     files: dict[RelativePath, Sha256]
     options: dict[str, JsonValue]
     policy: dict[str, JsonValue]
+    checks: Checks
+
+    @property
+    def title(self) -> str:
+        return self.task.title + (" (synthetic sample)" if self.synthetic else "")
+
+    @property
+    def main_config(self) -> str:
+        return self.headline_configs[0]
+
+    @property
+    def recall_test(self) -> RecallTest | None:
+        """None if this release lacks the configs for one."""
+        test = self.task.recall
+        return test if test and self.rules > 1 and set(test.configs) <= self.configs.keys() else None
+
+    def named_twin(self, blinded: str) -> str:
+        """The config that a blinded one is to be compared with."""
+        test = self.recall_test
+        return test.named if test and test.blinded == blinded else self.main_config
+
+    @property
+    def recommended_split(self) -> str:
+        return next((name for name in self.splits if name in self.subsets and self.subsets[name].recommended), TEST)
+
+    def matched_on(self, split: str) -> list[str]:
+        return self.subsets[split].matched_on if split in self.subsets else []
 
     @property
     def question_configs(self) -> dict[str, ConfigRecord]:
@@ -143,6 +199,38 @@ def checked_version(version: str) -> str:
 
 
 def read_manifest(folder: Path) -> Manifest:
+    path, data = folder / MANIFEST, _stored_manifest(folder)
+    if data.get("format", 1) not in (1, FORMAT):
+        raise InputError(f"{path}: expected format 1 to {FORMAT}, found {data['format']!r}. Upgrade bioblind.")
+    if data.get("format", 1) == 1:
+        data = from_format_1({"format": 1, **data}, path)
+    manifest = parse({key: value for key, value in data.items() if key != _SEAL}, Manifest, str(path))
+    purposes = {config.purpose for config in manifest.configs.values()}
+    if ANSWERS not in manifest.configs or "main" not in purposes:
+        raise InputError(f"{path}: expected a main config and the config {ANSWERS!r}. Restore it, or build again.")
+    _require_no_link_out(folder, [*manifest.files, *(table.path for *_, table in tables(manifest.configs)), REVIEWS])
+    return manifest
+
+
+def write_manifest(manifest: Manifest, folder: Path) -> None:
+    data = manifest.model_dump(mode="json") | {"format": FORMAT}
+    write_text(json.dumps({**data, _SEAL: _seal_of(data)}, indent=2, ensure_ascii=False) + "\n", folder / MANIFEST)
+
+
+def is_seal_broken(folder: Path) -> bool:
+    """Whether the manifest was edited after it was written. Format 1 has no seal, and no task."""
+    data = _stored_manifest(folder)
+    if data.get("format", 1) == 1 and "task" not in data:
+        return False
+    seal = data.pop(_SEAL, None)
+    return bool(seal != _seal_of(data))
+
+
+def _seal_of(data: Mapping[str, object]) -> str:
+    return text_hash(json.dumps(data, sort_keys=True, separators=(",", ":")))
+
+
+def _stored_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"{folder}: expected a release, found no {MANIFEST}. Give the folder of a build.")
@@ -150,13 +238,9 @@ def read_manifest(folder: Path) -> Manifest:
         data = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON ({error}). Restore it, or build again.") from error
-    if isinstance(data, dict) and data.get("format", FORMAT) != FORMAT:
-        raise InputError(f"{path}: expected format {FORMAT}, found {data['format']!r}. Upgrade bioblind.")
-    manifest = parse(data, Manifest, str(path))
-    if ANSWERS not in manifest.configs:
-        raise InputError(f"{path}: expected the config {ANSWERS!r}, found none. Restore it, or build again.")
-    _require_no_link_out(folder, [*manifest.files, *(table.path for *_, table in tables(manifest.configs)), REVIEWS])
-    return manifest
+    if not isinstance(data, dict):
+        raise InputError(f"{path}: expected a JSON object. Restore it, or build again.")
+    return data
 
 
 def _require_no_link_out(folder: Path, names: Iterable[str]) -> None:
@@ -166,12 +250,3 @@ def _require_no_link_out(folder: Path, names: Iterable[str]) -> None:
     for name in names:
         if not Path(os.path.realpath(inside / name)).is_relative_to(inside):
             raise InputError(f"{folder / name} is a link that leads out of the release. Put the file itself there.")
-
-
-def write_record(record: BaseModel, path: Path) -> None:
-    write_text(record.model_dump_json(indent=2) + "\n", path)
-
-
-def write_text(text: str, path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())  # the same bytes on every platform

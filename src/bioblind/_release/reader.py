@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Self
 
@@ -10,11 +11,11 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bioblind._dataset import ANSWERS, TEST
-from bioblind._errors import CheckError, InputError, listing
-from bioblind._hashing import file_hash
+from bioblind._core.errors import CheckError, InputError, listing
+from bioblind._core.hashing import file_hash
+from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._release.canonical import TableDigest
-from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, read_manifest, tables
+from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, is_seal_broken, read_manifest
 
 _BATCH_ROWS = 8192
 
@@ -69,21 +70,9 @@ class Release:
                 faults[name] = f"cannot be read: {error}"
         return faults
 
-    def sealed(self) -> Self:
-        """The release with the hash of each file in its manifest."""
+    def with_file_hashes(self) -> Self:
         files = {name: file_hash(self.folder / name) for name in self.files_on_disk() if name != MANIFEST}
         return type(self)(self.folder, self.manifest.model_copy(update={"files": files}))
-
-    def faults(self) -> dict[str, str]:
-        """Each file that is not as the manifest says, and how."""
-        faults = self.digest_faults() | self.file_faults(self.manifest.files)
-        for config, split, table in tables(self.manifest.held_configs):
-            if table.path not in faults:
-                faults |= self.table_faults(config, split)
-        for name in self.files_on_disk():
-            if name.startswith("data/") and name not in self.manifest.files and "/." not in name:
-                faults[name] = "is not part of this release"
-        return faults
 
     def file_faults(self, names: Iterable[str]) -> dict[str, str]:
         faults = {}
@@ -97,20 +86,30 @@ class Release:
 
     def checked_rows(self, config: str, split: str = TEST, columns: Sequence[str] | None = None) -> pl.DataFrame:
         """The rows, once they are known to be those that the release's digest stands for."""
-        self.require_intact(self.digest_faults() | self.table_faults(config, split))
+        self.require_intact(self.manifest_faults() or self.table_faults(config, split))
         return self.rows(config, split, columns)
+
+    def require_intact_tables(self, configs: Iterable[str], splits: Iterable[str] = (TEST,)) -> None:
+        """Hashing a file is ten times as fast as hashing its rows, which is only done if the file has changed."""
+        faults = self.manifest_faults()
+        for config, split in product(configs, splits):
+            if self.file_faults([self.table(config, split).path]):
+                faults |= self.table_faults(config, split)
+        self.require_intact(faults)
 
     def require_intact(self, faults: Mapping[str, str]) -> None:
         if faults:
             found = listing((f"{name} {fault}" for name, fault in faults.items()), 3)
             raise CheckError(f"{self.folder} is not as it was built: {found}. Restore it, or build it again.")
 
-    def digest_faults(self) -> dict[str, str]:
+    def manifest_faults(self) -> dict[str, str]:
         manifest = self.manifest
-        found = (combined_digest(manifest.configs), combined_digest(manifest.configs, only=[ANSWERS]))
-        if found == (manifest.digest, manifest.key_digest):
-            return {}
-        return {MANIFEST: "has changed: its digests do not follow from the digests of its tables"}
+        digests = (combined_digest(manifest.configs), combined_digest(manifest.configs, only=[ANSWERS]))
+        if digests != (manifest.digest, manifest.key_digest):
+            return {MANIFEST: "has changed: its digests do not follow from the digests of its tables"}
+        if is_seal_broken(self.folder):
+            return {MANIFEST: "has changed: its content does not match its seal"}
+        return {}
 
     def table_faults(self, config: str, split: str) -> dict[str, str]:
         table = self.table(config, split)

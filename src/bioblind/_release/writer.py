@@ -1,6 +1,5 @@
 """Rendering configs and writing them as Parquet, a batch at a time."""
 
-import io
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -8,8 +7,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bioblind._dataset import TEST, Config
-from bioblind._prompts import fixed_head, prompts, render
+from bioblind._dataset.conventions import TEST
+from bioblind._dataset.prompts import fixed_head, prompts, render
+from bioblind._dataset.tables import Config
 from bioblind._release.canonical import TableDigest, question_ids
 from bioblind._release.manifest import ConfigRecord, Table
 
@@ -18,22 +18,25 @@ BATCH_ROWS = 16_384
 Splits = Mapping[str, pl.DataFrame]
 
 
-def write_questions(folder: Path, config: Config, splits: Splits, canary: str) -> ConfigRecord:
+def write_questions(
+    folder: Path, config: Config, splits: Splits, canary: str, swapped_gene: str | None
+) -> ConfigRecord:
     tables = _write(folder, config.name, splits, lambda batch: _questions(batch, config, canary))
-    return ConfigRecord(purpose=config.purpose, fields=list(config.fields), prompt=config.prompt, splits=tables)
+    return ConfigRecord(
+        purpose=config.purpose,
+        description=config.description,
+        hides_full_name=config.hides_full_name,
+        crowd=config.crowd,
+        swapped_fields=[name for name, field in config.fields.items() if swapped_gene in field.meta.root_names()],
+        fields=list(config.fields),
+        prompt=config.prompt,
+        splits=tables,
+    )
 
 
 def write_key(folder: Path, name: str, columns: Sequence[str], splits: Splits) -> ConfigRecord:
     tables = _write(folder, name, splits, lambda batch: as_arrow(batch.select(columns)))
     return ConfigRecord(purpose="key", fields=list(columns[1:]), prompt=None, splits=tables)
-
-
-def write_frame(rows: pl.DataFrame, path: Path) -> None:
-    """Through memory, because polars would report a full disk as a fault in the data."""
-    buffer = io.BytesIO()
-    rows.write_parquet(buffer)
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(buffer.getbuffer())
 
 
 def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
+from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables.cells import with_integers
 from bioblind._sources import SERVERS, Download, Source
-from bioblind._tables import Layout, read_table
-from bioblind._tables.cells import with_integers
 
 CLINGEN = Source(
     role="clingen",

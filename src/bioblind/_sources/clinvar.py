@@ -8,10 +8,10 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
+from bioblind._io.tables import Layout, read_batches
+from bioblind._io.tables.cells import LINE, compacted, require, tidied, with_integers
 from bioblind._sources import SERVERS, Download, Source
 from bioblind._sources.clinvar_terms import Vocabulary
-from bioblind._tables import Layout, read_batches
-from bioblind._tables.cells import LINE, compacted, require, tidied, with_integers
 
 _FOLDER = f"{SERVERS['NCBI']}/pub/clinvar/tab_delimited"
 _DOWNLOAD = Download(

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from bioblind._settings import Strict
+from bioblind._core.settings import Strict
 
 Class = Literal["pathogenic", "benign", "uncertain", "conflicting", "other"]
 

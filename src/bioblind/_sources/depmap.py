@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from bioblind._errors import InputError
+from bioblind._core.errors import InputError
+from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables.cells import require
+from bioblind._io.tables.matrix import open_grid
 from bioblind._sources import Source
-from bioblind._tables import Layout, read_table
-from bioblind._tables.cells import require
-from bioblind._tables.matrix import open_grid
 
 EFFECTS = Source(
     role="depmap_effects",

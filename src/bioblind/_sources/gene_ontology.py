@@ -9,9 +9,9 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
-from bioblind._errors import InputError, listing
+from bioblind._core.errors import InputError, listing
+from bioblind._io.text import whole_text
 from bioblind._sources import SERVERS, Download, Source
-from bioblind._text import whole_text
 
 ONTOLOGY = Source(
     role="ontology",
@@ -60,8 +60,10 @@ class Ontology:
     """The live terms that each known id now stands for. Empty for an obsolete term with no replacement."""
 
 
-def read_ontology(path: Path) -> Ontology:
-    everything = {term.id: term for term in _parse(_INEXACT_SYNONYM.sub(b"", _read(path)), path)}
+def read_ontology(path: Path, aspect: str | None = None) -> Ontology:
+    """In go-basic.obo no relation leads from one aspect to another, so each can be read alone."""
+    content = _read(path) if aspect is None else _stanzas_with(_read(path), [f"namespace: {aspect}"])
+    everything = {term.id: term for term in _parse(_INEXACT_SYNONYM.sub(b"", content), path)}
     terms = {name: term for name, term in everything.items() if not term.is_obsolete}
     everything = {alias: term for term in everything.values() for alias in term.alternative_ids} | everything
     for term in terms.values():
@@ -94,13 +96,16 @@ def read_names_with(path: Path, keywords: Sequence[str]) -> list[str]:
     """The names and synonyms of the terms, obsolete or not, whose name holds one of these words."""
     if not keywords:
         return []
-    header, *stanzas = _read(path).split(b"\n[")
-    # Parsing all of GO takes seconds, so stanzas that cannot match are set aside first.
-    needles = [keyword.lower().encode() for keyword in keywords]
-    likely = [stanza for stanza in stanzas if any(map(stanza.lower().__contains__, needles))]
     keyword = re.compile(rf"\b(?:{'|'.join(map(re.escape, keywords))})\b", re.IGNORECASE)
-    terms = [term for term in _parse(b"\n[".join([header, *likely]), path) if keyword.search(term.name)]
+    terms = [term for term in _parse(_stanzas_with(_read(path), keywords), path) if keyword.search(term.name)]
     return sorted({name for term in terms for name in (term.name.removeprefix("obsolete "), *term.synonyms)})
+
+
+def _stanzas_with(content: bytes, texts: Sequence[str]) -> bytes:
+    """Parsing all of GO takes seconds, so the stanzas that lack all of these texts are set aside first."""
+    header, *stanzas = content.split(b"\n[")
+    needles = [text.lower().encode() for text in texts]
+    return b"\n[".join([header, *(stanza for stanza in stanzas if any(map(stanza.lower().__contains__, needles)))])
 
 
 def _read(path: Path) -> bytes:

@@ -11,8 +11,8 @@ from typing import Literal
 
 import polars as pl
 
+from bioblind._io.tables import Layout
 from bioblind._sources.ncbi_gene import bulk_source, rows_of_genes
-from bioblind._tables import Layout
 
 # Some summaries are OMIM's, whose terms do not allow passing them on.
 SUMMARIES = bulk_source("summaries", "gene_summary", marker="Summary", redistributable=False)

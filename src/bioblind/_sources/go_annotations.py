@@ -6,13 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from bioblind._files import is_workbook
+from bioblind._io.files import is_workbook
+from bioblind._io.tables import Layout, read_batches
+from bioblind._io.tables.cells import compacted, require, tidied
+from bioblind._io.text import text_blocks
 from bioblind._sources import SERVERS, Download
 from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.ncbi_gene import NEGATED, read_gene2go
-from bioblind._tables import Layout, read_batches
-from bioblind._tables.cells import compacted, require, tidied
-from bioblind._text import text_blocks
 
 _GAF_PATHS = ("annotations/gaf/HUMAN-uniprot.gaf.gz", "annotations/goa_human.gaf.gz")  # since June 2026, and before
 _DOWNLOAD = Download(

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
+from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables.cells import LINE, require, require_no_dates, with_integers
 from bioblind._sources import SERVERS, Download, Source
-from bioblind._tables import Layout, read_table
-from bioblind._tables.cells import LINE, require, require_no_dates, with_integers
 
 _ARCHIVE = SERVERS["HGNC"] + "/archive/archive/monthly/tsv/hgnc_complete_set_{date}"
 

@@ -9,12 +9,12 @@ from typing import Annotated
 import polars as pl
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from bioblind._errors import InputError
-from bioblind._settings import describe
+from bioblind._core.errors import InputError
+from bioblind._core.settings import describe
+from bioblind._io.tables import Layout, read_batches
+from bioblind._io.tables.cells import compacted, tidied, with_integers
+from bioblind._io.text import lines_of, text_blocks
 from bioblind._sources import SERVERS, Download, Source
-from bioblind._tables import Layout, read_batches
-from bioblind._tables.cells import compacted, tidied, with_integers
-from bioblind._text import lines_of, text_blocks
 
 GENE_RECORDS = Source(
     role="gene_records",

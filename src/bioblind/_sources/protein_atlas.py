@@ -5,9 +5,9 @@ from pathlib import Path
 
 import polars as pl
 
+from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables.cells import require, with_numbers
 from bioblind._sources import SERVERS, Download, Source
-from bioblind._tables import Layout, read_table
-from bioblind._tables.cells import require, with_numbers
 
 
 def _download(name: str, marker: str) -> Download:

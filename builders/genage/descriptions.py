@@ -1,0 +1,76 @@
+"""A gene's description: as NCBI has it, redacted, and blinded."""
+
+from functools import cache
+
+import polars as pl
+
+from bioblind._core.frames import for_each_distinct
+from bioblind._dataset.rules import Rules
+from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION
+from bioblind.redaction.blinding import Blinder
+from bioblind.redaction.function_terms import FunctionTerms
+from bioblind.redaction.label_language import Redactor
+
+
+def described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
+    """The description is NCBI's distinct names for the gene, then its molecular function terms."""
+    name, term = pl.element().str.strip_chars().str.strip_chars_end(".; "), pl.element().struct
+    names = pl.concat_list("full_name", "protein_names").list.eval(name.filter(name != ""))
+    is_root = term["id"].eq_missing(MOLECULAR_FUNCTION) | (term["name"] == "molecular_function")
+    terms = pl.col("go_function").list.eval(term["name"].filter(~is_root)).list.unique(maintain_order=True)
+    genes = genes.with_columns(
+        original=pl.concat_list(names.list.unique(maintain_order=True), terms).list.join(". "),
+        functions=terms.list.join(". "),
+        full_names=names.list.join(";"),  # NCBI itself joins some names so
+    )
+    genes = genes.with_columns(
+        description=redactor.redact_column("original"),
+        functions=redactor.redact_column("functions"),
+        name=for_each_distinct(redactor.redact, names.list.first().fill_null("")),
+    )
+    return genes.with_columns(leftover=pl.col("description").map_elements(redactor.leftover, pl.String))
+
+
+def listed_names(items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """GenAge's symbol, and NCBI's symbol, locus tag, synonyms and full names."""
+    lists = {True: pl.concat_list("gene", "symbol", "locus_tag", "synonyms")}
+    if rules.hides_members:
+        lists[False] = pl.col("full_names").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?")
+    return pl.concat(
+        items.select(gene="group", name=names, is_symbol=is_symbol).explode("name").drop_nulls()
+        for is_symbol, names in lists.items()
+    )
+
+
+def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor, rules: Rules) -> pl.DataFrame:
+    def kinds_and_functions(gene: str, full_names: str, functions: str) -> str:
+        """Names that have become alike stand once, since their number would be a mark of the gene."""
+        names = filter(None, map(str.strip, redactor.redact(full_names).split(";")))
+        kinds: dict[str, str] = {}
+        for name in names:
+            kind = blinder.blind_name(gene, name)
+            kinds.setdefault(kind.lower(), kind)
+        return ". ".join([*kinds.values(), functions])
+
+    items = items.with_columns(blinded_functions=blinder.blind_column("group", "functions"))
+    if not rules.hides_members:
+        return items.with_columns(blinded_description=blinder.blind_column("group", "description"))
+    return items.with_columns(
+        blinded_description=for_each_distinct(kinds_and_functions, "group", "full_names", "blinded_functions")
+    )
+
+
+def with_widened_functions(
+    items: pl.DataFrame, functions: FunctionTerms, blinder: Blinder, redactor: Redactor
+) -> pl.DataFrame:
+    """A term that would need a mask is no evidence for a crowd: the mask would tell its members apart."""
+    redact = cache(redactor.redact)
+
+    def widened(gene: str, terms: list[dict[str, str]]) -> list[str]:
+        return functions.widened(
+            ((term["id"], term["name"]) for term in terms),
+            is_fair=lambda name: redact(name) == name and not blinder.names_the_gene(gene, name),
+        )
+
+    lists = [widened(gene, terms) for gene, terms in items.select("group", "go_function").iter_rows()]
+    return items.with_columns(widened_functions=pl.Series(lists, dtype=pl.List(pl.String)))

@@ -1,0 +1,1 @@
+"""What several builders have in common. No builder imports from another."""

@@ -1,0 +1,110 @@
+"""Checking one config of a release, from the rows that it publishes."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from bioblind._dataset.conventions import ANSWERS, GENE_MASK, TEST
+from bioblind._dataset.task import Task
+from bioblind._release.manifest import ConfigRecord
+from bioblind._release.reader import Release
+from bioblind.expectations.runner import SuiteResult, validate_questions
+from bioblind.qc import gate
+from bioblind.qc.blinding.controls import Sharing
+from bioblind.qc.inspection import inspect
+from bioblind.qc.leaks.scan import FINDINGS_SCHEMA, GENE, Scanner
+from bioblind.qc.published import POSITION, PROMPT_REMAINDER, SAMPLE, View, beside, read_questions, shown_columns
+from bioblind.qc.report.records import ConfigReport, Score
+from bioblind.qc.shortcuts import overlap
+from bioblind.qc.shortcuts.splits import config_baselines
+
+
+@dataclass(frozen=True)
+class ConfigAudit:
+    report: ConfigReport
+    findings: pl.DataFrame
+    suites: list[SuiteResult]
+    failures: list[str]
+    baselines: dict[str, dict[str, Score]]
+    """For each split."""
+    sharing: dict[str, Sharing]
+    """For each split of a blinded config."""
+    searched: View
+    """The rows that retrieval needs."""
+
+
+def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanner, searched: pl.Series) -> ConfigAudit:
+    manifest, config = release.manifest, release.manifest.configs[name]
+    tables = {split: read_questions(release, name, split) for split in manifest.splits}
+    findings = pl.concat(_findings(tables, config, key, scanner)).with_columns(config=pl.lit(name))
+    suites = [_suite_result(release, name, split, rows) for split, rows in tables.items()]
+
+    views = {split: View.of(rows, key) for split, rows in tables.items()}
+    test, sample = views[TEST], SAMPLE if manifest.task.labels else 0
+    views = {split: view for split, view in views.items() if view.items.height}
+    report = inspect(test.items, test.texts, test.texts.columns, findings, purpose=config.purpose, sample=sample)
+    gated = [field for field in test.texts.columns if field not in manifest.checks.legitimate]
+    failures: list[str] = []
+    if config.purpose != "leaky_control":
+        failures += gate.giveaway_failures(name, report.shortcuts, gated, report.scored_classes)
+
+    sharing = {}
+    if config.purpose == "blinded" and TEST in views:
+        columns = manifest.task.columns
+        evidence = _without_swaps(test, config, columns.swapped_gene).drop(columns.choices or [])
+        report = report.model_copy(update={"singled_out": overlap.singled_out(test.items[GENE], evidence.hash_rows())})
+        prompts = {split: _prompts(view, tables[split]) for split, view in views.items()}
+        sharing = {split: Sharing.of(items, prompts[TEST]) for split, items in prompts.items()}
+        failures += gate.crowd_failures(name, sharing[TEST].fewest_genes, config.crowd)
+
+    baselines = _baselines(views, manifest.task, report) if manifest.task.labels else {}
+    return ConfigAudit(report, findings, suites, failures, baselines, sharing, test.among(searched))
+
+
+def _findings(
+    tables: Mapping[str, pl.DataFrame], config: ConfigRecord, key: pl.DataFrame, scanner: Scanner
+) -> Iterator[pl.DataFrame]:
+    yield FINDINGS_SCHEMA.to_frame()
+    scanned = pl.Series(dtype=pl.UInt64)
+    for rows in tables.values():
+        # Other splits should only repeat rows of `test`, and those need no second scan.
+        hashes = rows.hash_rows()
+        new = rows.filter(~hashes.is_in(scanned.implode())) if scanned.len() else rows
+        scanned.append(hashes)
+        if new.height and config.purpose != "leaky_control":
+            yield scanner.scan(
+                beside(new, key.select("item_id", GENE)),
+                [*shown_columns(rows), PROMPT_REMAINDER],
+                blinded=config.purpose == "blinded",
+                full_names=config.hides_full_name,
+            )
+
+
+def _suite_result(release: Release, config: str, split: str, rows: pl.DataFrame) -> SuiteResult:
+    key_ids = release.rows(ANSWERS, split, ["item_id"])["item_id"]
+    return validate_questions(release.manifest.checks.questions, config, split, rows.drop(PROMPT_REMAINDER), key_ids)
+
+
+def _prompts(view: View, questions: pl.DataFrame) -> pl.DataFrame:
+    """`prompt` is equal where the written prompts are: each is its fields, and whatever differs from its template."""
+    remainders = questions[PROMPT_REMAINDER].gather(view.items[POSITION])
+    return view.items.select(GENE, "label", prompt=view.texts.with_columns(remainders).hash_rows())
+
+
+def _baselines(views: Mapping[str, View], task: Task, inspected: ConfigReport) -> dict[str, dict[str, Score]]:
+    baselines = {}
+    for split, view in views.items():
+        # The inspection of `test` leaves out rare classes, and then its shortcuts had an easier task than a model.
+        is_known = split == TEST and sum(inspected.scored_classes.values()) == min(SAMPLE, view.items.height)
+        baselines[split] = config_baselines(view, task, inspected.shortcuts if is_known else None)
+    return baselines
+
+
+def _without_swaps(view: View, config: ConfigRecord, swapped_gene: str | None) -> pl.DataFrame:
+    """Each gene has its own donor, which would single it out although it says nothing about it."""
+    if swapped_gene is None:
+        return view.texts
+    donor = pl.lit(view.items[swapped_gene])
+    swapped = [name for name in config.swapped_fields if name in view.texts]
+    return view.texts.with_columns(pl.col(name).str.split(donor).list.join(GENE_MASK) for name in swapped)

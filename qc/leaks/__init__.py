@@ -1,0 +1,1 @@
+"""Finding a gene's name, or label language, in the text of a question."""

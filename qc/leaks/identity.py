@@ -1,0 +1,165 @@
+"""Finding a gene's names in a text that should not hold them.
+
+Text and name are cut into pieces at every change of case or between letters and digits, and runs of pieces are
+compared. So "DAF-2", "daf 2", "Fis1p" and "dFOXO" are found without a list of such forms.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from string import ascii_letters, digits
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from bioblind._dataset.rules import LATEST_RULES, Rules
+from bioblind.qc.leaks.english import is_everyday_word, is_grammar_word, is_word
+
+_WORD = re.compile(r"[^\W_]+")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]")
+_SENTENCE_BREAK = re.compile(r"[.;] |[\W_]{4}")
+_LOCUS_TAG = re.compile(r"[^_\\]*[_\\](?=.{5})([A-Za-z].*\d.*)")
+_NOT_ALPHANUMERIC = bytes(range(128)).translate(None, (ascii_letters + digits).encode())
+_FUZZY_FROM_LETTERS = 7
+
+
+class Name(NamedTuple):
+    spelling: str
+    words: Sequence[str]
+    key: str
+    is_symbol: bool
+
+
+def names_from(spellings: Iterable[tuple[str, bool]]) -> list[Name]:
+    """Prepare (name, is_symbol) pairs. A locus tag also counts without its species prefix."""
+    names = {}
+    for spelling, is_symbol in spellings:
+        tag = _LOCUS_TAG.fullmatch(spelling) if is_symbol else None
+        for form in (spelling, tag[1]) if tag else (spelling,):
+            if words := _WORD.findall(form.lower()):
+                names[form, is_symbol] = Name(form, words, "".join(words), is_symbol)
+    return list(names.values())
+
+
+def find_names(text: str, names: Iterable[Name], rules: Rules = LATEST_RULES) -> list[str]:
+    """The stretches of the text that spell one of the names, or misspell a long one by one letter."""
+    letters = _letters(text)
+    found: list[str] = []
+    pieces: list[re.Match[str]] = []
+    for name in names:
+        key = name.key
+        if key in letters:
+            pieces = pieces or list(_PIECE.finditer(text))
+            found += _exact(text, pieces, name, rules)
+            if not name.is_symbol and len(key) >= _FUZZY_FROM_LETTERS:
+                found += [word for word in _WORD.findall(text) if key in word.lower()]
+        if len(key) >= _FUZZY_FROM_LETTERS and _is_close(key, letters):
+            found += _misspelt(text, name)
+    return list(dict.fromkeys(found))
+
+
+def _letters(text: str) -> str:
+    if text.isascii():  # most texts are, and hold no name, so this step is most of a scan
+        return text.lower().encode().translate(None, _NOT_ALPHANUMERIC).decode()
+    return "".join(_WORD.findall(text.lower()))
+
+
+def _is_close(key: str, letters: str) -> bool:
+    """A quick test. One edit, even a swap of two letters, leaves one half of the key whole, and two of its thirds."""
+    half, third = len(key) // 2, len(key) // 3
+    if key[:half] not in letters and key[half + 1 :] not in letters:
+        return False
+    return sum(part in letters for part in (key[:third], key[third + 1 : 2 * third], key[2 * third + 1 :])) > 1
+
+
+def _exact(text: str, pieces: Sequence[re.Match[str]], name: Name, rules: Rules) -> Iterator[str]:
+    key = name.key
+    for first in [at for at, piece in enumerate(pieces) if key.startswith(piece[0].lower())]:
+        joined, last = pieces[first][0].lower(), first
+        while joined != key and key.startswith(joined) and last + 1 < len(pieces):
+            last += 1
+            joined += pieces[last][0].lower()
+        start, end = pieces[first].start(), pieces[last].end()
+        if joined != key or (_SENTENCE_BREAK.search(text, start, end) and text[start:end] != name.spelling):
+            continue
+        word_start, word_end = start, end
+        while word_start and text[word_start - 1].isalnum():
+            word_start -= 1
+        while text[word_end : word_end + 1].isalnum():
+            word_end += 1
+        before, after = text[word_start:start], text[end:word_end]
+        if not (_is_form_of(name, before, after) or (rules.reads_any_affix and _stands_out(name, before, after))):
+            continue
+        is_function_word = rules.spares_function_words and _is_function_word(text, start, end)
+        if not (name.is_symbol and (is_function_word or _is_plain_language(text, start, end, name))):
+            yield text[word_start:word_end]
+
+
+def _is_form_of(name: Name, before: str, after: str) -> bool:
+    if not before and not after:
+        return True
+    species = before in ("", "d", "h", "m", "r", "y", "Ce", "Dm", "Sc")
+    product = after in ("", "p", "s") or (name.key[-1].isdigit() and len(after) == 1 and after.islower())
+    return (len(name.key) > 2 or (after == "p" and name.key[-1].isdigit())) and species and product
+
+
+def _stands_out(name: Name, before: str, after: str) -> bool:
+    """Whether a symbol is the body of its word: at most one piece stands on each side, and neither is a number.
+
+    After a symbol that ends in letters, a piece makes another word (ATPase), so only a product's ending counts.
+    """
+    if not name.is_symbol or len(name.key) < 3:
+        return False
+    is_prefix = not before or (before.isalpha() and before[-1].islower() and _PIECE.fullmatch(before) is not None)
+    is_tag = name.key[-1].isdigit() and after.isalpha() and len(after) <= (3 if after.islower() else 1)
+    return is_prefix and (is_tag or after in ("", "p", "s"))
+
+
+def _is_function_word(text: str, start: int, end: int) -> bool:
+    found = text[start:end]
+    is_spelt_as_a_word = re.fullmatch(r"[A-Za-z][-a-z ]{4,}", found) is not None
+    return is_spelt_as_a_word and (found.endswith("ase") or text.startswith(" activity", end))
+
+
+def _is_plain_language(text: str, start: int, end: int, name: Name) -> bool:
+    found = text[start:end]
+    if (start == 0 or text.endswith((". ", ";", "; "), 0, start)) and re.match(r"\.?$|\. |;", text[end:]):
+        return False  # it stands alone, as a name does
+    if len(name.key) == 1 or name.key.isdigit():
+        return True
+    if len(name.key) < 4 and " " in found and " " not in name.spelling and not re.fullmatch(r"[A-Z]{2} \d", found):
+        return True
+    if not re.fullmatch(r"[^\W\d]+(?:[- ][^\W\d]+)*", name.spelling):
+        return False
+    if found.islower() and not all(map(is_word, _WORD.findall(found))):
+        return False
+    if not (len(name.key) == 2 or all(map(is_everyday_word, _WORD.findall(found)))):
+        return False
+    if text.isupper() and len(_WORD.findall(text)) > 1:
+        return not re.match(r"[- ](?:RELATED|ASSOCIATED|GENE)\b", text[end:])
+    if found.isupper():
+        return len(found) == 2 and found != name.spelling
+    # "met" is not MET, but "clock" may well be Clock.
+    return is_grammar_word(found) or (found != name.spelling and (name.spelling.isupper() or len(found) < 3))
+
+
+def _misspelt(text: str, name: Name) -> Iterator[str]:
+    lowered = list(map(str.lower, _WORD.findall(text)))
+    count = len(name.words)
+    for first in range(len(lowered) - count + 1):
+        # With one word misspelt, the first or the last is right, unless it is the only one.
+        if count > 1 and lowered[first] != name.words[0] and lowered[first + count - 1] != name.words[-1]:
+            continue
+        if count == 1 and abs(len(lowered[first]) - len(name.key)) > 1:
+            continue
+        differing = [
+            pair for pair in zip(lowered[first : first + count], name.words, strict=True) if pair[0] != pair[1]
+        ]
+        if len(differing) != 1:
+            continue
+        seen, right = differing[0]
+        # Short words and numbers tell relatives apart: "hexokinase C" is not a misspelt "hexokinase A".
+        if min(len(seen), len(right)) < 4 or not (seen + right).isalpha():
+            continue
+        if OSA.distance(seen, right, score_cutoff=1) == 1 and (count > 1 or not is_word(seen)):
+            words = list(_WORD.finditer(text))
+            yield text[words[first].start() : words[first + count - 1].end()]

@@ -1,0 +1,69 @@
+"""Finding label language: listed words and phrases, and misspellings of the long words."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import compress
+from typing import Self
+
+import polars as pl
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from bioblind.qc.leaks.english import is_everyday_word, is_word
+
+_FUZZY_FROM_LETTERS = 6
+
+
+def bundled_lexicon(file: str) -> list[str]:
+    lines = (files(__package__) / "lexicons" / file).read_text(encoding="utf-8").splitlines()
+    return [line for line in lines if not line.startswith("#")]
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    entries: tuple[str, ...] = ()
+    harmless: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, lines: Iterable[str]) -> Self:
+        entries = [line.strip().lower() for line in lines if re.search(r"[^\W_]", line)]
+        return cls(
+            tuple(entry for entry in entries if entry[0] not in "#!"),
+            tuple(entry[1:] for entry in entries if entry[0] == "!"),
+        )
+
+    def matches(self, texts: pl.Series) -> pl.Series:
+        """For each text, the list of its stretches that are label language."""
+        if not self.entries:
+            return pl.repeat([], texts.len(), dtype=pl.List(pl.String), eager=True)
+        texts = texts.str.replace_all("_", " ", literal=True)
+        if self.harmless:
+            texts = texts.str.replace_all(_pattern(self.harmless, {}), "|||")
+        return texts.str.extract_all(_pattern(self.entries, self._misspellings(texts)))
+
+    def _misspellings(self, texts: pl.Series) -> dict[str, list[str]]:
+        """For each long word of the entries, how these texts misspell it."""
+        words = {word for entry in self.entries for word in re.findall(r"[^\W_]+\*?", entry)}
+        # A stem such as "surviv*" is not a spelling of anything.
+        spellings = {word.rstrip("*") for word in words if not word.endswith("*") or is_word(word[:-1])}
+        targets = [word for word in spellings if len(word) >= _FUZZY_FROM_LETTERS]
+        if not targets:
+            return {}
+        tokens = texts.str.split(" ").explode().unique().str.to_lowercase()  # few tokens are distinct
+        vocabulary = tokens.str.extract_all(rf"\p{{L}}{{{_FUZZY_FROM_LETTERS - 1},}}").explode().drop_nulls().unique()
+        found = vocabulary.sort().to_list()
+        near = process.cdist(targets, found, scorer=OSA.distance, score_cutoff=1) == 1
+        return {
+            target: [word for word in compress(found, row) if not is_everyday_word(word)]
+            for target, row in zip(targets, near, strict=True)
+        }
+
+
+def _pattern(entries: Iterable[str], misspellings: Mapping[str, list[str]]) -> str:
+    def spelt(entry: str) -> str:
+        words = ("|".join([word, *misspellings.get(word, ())]) for word in re.findall(r"[^\W_]+", entry))
+        return r"\W{0,2}".join(f"(?:{word})" for word in words) + (r"\w*" if entry.endswith("*") else "")
+
+    return rf"(?i)\b(?:{'|'.join(map(spelt, sorted(entries, key=lambda entry: (-len(entry), entry))))})\b"

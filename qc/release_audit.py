@@ -1,0 +1,125 @@
+"""Checking a release afresh, from the rows that it publishes."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from bioblind._core.threads import in_threads
+from bioblind._dataset.conventions import ANSWERS, TEST
+from bioblind._dataset.rules import Rules
+from bioblind._dataset.task import Checks, Task
+from bioblind._release.reader import Release
+from bioblind.expectations.runner import SuiteResult, load_great_expectations, validate_answers
+from bioblind.qc import gate
+from bioblind.qc.blinding.controls import searched_items
+from bioblind.qc.blinding.meaning import how_to_test_recall
+from bioblind.qc.blinding_audit import blinding_of
+from bioblind.qc.config_audit import ConfigAudit, audit_config
+from bioblind.qc.inspection import best_first, class_counts, leaks_of
+from bioblind.qc.leaks.lexicon import Lexicon
+from bioblind.qc.leaks.scan import GENE, Scanner
+from bioblind.qc.published import beside
+from bioblind.qc.report.examples import before_and_after
+from bioblind.qc.report.records import Blinding, Report, SplitReport
+from bioblind.qc.shortcuts import splits
+
+
+def scanner_for(names: pl.DataFrame, task: Task, checks: Checks, rules: Rules) -> Scanner:
+    return Scanner(names, Lexicon.parse(checks.lexicon), task.columns.choices, rules)
+
+
+def audit_release(release: Release, scanner: Scanner) -> Report:
+    manifest, key = release.manifest, _key_of(release)
+    members = {split: release.rows(ANSWERS, split, ["item_id"])["item_id"].sort() for split in manifest.splits}
+    queries, searched = searched_items(members)
+
+    # The libraries load first, beside native work, and the splits fill the time in which one config is left.
+    jobs: list[Callable[[], Any]] = [
+        load_great_expectations,
+        *(partial(audit_config, release, name, key, scanner, searched) for name in manifest.question_configs),
+        *(partial(_split_report, release, split) for split in members),
+        partial(_key_suites, release),
+    ]
+    _, *results, key_suites = in_threads(jobs)
+    configs: dict[str, ConfigAudit] = {name: results.pop(0) for name in manifest.question_configs}
+    blinding = blinding_of(manifest, configs, queries, members)
+    split_reports = {
+        split: _completed(report, split, configs, manifest.main_config, blinding[split])
+        for split, report in zip(members, results, strict=True)
+    }
+
+    leaks = leaks_of(pl.concat(config.findings for config in configs.values()), examples=1000)
+    suites = [*(suite for config in configs.values() for suite in config.suites), *key_suites]
+    failures = [*gate.leak_failures(leaks), *_failures(split_reports, configs, suites)]
+    return Report(
+        title=manifest.title,
+        digest=manifest.digest,
+        passed=not failures,
+        failures=failures,
+        unchecked=[] if manifest.checks.lexicon else ["Label language was not checked: the dataset has no lexicon."],
+        recall_test=how_to_test_recall(manifest) if blinding[TEST] and manifest.task.labels else None,
+        recommended_split=manifest.recommended_split,
+        items=manifest.splits[TEST],
+        leaks=leaks,
+        shortcuts=split_reports[TEST].shortcuts,
+        legitimate=manifest.checks.legitimate,
+        splits=split_reports,
+        configs={name: config.report for name, config in configs.items()},
+        funnel=manifest.funnel,
+        tables=manifest.facts.get("tables", {}),  # type: ignore[arg-type]
+        examples=before_and_after(release),
+        suites=suites,
+    )
+
+
+def _key_of(release: Release) -> pl.DataFrame:
+    columns = release.manifest.task.columns
+    gene = columns.gene or "item_id"
+    needed = {"item_id", "label", "group", gene, *filter(None, [columns.swapped_gene, columns.choice_sizes])}
+    return release.rows(ANSWERS, TEST, sorted(needed)).with_columns(pl.col(gene).alias(GENE))
+
+
+def _key_suites(release: Release) -> list[SuiteResult]:
+    own = release.manifest.checks.answers
+    sizes = release.manifest.splits
+    return [validate_answers(own, split, release.rows(ANSWERS, split), size) for split, size in sizes.items()]
+
+
+def _split_report(release: Release, split: str) -> SplitReport:
+    manifest, key = release.manifest, release.rows(ANSWERS, split, ["item_id", "label"])
+    asked = release.rows(manifest.main_config, split, ["item_id"])
+    if not manifest.task.labels or beside(asked, key).is_empty():
+        return SplitReport(items=key.height, classes={}, shortcuts={}, controls={})
+    return SplitReport(
+        items=key.height,
+        classes=class_counts(key["label"], manifest.task.labels),
+        shortcuts=splits.declared_baselines(release, split),
+        controls=splits.controls(release, split),
+        mix=splits.matched_mix(release, split),
+    )
+
+
+def _completed(
+    report: SplitReport, split: str, configs: Mapping[str, ConfigAudit], main: str, blinding: dict[str, Blinding]
+) -> SplitReport:
+    """The split's report with what the configs add to it."""
+    baselines = {
+        name: best_first(config.baselines[split] | report.shortcuts)
+        for name, config in configs.items()
+        if split in config.baselines
+    }
+    shortcuts = baselines.get(main, report.shortcuts)
+    return report.model_copy(update={"shortcuts": shortcuts, "baselines": baselines, "blinding": blinding})
+
+
+def _failures(
+    split_reports: Mapping[str, SplitReport], configs: Mapping[str, ConfigAudit], suites: list[SuiteResult]
+) -> Iterator[str]:
+    for split, report in split_reports.items():
+        yield from gate.control_failures(split, report.controls)
+    for config in configs.values():
+        yield from config.failures
+    for suite in suites:
+        yield from (f"{suite.config}/{suite.split}: {failure}" for failure in suite.failures)

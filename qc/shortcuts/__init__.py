@@ -1,0 +1,1 @@
+"""How well the label can be guessed without knowing any biology."""

@@ -1,0 +1,88 @@
+"""Cross-validated guessers that know no biology. Each returns a guess for every item, from the other folds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from bioblind._core.intervals import Codes
+from bioblind.qc.shortcuts.folds import codes, held_out
+
+_WORD = r"\p{L}+|\d+|[^\w\s]"
+
+
+def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = False) -> Codes:
+    """The commonest label among the items with the same value. If `balanced`, each class weighs the same."""
+    classes = labels.max() + 1
+    counts = contingency_table(labels, values)
+    if _has_no_signal(counts):
+        # As in a matched split. Cross-validation would score below chance: what one fold has, the others lack.
+        values = np.zeros_like(values)
+        counts = contingency_table(labels, values)
+    guesses = np.zeros_like(labels)
+    for _, guessed in held_out(folds):
+        training = counts.astype(np.float64)
+        np.subtract.at(training, (values[guessed], labels[guessed]), 1)
+        class_sizes = training.sum(axis=0)
+        tie_break = class_sizes / (len(labels) * classes + 1)  # below 1, so it only decides ties and unseen values
+        scores = training / class_sizes.clip(min=1) if balanced else training + tie_break
+        guesses[guessed] = scores.argmax(axis=1)[values[guessed]]
+    return guesses
+
+
+def contingency_table(labels: Codes, values: Codes) -> Codes:
+    """How many items have each value (a row) and each label (a column)."""
+    table = np.zeros((values.max() + 1, labels.max() + 1), np.int64)
+    np.add.at(table, (values, labels), 1)
+    return table
+
+
+def _has_no_signal(counts: Codes) -> bool:
+    """Whether every value has the classes in exactly the same proportions."""
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0))
+    return bool((counts * counts.sum() == expected).all())
+
+
+@dataclass(frozen=True)
+class Words:
+    """Which words each text has."""
+
+    matrix: Any
+    vocabulary: list[str]
+
+    @classmethod
+    def of(cls, texts: pl.Series, fewest_texts: int = 2) -> Self:
+        """By default a word of one text is left out, since it cannot help with another."""
+        from scipy.sparse import csr_matrix
+
+        words = texts.fill_null("").str.to_lowercase().str.extract_all(_WORD).list.unique()
+        pairs = pl.DataFrame({"word": words}).with_row_index("row").explode("word").drop_nulls()
+        pairs = pairs.filter(pl.len().over("word") >= fewest_texts)
+        vocabulary = pairs["word"].unique().sort().to_list()
+        cells = (pairs["row"].to_numpy(), codes(pairs["word"]))
+        shape = (texts.len(), max(1, len(vocabulary)))
+        return cls(csr_matrix((np.ones(pairs.height), cells), shape), vocabulary)
+
+    def naive_bayes(self, labels: Codes, folds: Codes) -> Codes:
+        from sklearn.naive_bayes import MultinomialNB
+
+        return self._cross_validated(MultinomialNB, labels, folds)
+
+    def logistic(self, labels: Codes, folds: Codes) -> Codes:
+        from sklearn.linear_model import LogisticRegression
+
+        return self._cross_validated(lambda: LogisticRegression(tol=1e-3, max_iter=1000), labels, folds)
+
+    def _cross_validated(self, new_model: Callable[[], Any], labels: Codes, folds: Codes) -> Codes:
+        guesses = np.zeros_like(labels)
+        for training, guessed in held_out(folds):
+            known = np.unique(labels[training])
+            if len(known) > 1:
+                model = new_model().fit(self.matrix[training], labels[training])
+                odds = model.predict_proba(self.matrix[guessed]).round(9)  # so that ties fall alike everywhere
+                guesses[guessed] = known[odds.argmax(axis=1)]
+            elif len(known) == 1:
+                guesses[guessed] = known[0]
+        return guesses

@@ -1,0 +1,82 @@
+"""Items that are too much alike, and blinded items that are too unlike the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from rapidfuzz import fuzz, process
+
+from bioblind._core.hashing import hashed
+from bioblind.qc.report.records import Duplicates, Pair
+
+NEAR_RATIO = 95
+NEAR_SAMPLE = 20_000
+
+_NEIGHBOURS = 2
+_EXAMPLES = 5
+
+
+def duplicates(rows: pl.DataFrame, fields: Sequence[str], content: pl.Series) -> Duplicates:
+    """`rows` has `item_id`, `label`, `group` and the fields as text. `content` is equal where the fields are."""
+    alike = (
+        pl.DataFrame({"content": content, "label": rows["label"]}).with_row_index("row").filter(content.is_duplicated())
+    )
+    conflicting = alike.filter(pl.col("label").n_unique().over("content") > 1)
+    disagreeing = conflicting.head(10_000).unique(["content", "label"], keep="first", maintain_order=True)
+    pairs = (
+        disagreeing.group_by("content", maintain_order=True)
+        .agg(pl.col("row").head(2))
+        .filter(pl.col("row").list.len() == 2)
+    )
+
+    sample = _whole_groups(rows, NEAR_SAMPLE)
+    texts = _texts(sample, fields).with_row_index("row").unique("text", keep="first", maintain_order=True)
+    near = _near_pairs(texts)
+    return Duplicates(
+        identical_items=alike.height,
+        conflicting_items=conflicting.height,
+        conflicting_examples=[_pair(rows, fields, pair) for pair in pairs["row"].head(_EXAMPLES).to_list()],
+        near_items=len({row for pair in near for row in pair}),
+        near_searched=sample.height,
+        near_examples=[_pair(sample, fields, pair) for pair in near[:_EXAMPLES]],
+    )
+
+
+def singled_out(genes: pl.Series, content: pl.Series) -> float:
+    """The share of items whose content no other gene's item has."""
+    items = pl.DataFrame({"gene": genes.hash(), "content": content})
+    alone = items.select((pl.col("gene").min().over("content") == pl.col("gene").max().over("content")).mean())
+    return round(float(alone.item()), 6)
+
+
+def _near_pairs(texts: pl.DataFrame) -> list[tuple[int, int]]:
+    """Sorted-neighbourhood blocking: a text is compared with those that start, or end, most like it."""
+    pairs: set[tuple[int, int]] = set()
+    for order in (pl.col("text"), pl.col("text").str.reverse()):
+        ordered = texts.sort(order)
+        strings, rows = ordered["text"].to_list(), ordered["row"].to_list()
+        for step in range(1, min(_NEIGHBOURS + 1, len(rows))):
+            ratios = process.cpdist(strings[:-step], strings[step:], scorer=fuzz.ratio, score_cutoff=NEAR_RATIO)
+            pairs.update(
+                (min(rows[at], rows[at + step]), max(rows[at], rows[at + step])) for at in np.flatnonzero(ratios)
+            )
+    return sorted(pairs)
+
+
+def _whole_groups(rows: pl.DataFrame, most: int) -> pl.DataFrame:
+    """Near-duplicates mostly share a group, so a sample of groups keeps them together."""
+    if rows.height <= most:
+        return rows
+    groups = rows.group_by("group").len().sort(hashed("near", "group"))
+    chosen = groups.filter(pl.col("len").cum_sum() - pl.col("len") < most)["group"]
+    return rows.filter(pl.col("group").is_in(chosen.implode())).head(most)
+
+
+def _texts(rows: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
+    shown = (pl.col(name).replace("", None) for name in fields)
+    return rows.select("item_id", "label", text=pl.concat_str(shown, separator=" | ", ignore_nulls=True))
+
+
+def _pair(rows: pl.DataFrame, fields: Sequence[str], positions: Sequence[int]) -> Pair:
+    pair = _texts(rows[list(positions)], fields)
+    return Pair(item_ids=pair["item_id"].to_list(), labels=pair["label"].to_list(), texts=pair["text"].to_list())

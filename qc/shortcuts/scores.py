@@ -1,0 +1,87 @@
+"""How good a set of guesses is, and how sure that figure is."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from bioblind._core.intervals import Codes, Floats, interval_around, margin_of_error
+from bioblind.qc.report.records import Score
+from bioblind.qc.shortcuts.folds import FOLDS, assign_folds, codes
+from bioblind.qc.shortcuts.guessers import Words, contingency_table, look_up
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    """The labels and groups of items that are in hash order, and how each guesser scores on them."""
+
+    labels: Codes
+    names: list[str]
+    groups: Codes | None
+    """None where there are too few groups to fill the folds, or each has one item."""
+
+    @classmethod
+    def of(cls, labels: pl.Series, groups: pl.Series | None = None) -> Self:
+        names = labels.unique().sort().to_list()
+        if groups is None or not FOLDS <= groups.n_unique() < groups.len():
+            return cls(codes(labels), names, None)
+        return cls(codes(labels), names, codes(groups))
+
+    @property
+    def group_folds(self) -> Codes:
+        return assign_folds(self.labels, self.groups)
+
+    def majority(self) -> Score:
+        guesses = look_up(self.labels, np.zeros_like(self.labels), assign_folds(self.labels))
+        return self.score(guesses, "majority", "plain")
+
+    def lookup(self, values: Codes, *, by_group: bool = False, balanced: bool = False) -> Score:
+        folds = self.group_folds if by_group else assign_folds(self.labels)
+        guesses = look_up(self.labels, values, folds, balanced=balanced)
+        return self.score(guesses, "lookup", None if by_group else "plain")
+
+    def bag_of_words(self, words: Words) -> Score:
+        return self.score(words.naive_bayes(self.labels, self.group_folds), "words")
+
+    def control(self, values: Codes) -> Score:
+        """For something that should carry no signal. The p-value is that of a chi-squared test of independence."""
+        from scipy.stats import chi2_contingency
+
+        table = contingency_table(self.labels, values)
+        p_value = chi2_contingency(table[table.any(axis=1)]).pvalue
+        return self.lookup(values, balanced=True).model_copy(update={"p_value": float(f"{p_value:.3g}")})
+
+    def rule(self, guesses: pl.Series) -> Score:
+        """For guesses that needed no training, given as labels."""
+        return self.score(self.coded(guesses), "rule", "none")
+
+    def coded(self, labels: pl.Series) -> Codes:
+        """A label that no item has gets a code that none has."""
+        return labels.replace_strict(self.names, range(len(self.names)), default=-1, return_dtype=pl.Int64).to_numpy()
+
+    def score(self, guesses: Codes, method: str, folds: str | None = None) -> Score:
+        """`guesses` may have a row for each repeat. The intervals leave out the noise of training."""
+        right = np.atleast_2d(self.labels == guesses).mean(axis=0)
+        class_sizes = np.bincount(self.labels)
+        recalls = np.bincount(self.labels, right) / class_sizes
+        accuracy, balanced = float(right.mean()), float(recalls.mean())
+        share_in_balanced = (right - recalls[self.labels]) / (len(recalls) * class_sizes[self.labels])
+        return Score(
+            accuracy=rounded(accuracy),
+            accuracy_ci95=self._interval(accuracy, (right - accuracy) / len(right)),
+            balanced_accuracy=rounded(balanced),
+            balanced_accuracy_ci95=self._interval(balanced, share_in_balanced),
+            chance=rounded(1 / len(recalls)),
+            method=method,
+            folds=folds or ("plain" if self.groups is None else "group"),
+        )
+
+    def _interval(self, estimate: float, influence: Floats) -> tuple[float, float]:
+        clusterings = [] if self.groups is None else [self.groups]
+        low, high = interval_around(estimate, margin_of_error(influence, *clusterings))
+        return rounded(low), rounded(high)
+
+
+def rounded(value: float) -> float:
+    return round(float(value), 6)  # the last digits differ between machines

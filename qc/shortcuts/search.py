@@ -1,0 +1,79 @@
+"""How well the label can be guessed without any reasoning."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from bioblind._core.intervals import Codes
+from bioblind.qc.leaks.masks import mask_count
+from bioblind.qc.report.records import Score
+from bioblind.qc.shortcuts.folds import FOLDS, binned, codes
+from bioblind.qc.shortcuts.guessers import Words
+from bioblind.qc.shortcuts.scores import AnswerKey
+
+PLAIN_FOLDS = " (plain folds)"
+WORDS = " (words)"
+
+_TELLING_WORDS = 8
+_MANY_VALUES = 20
+
+
+def with_enough_of_each_class(rows: pl.DataFrame) -> pl.DataFrame:
+    """A class with fewer items than folds cannot be learnt, and would hide a perfect shortcut to the others."""
+    common = rows.filter(pl.len().over("label") >= FOLDS)
+    return common if common["label"].n_unique() > 1 else rows
+
+
+def shortcuts_in(shown: pl.DataFrame, key: AnswerKey, position: pl.Series, texts: Sequence[str]) -> dict[str, Score]:
+    """The score of each column of `shown` alone, and of what the columns `texts` show together."""
+    scores = {"majority": key.majority()}
+    for field in shown:
+        if field.n_unique() > 1:
+            scores |= _field_scores(field, key)
+    text = whole_entries(shown, texts)
+    counts = {"text_length": text.str.len_chars(), "mask_count": mask_count(text), "row_position": position}
+    overall = {name: key.lookup(binned(numbers), by_group=True) for name, numbers in counts.items()}
+    return {**overall, "bag_of_words": key.bag_of_words(Words.of(text)), **scores}
+
+
+def whole_entries(shown: pl.DataFrame, fields: Sequence[str]) -> pl.Series:
+    return shown.select(pl.concat_str(fields, separator=" ", ignore_nulls=True)).to_series()
+
+
+def _field_scores(field: pl.Series, key: AnswerKey) -> dict[str, Score]:
+    """The guesser follows from the field alone. The better of two would score above chance on noise."""
+    numbers = field.cast(pl.Float64, strict=False)
+    is_number = numbers.null_count() == field.null_count()
+    has_many_values = field.n_unique() > _MANY_VALUES
+    values = binned(numbers) if has_many_values and is_number else codes(field)
+
+    scores = {field.name: key.lookup(values, by_group=True)}
+    if has_many_values and not is_number:
+        # A lookup learns nothing from a text that no other group has.
+        name = field.name + WORDS if _mostly_recurs(values, key.groups) else field.name
+        scores[name] = key.bag_of_words(Words.of(field))
+    if key.groups is not None and _is_constant_within(key.groups, values):
+        scores[field.name + PLAIN_FOLDS] = key.lookup(values)  # folds by group would hide it
+    return scores
+
+
+def _mostly_recurs(values: Codes, groups: Codes | None) -> bool:
+    items = pl.DataFrame({"value": values, "group": np.arange(len(values)) if groups is None else groups})
+    return bool(items.select((pl.col("group").n_unique().over("value") > 1).mean() >= 0.5).item())
+
+
+def _is_constant_within(groups: Codes, values: Codes) -> bool:
+    return pl.DataFrame({"group": groups, "value": values}).n_unique() == int(groups.max()) + 1
+
+
+def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
+    """For each label, the words that are most over-represented in it, by their standardised residual."""
+    members = np.eye(len(key.names))[key.labels]
+    observed = (words.matrix.T @ members)[: len(words.vocabulary)]
+    expected = observed.sum(axis=1, keepdims=True) * members.mean(axis=0)
+    residuals = ((observed - expected) / np.sqrt(expected)).round(6)
+    return {
+        label: [words.vocabulary[at] for at in np.argsort(-column, kind="stable")[:_TELLING_WORDS] if column[at] > 2]
+        for label, column in zip(key.names, residuals.T, strict=True)
+    }

@@ -1,0 +1,72 @@
+"""The scores to beat on each split, and the controls that must carry no signal."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from bioblind._dataset.conventions import ANSWERS
+from bioblind._dataset.task import Task
+from bioblind._release.reader import Release
+from bioblind.qc.blinding.honest import HONEST_READER, honest_reader
+from bioblind.qc.published import POSITION, SAMPLE, View, beside
+from bioblind.qc.report.records import Score
+from bioblind.qc.shortcuts.choices import option_guesses
+from bioblind.qc.shortcuts.folds import binned, codes
+from bioblind.qc.shortcuts.scores import AnswerKey
+from bioblind.qc.shortcuts.search import shortcuts_in
+
+_MOST_VALUES_IN_A_MIX = 25
+
+
+def declared_baselines(release: Release, split: str) -> dict[str, Score]:
+    """The majority, and a lookup on each column that the dataset names, over all of the split's items."""
+    names = release.manifest.checks.baselines
+    rows = _with_columns(release, split, names)
+    key = AnswerKey.of(rows["label"], rows["group"])
+    return {"majority": key.majority(), **{name: key.lookup(codes(rows[name])) for name in names}}
+
+
+def controls(release: Release, split: str) -> dict[str, Score]:
+    matched_on = release.manifest.matched_on(split)
+    rows = _with_columns(release, split, matched_on)
+    values = {POSITION: binned(rows[POSITION]), "id": codes(rows["id"].str.head(2))}
+    values |= {name: codes(rows[name]) for name in matched_on}
+    key = AnswerKey.of(rows["label"], rows["group"])
+    return {name: key.control(found) for name, found in values.items()}
+
+
+def matched_mix(release: Release, split: str) -> dict[str, dict[str, int]]:
+    """Matching changes what a split is made of. This counts its items by each column that it is matched on."""
+    mix = {}
+    for name in release.manifest.matched_on(split):
+        counts = release.rows(ANSWERS, split, [name]).group_by(pl.col(name).cast(pl.String).alias("value")).len()
+        if name != "group" and counts.height <= _MOST_VALUES_IN_A_MIX:
+            mix[name] = dict(counts.drop_nulls().sort("len", "value", descending=[True, False]).rows())
+    return mix
+
+
+def config_baselines(view: View, task: Task, known: Mapping[str, Score] | None = None) -> dict[str, Score]:
+    """Every shortcut in what one config shows of one split. `known` is what `shortcuts_in` gives for its sample."""
+    sample = view.head(SAMPLE)
+    key = AnswerKey.of(sample.items["label"], sample.items["group"])
+    scores = dict(known or shortcuts_in(sample.texts, key, sample.items[POSITION], sample.texts.columns))
+    if task.columns.gene:
+        scores[HONEST_READER] = honest_reader(sample, task)
+    if task.columns.choices:
+        scores |= _option_scores(view, task.columns.choices, task)
+    return scores
+
+
+def _option_scores(view: View, choices: str, task: Task) -> dict[str, Score]:
+    key = AnswerKey.of(view.items["label"], view.items["group"])
+    sizes = view.items[task.columns.choice_sizes] if task.columns.choice_sizes else None
+    positions = option_guesses(view.fields, choices, view.fields.columns, sizes)
+    return {name: key.rule(pl.Series(task.labels).gather(chosen)) for name, chosen in positions.items()}
+
+
+def _with_columns(release: Release, split: str, names: Sequence[str]) -> pl.DataFrame:
+    """The split's ids, places, labels and groups, with these columns of the key or else of the main config."""
+    in_key = [name for name in names if name in release.columns(ANSWERS, split)]
+    shown = [name for name in names if name not in in_key]
+    rows = release.rows(release.manifest.main_config, split, ["id", "item_id", *shown]).with_row_index(POSITION)
+    return beside(rows, release.rows(ANSWERS, split, list(dict.fromkeys(["item_id", "label", "group", *in_key]))))

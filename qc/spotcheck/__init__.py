@@ -1,0 +1,1 @@
+"""Sheets for a person to check, and their verdicts."""

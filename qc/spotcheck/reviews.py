@@ -1,0 +1,122 @@
+"""What people found in their spot checks. A verdict holds for as long as the questions that they read do."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+from bioblind._core.errors import InputError
+from bioblind._core.settings import parse_json
+from bioblind._release.manifest import REVIEWS, Record
+from bioblind._release.reader import Release
+
+OK, ACCEPTED = "ok", "accepted"
+VERDICTS = {
+    OK: "No fault.",
+    "names_gene": "The blinded text still names the gene.",
+    "reveals_label": "A text states the answer, or hints at it other than through evidence.",
+    "over_redacted": "An innocent word was masked.",
+    "other_fault": "Something else is wrong. Say what in the note.",
+    ACCEPTED: "A fault that may be published. The card prints the note, which must say why.",
+}
+
+
+class Verdict(Record):
+    item_id: str
+    question_ids: list[str]
+    reviewer: str
+    verdict: str
+    note: str
+
+
+class Sheet(Record):
+    digest: str
+    verdicts: list[Verdict]
+
+
+class Reviews(Record):
+    format: int = 1
+    sheets: list[Sheet]
+    """In the order of their import."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    reviewers: tuple[str, str]
+    items: int
+    kappa: float | None
+    """None where both gave one and the same verdict throughout."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    reviewers: list[str]
+    items: int
+    faults: int
+    interval: tuple[float, float]
+    """Exact (Clopper-Pearson), with 5% in each tail."""
+    blocking: list[str]
+    accepted: list[Verdict]
+    agreements: list[Agreement]
+
+
+def read_reviews(release: Release) -> Reviews:
+    path = release.folder / REVIEWS
+    reviews = parse_json(path, Reviews) if path.exists() else Reviews(sheets=[])
+    if reviews.format != 1:
+        raise InputError(f"{path}: expected format 1, found {reviews.format}. Upgrade bioblind.")
+    return reviews
+
+
+def question_ids(release: Release, item_ids: Sequence[str]) -> dict[str, list[str]]:
+    """For each of these items that the release has, the ids of the questions that a sheet shows."""
+    ids = defaultdict(list)
+    for config in release.manifest.headline_configs:
+        rows = release.rows(config, columns=["item_id", "id"])
+        for item_id, question in rows.filter(rows["item_id"].is_in(item_ids)).iter_rows():
+            ids[item_id].append(question)
+    return dict(ids)
+
+
+def summarise(release: Release) -> Summary | None:
+    """None if nobody has checked a question of this release."""
+    recorded = [verdict for sheet in read_reviews(release).sheets for verdict in sheet.verdicts]
+    current = question_ids(release, [verdict.item_id for verdict in recorded]) if recorded else {}
+    verdicts = [verdict for verdict in recorded if current.get(verdict.item_id) == verdict.question_ids]
+    if not verdicts:
+        return None
+    from scipy.stats import binomtest
+
+    last_fault = {verdict.item_id: verdict for verdict in verdicts if verdict.verdict != OK}
+    items = len({verdict.item_id for verdict in verdicts})
+    interval = binomtest(len(last_fault), items).proportion_ci(0.9, method="exact")
+    return Summary(
+        reviewers=sorted({verdict.reviewer for verdict in verdicts}),
+        items=items,
+        faults=len(last_fault),
+        interval=(float(interval.low), float(interval.high)),
+        blocking=[item_id for item_id, verdict in last_fault.items() if verdict.verdict != ACCEPTED],
+        accepted=[verdict for verdict in last_fault.values() if verdict.verdict == ACCEPTED],
+        agreements=_agreements(verdicts),
+    )
+
+
+def open_faults(release: Release) -> list[str]:
+    summary = summarise(release)
+    return summary.blocking if summary else []
+
+
+def _agreements(verdicts: Sequence[Verdict]) -> list[Agreement]:
+    """On whether an item has a fault, by each reviewer's first verdict: a later one may follow a discussion."""
+    from sklearn.metrics import cohen_kappa_score
+
+    faulty: dict[str, dict[str, bool]] = defaultdict(dict)
+    for verdict in verdicts:
+        faulty[verdict.reviewer].setdefault(verdict.item_id, verdict.verdict != OK)
+    agreements = []
+    for pair in combinations(sorted(faulty), 2):
+        if shared := sorted(faulty[pair[0]].keys() & faulty[pair[1]].keys()):
+            first, second = ([faulty[reviewer][item] for item in shared] for reviewer in pair)
+            kappa = float(cohen_kappa_score(first, second)) if len({*first, *second}) > 1 else None
+            agreements.append(Agreement(pair, len(shared), kappa))
+    return agreements

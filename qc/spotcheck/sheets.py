@@ -1,0 +1,83 @@
+"""Spot-check sheets: writing one for a person, and reading it back as their spreadsheet saved it."""
+
+from pathlib import Path
+
+from bioblind._core.errors import InputError, listing
+from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables.cells import LINE
+from bioblind._release.reader import Release
+from bioblind.qc.spotcheck.reviews import ACCEPTED, VERDICTS, Sheet, Verdict, question_ids
+from bioblind.qc.spotcheck.sampling import sample_items, side_by_side
+from bioblind.qc.spotcheck.workbook import Column, Form, as_choice
+
+FORM = Form(
+    "Spot check",
+    {
+        "item_id": Column(20),
+        "main": Column(58),
+        "blinded": Column(58),
+        "removed": Column(26),
+        "verdict": Column(15, list(VERDICTS)),
+        "note": Column(28),
+        "reviewer": Column(14),
+        "release": Column(14, wraps=False),
+    },
+    [
+        "Read each item's main and blinded text, and choose a verdict. The label is hidden on purpose.",
+        "Write your name under reviewer, once or on every row. Rows without a verdict count as not checked.",
+        "You may sort the rows. Leave item_id and release as they are, and save as .xlsx or .csv.",
+        *(f"{name}: {meaning}" for name, meaning in VERDICTS.items()),
+    ],
+)
+_LAYOUT = Layout(
+    "a spot-check sheet",
+    {name: [name] for name in ("item_id", "verdict", "release")},
+    {name: [name] for name in ("note", "reviewer")},
+    advice="Make one with `bioblind spotcheck export`.",
+    has_line_breaks=True,
+    unit="row",
+)
+
+
+def sheet_rows(release: Release, count: int, seed: int) -> list[list[str]]:
+    item_ids = sample_items(release, count, seed)
+    texts = side_by_side(release, item_ids)
+    return [[item_id, *cells, "", "", "", _mark(release)] for item_id, cells in zip(item_ids, texts, strict=True)]
+
+
+def read_sheet(path: Path, release: Release, reviewer: str | None) -> Sheet:
+    rows = read_table(path, _LAYOUT).to_dicts()
+    questions = question_ids(release, [row["item_id"] for row in rows if row["item_id"]])
+    names = sorted({row["reviewer"] for row in rows if row["reviewer"]})
+    only_reviewer = reviewer or (names[0] if len(names) == 1 else None)
+    verdicts: dict[tuple[str, str], Verdict] = {}
+    for row in rows:
+        place, item_id, name = f"{path}, row {row[LINE]}", row["item_id"], row["reviewer"] or only_reviewer
+        verdict = as_choice(row["verdict"])
+        if row["release"] != _mark(release):
+            raise InputError(
+                f"{place}: the sheet is of the release {row['release']}, but this is {_mark(release)}. "
+                "Import it into the release that it was exported from, or export a new one."
+            )
+        if item_id not in questions:
+            raise InputError(f"{place}: this release has no item {item_id!r}. Restore the cell.")
+        if not verdict:
+            continue
+        if verdict not in VERDICTS:
+            raise InputError(f"{place}: found the verdict {row['verdict']!r}, expected one of {listing(VERDICTS)}.")
+        if verdict == ACCEPTED and not row["note"]:
+            raise InputError(f"{place}: an accepted fault needs a note that says why. The card prints it.")
+        if not name:
+            raise InputError(f"{place}: no reviewer is named. Fill in the column reviewer, or give --reviewer.")
+        if (item_id, name) in verdicts:
+            raise InputError(f"{place}: {name} has judged {item_id} in an earlier row. Keep one.")
+        verdicts[item_id, name] = Verdict(
+            item_id=item_id, question_ids=questions[item_id], reviewer=name, verdict=verdict, note=row["note"] or ""
+        )
+    if not verdicts:
+        raise InputError(f"{path}: no row has a verdict. Fill in the column verdict, and save the sheet.")
+    return Sheet(digest=release.manifest.digest, verdicts=[verdicts[key] for key in sorted(verdicts)])
+
+
+def _mark(release: Release) -> str:
+    return f"sha256:{release.manifest.digest}"

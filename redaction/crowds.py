@@ -1,0 +1,112 @@
+"""Making evidence so general that a crowd of genes shares it. Labels play no part."""
+
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import Field
+
+from bioblind._dataset.conventions import GENE_MASK
+from bioblind._dataset.tables import Config
+from bioblind._dataset.task import RecallTest
+
+CROWD = 10
+CrowdSize = Annotated[int, Field(ge=2)]
+
+COARSE_PAIR = RecallTest(named="main_coarse", blinded="counterfactual_coarse")
+
+_GENE, _CROWD = "crowd gene", "crowd number"
+
+
+def shared_evidence(items: pl.DataFrame, gene: str, evidence: Sequence[str], size: int) -> pl.DataFrame:
+    """For each item, what all of its crowd have in common, in a column `shared_<name>` for each of `evidence`.
+
+    All items start in one crowd, which each column in turn divides, as long as every part keeps `size` genes. Text
+    that a crowd does not share becomes empty, and a list keeps the shared elements. With too few genes, all is null.
+    """
+    rows = items.select(pl.col(gene).alias(_GENE), *evidence)
+    cases = rows.unique().with_columns(pl.lit(0, pl.UInt32).alias(_CROWD))
+    for name in evidence:
+        divide = _by_elements if cases.schema[name] == pl.List else _by_value
+        cases = cases.with_columns(divide(cases, name, size).alias(_CROWD))
+    cases = cases.with_columns(_in_common(cases, name).alias(f"shared_{name}") for name in evidence)
+    shared = rows.join(cases, on=rows.columns, how="left", nulls_equal=True, maintain_order="left")
+    shared = shared.select(f"shared_{name}" for name in evidence)
+    return shared if rows[_GENE].n_unique() >= size else shared.clear(items.height)
+
+
+def coarse_pair(
+    evidence: Mapping[str, pl.Expr], identity: Mapping[str, pl.Expr], prompt: str, size: int, description: str
+) -> list[Config]:
+    """Two configs that differ only in the fields of `identity`."""
+    hidden = {name: pl.lit(GENE_MASK if name == "gene" else "") for name in identity}
+    needs = f"at least {size} genes"
+    blinded = f"{description}. At least {size} genes share each prompt, so no reader can tell them apart"
+    named = f"The evidence of `{COARSE_PAIR.blinded}`, plus the identity. The pair differs in nothing else"
+    return [
+        Config(COARSE_PAIR.named, "variant", named, {**identity, **evidence}, prompt, needs=needs),
+        Config("counterfactual_coarse", "blinded", blinded, {**hidden, **evidence}, prompt, crowd=size, needs=needs),
+    ]
+
+
+def _by_value(cases: pl.DataFrame, column: str, size: int) -> pl.Series:
+    """A value with enough genes gets its own crowd, and the rest stay together.
+
+    If the rest are too few, the smallest of the new crowds stays with them.
+    """
+    value, is_rare = pl.col(column), pl.col("is_rare")
+    counted = cases.with_columns(genes=pl.col(_GENE).n_unique().over(_CROWD, column))
+    counted = counted.with_columns(is_rare=pl.col("genes") < size)
+    rest_is_too_small = pl.col(_GENE).filter(is_rare).n_unique().over(_CROWD).is_between(1, size - 1)
+    least_common = value.sort_by("is_rare", "genes", column).first().over(_CROWD)
+    counted = counted.with_columns(stays=is_rare | (rest_is_too_small & value.eq_missing(least_common)))
+    new_crowd = pl.struct(_CROWD, "stays", value=pl.when(~pl.col("stays")).then(value))
+    return counted.select(new_crowd.rank("dense")).to_series()
+
+
+def _by_elements(cases: pl.DataFrame, column: str, size: int) -> pl.Series:
+    """Each crowd is divided again and again, into the genes that have an element and those that lack it."""
+    from scipy.sparse import csr_array
+
+    genes = cases.sort(_GENE, column).unique([_CROWD, _GENE], keep="first", maintain_order=True).with_row_index("row")
+    pairs = genes.select("row", pl.col(column).list.unique()).explode(column).drop_nulls()
+    places = (pairs["row"].to_numpy(), pairs[column].rank("dense").to_numpy())
+    has = csr_array((np.ones(pairs.height, np.int64), places), shape=(genes.height, pairs[column].n_unique() + 1))
+
+    waiting = [rows.to_numpy() for rows in genes.group_by(_CROWD).agg("row")["row"]]
+    numbers = np.zeros(genes.height, np.uint32)
+    while waiting:
+        members = waiting.pop()
+        element = _most_telling(has[members].sum(axis=0), len(members), size)
+        if element is None:
+            numbers[members] = members.min()
+        else:
+            is_holder = has[members][:, [element]].toarray().ravel() > 0
+            waiting += [members[is_holder], members[~is_holder]]
+    numbered = genes.select(_CROWD, _GENE, number=numbers)
+    return cases.join(numbered, on=[_CROWD, _GENE], how="left", maintain_order="left")["number"]
+
+
+def _most_telling(holders: NDArray[np.int64], genes: int, size: int) -> int | None:
+    """Of the elements that leave both parts large enough, the one that says most. Of equals, the first by name.
+
+    Only its holders get to show an element, so it is worth their number times its surprisal.
+    """
+    is_allowed = np.minimum(holders, genes - holders) >= size
+    worth = (holders * np.log(genes / holders.clip(min=1))).round(6)
+    return int(np.where(is_allowed, worth, -1).argmax()) if is_allowed.any() else None
+
+
+def _in_common(cases: pl.DataFrame, column: str) -> pl.Expr:
+    if cases.schema[column] != pl.List:
+        return (
+            pl.when(pl.col(column).n_unique().over(_CROWD) == 1)
+            .then(pl.col(column).fill_null(""))
+            .otherwise(pl.lit(""))
+        )
+    elements = cases.select(_CROWD, pl.col(column).list.unique(), members=pl.len().over(_CROWD)).explode(column)
+    held_by_all = elements.drop_nulls().filter(pl.len().over(_CROWD, column) == pl.col("members"))
+    common = held_by_all.group_by(_CROWD).agg(pl.col(column).unique().sort())
+    return pl.col(_CROWD).replace_strict(common[_CROWD], common[column], default=[], return_dtype=pl.List(pl.String))

@@ -1,0 +1,55 @@
+"""The 95% interval of a mean, when the errors of some items go together."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+FEWEST_CLUSTERS = 10
+
+Codes = NDArray[np.int64]
+"""A whole number from 0 for each item."""
+Floats = NDArray[np.float64]
+
+
+def has_enough_clusters(clusters: Codes) -> bool:
+    return int(np.count_nonzero(np.bincount(clusters))) >= FEWEST_CLUSTERS
+
+
+def margin_of_error(influence: Floats, *clusterings: Codes) -> float:
+    """Half the interval's width. `influence` is each item's share in the error: for a mean, (value - mean) / n.
+
+    There may be two clusterings, such as genes and identical prompts. One with too few clusters is passed over.
+    """
+    from scipy.special import stdtrit  # Student's t, without the second that scipy.stats takes to load
+
+    if len(influence) < 2:
+        return float("inf")
+    usable = [clusters for clusters in clusterings if has_enough_clusters(clusters)] or [np.arange(len(influence))]
+    variances = [_jackknife_variance(influence, clusters) for clusters in usable]
+    if len(usable) == 2:
+        # Items that share both clusters were counted twice (Cameron, Gelbach and Miller, 2011).
+        counted_twice = _jackknife_variance(influence, _crossed(*usable))
+        variances.append(sum(variances) - counted_twice)
+    degrees_of_freedom = max(1.0, min(map(_effective_count, usable)) - 1)
+    return float(stdtrit(degrees_of_freedom, 0.975) * np.sqrt(max(variances)))
+
+
+def _jackknife_variance(influence: Floats, clusters: Codes) -> float:
+    """From how far the estimate moves when each cluster is left out."""
+    shares = np.bincount(clusters) / len(clusters)
+    moves = np.bincount(clusters, influence) / (1 - shares)
+    count = np.count_nonzero(shares)
+    return float((moves**2).sum() * (count - 1) / count)
+
+
+def _effective_count(clusters: Codes) -> float:
+    """Kish's: where two genes hold a quarter of the variants, a thousand genes count as a few dozen."""
+    shares = np.bincount(clusters) / len(clusters)
+    return float(1 / (shares**2).sum())
+
+
+def _crossed(first: Codes, second: Codes) -> Codes:
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def interval_around(estimate: float, margin: float, lowest: float = 0, highest: float = 1) -> tuple[float, float]:
+    return float(max(lowest, estimate - margin)), float(min(highest, estimate + margin))

@@ -1,0 +1,58 @@
+"""Settings that people write: strict models, read from TOML, with errors that name the key."""
+
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bioblind._core.errors import InputError
+
+
+class Strict(BaseModel):
+    """Rejects unknown keys, so that a misspelt setting is never silently ignored."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    try:
+        raw = path.read_bytes()
+        data = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: expected TOML in UTF-8: {error}.") from error
+    return parse(data, model, str(path))
+
+
+def parse_json(path: Path, model: type[Model]) -> Model:
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise InputError(f"{path}: {describe(error)}.") from error
+
+
+def parse(data: object, model: type[Model], origin: str) -> Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise InputError(f"{origin}: {describe(error)}.") from error
+
+
+def describe(error: ValidationError, most: int = 5) -> str:
+    faults = []
+    for fault in error.errors()[:most]:
+        # People count list entries from one.
+        place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
+        if fault["type"] == "extra_forbidden":
+            faults.append(f"{place} is not a known key")
+        elif fault["type"] == "missing":
+            faults.append(f"{place} is missing")
+        else:
+            found = f" (found {fault['input']!r:.80})" if place else ""
+            faults.append(f"{place + ': ' if place else ''}{fault['msg']}{found}")
+    return "; ".join(faults)

@@ -1,0 +1,40 @@
+"""Keeping two cores busy with work that is mostly in native code."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import polars as pl
+
+Item = TypeVar("Item")
+Other = TypeVar("Other")
+
+_MOST_THREADS = 2  # each holds a config in memory
+
+
+def in_threads(jobs: Iterable[Callable[[], Item]]) -> list[Item]:
+    pool = ThreadPoolExecutor(min(pl.thread_pool_size(), _MOST_THREADS))
+    try:
+        return list(pool.map(lambda job: job(), jobs))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def both(first: Callable[[], Item], second: Callable[[], Other]) -> tuple[Item, Other]:
+    """If both fail, the error is the first one's."""
+    jobs: list[Callable[[], Any]] = [first, second]
+    one, other = in_threads(jobs)
+    return one, other
+
+
+def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, none of which may be None. Each is made in another thread while the one before is used."""
+    maker = ThreadPoolExecutor(1)
+    try:
+        upcoming = maker.submit(next, items, None)
+        while (item := upcoming.result()) is not None:
+            upcoming = maker.submit(next, items, None)
+            yield item
+    finally:
+        # After an error, the garbage collector runs this, perhaps in a thread that holds the lock which a join needs.
+        maker.shutdown(wait=False)

@@ -1,0 +1,1 @@
+"""What a builder declares. The engine knows a dataset only through these types."""

@@ -1,0 +1,94 @@
+"""What a release says about itself, so that it can be verified, audited and scored without its builder."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from bioblind._core.settings import Strict
+
+Expectation = dict[str, JsonValue]
+"""Great Expectations' `type` and `kwargs`, with a `description`. `only_in` or `not_in` may list configs."""
+
+
+class Reply(Strict):
+    """The JSON object that the prompt asks for."""
+
+    answer: str = "answer"
+    """The key that holds the label."""
+    required: Sequence[str] = ()
+    """Its other required keys. Without any, a reply may be a bare label."""
+    details: Sequence[str] = ()
+    """The keys that a measure or the page reads."""
+    facets: Sequence[str] = ()
+    """The details by which the page can filter replies."""
+    undecided: str | None = None
+    """The label that a model may give to avoid deciding."""
+    tool: dict[str, JsonValue] | None = None
+    """The JSON schema of a tool through which a model can be made to answer."""
+
+
+class Columns(Strict):
+    """Which columns mean what. All but `choices` are the key's."""
+
+    gene: str | None = None
+    """Identifies an item's gene in `Draft.names`. None if there are no genes."""
+    slices: Sequence[str] = ()
+    """Results are broken down by these."""
+    kind: str | None = None
+    """Recent items are compared with older ones of the same label and kind."""
+    swapped_gene: str | None = None
+    """The symbol that stands for the gene in a swapped config."""
+    choices: str | None = None
+    """For multiple choice, the field that lists the options in the labels' order. No other field may name one."""
+    choice_sizes: str | None = None
+    """How many genes each option is true of."""
+
+
+class RecallTest(Strict):
+    """The configs that can tell recall from reasoning."""
+
+    named: str
+    blinded: str | None = None
+    """The same evidence without the identity. If None, `named` shows no evidence, and is held against its baseline."""
+
+    @property
+    def configs(self) -> list[str]:
+        return [self.named] if self.blinded is None else [self.named, self.blinded]
+
+
+class ProbeTargets(Strict):
+    """The key's columns on which embeddings are scored."""
+
+    terms: str
+    endpoints: Sequence[str]
+    understudied_articles: int
+    """A gene with at most this many articles is understudied."""
+
+
+class Task(Strict):
+    title: str
+    labels: Sequence[str] = ()
+    """The classes. Empty if items have no single label."""
+    reply: Reply = Reply()
+    columns: Columns = Columns()
+    recall: RecallTest | None = None
+    measure: Literal["swap", "variant_calls", "percentages"] | None = None
+    """What `score` reports beyond the label."""
+    probe: ProbeTargets | None = None
+
+
+class Checks(Strict):
+    """What the gate looks for, beyond what it looks for in every dataset."""
+
+    lexicon: Sequence[str]
+    """Label language, a word or phrase each. A final * allows any ending, and a leading ! marks a harmless phrase.
+
+    Write it apart from the policy, so that the scan can find what the policy missed.
+    """
+    questions: Sequence[Expectation] = ()
+    answers: Sequence[Expectation] = ()
+    baselines: Sequence[str] = ()
+    """The key columns, or else fields of the main config, whose score as a lookup table stands on the card."""
+    legitimate: dict[str, str] = Field(default_factory=dict)
+    """Fields that may predict the label however well, each with the reason, which the card prints."""

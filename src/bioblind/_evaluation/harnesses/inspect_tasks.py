@@ -1,0 +1,104 @@
+"""Inspect tasks: `inspect eval bioblind/release -T release=out/genage`, and the same under each dataset's name."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import polars as pl
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import GenerateConfig, get_model
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, grouped, scorer
+from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
+from inspect_ai.tool import ToolFunction, ToolInfo, ToolParams
+
+from bioblind._core.errors import InputError
+from bioblind._core.hashing import text_hash
+from bioblind._dataset.conventions import TEST
+from bioblind._dataset.task import Reply
+from bioblind._evaluation.harnesses import inspect_advisor
+from bioblind._evaluation.scoring.logs import PROVENANCE, response_of
+from bioblind._evaluation.scoring.questions import keyed_questions, provenance, question_task
+from bioblind._evaluation.scoring.replies import parse_replies
+from bioblind._io.foreign import plain
+from bioblind._release.hub.opening import open_release
+from bioblind.builders import DATASETS
+
+TOOL = "submit_answer"
+ANY_DATASET = "release"
+
+
+def _task_of(name: str | None) -> Callable[..., Task]:
+    """Without a name, the task takes a release of any dataset."""
+
+    def questions(release: str, configs: str | list[str] = "", split: str = TEST, advisor: str | None = None) -> Task:
+        """By default, `configs` are the main and the first blinded one. `advisor` names a model to grade replies."""
+        opened = open_release(release)
+        manifest, declared = opened.manifest, question_task(opened)
+        if name not in (None, manifest.dataset):
+            raise InputError(f"{release} is a release of {manifest.dataset}. Run the task bioblind/{ANY_DATASET}.")
+        listed = [config.strip() for config in (configs.split(",") if isinstance(configs, str) else configs)]
+        chosen = list(dict.fromkeys(filter(None, listed))) or manifest.headline_configs
+        rows = pl.concat(
+            keyed_questions(opened, config, split).with_columns(config=pl.lit(config)) for config in chosen
+        )
+        # An item's configs stand together, so that a run cut short by --limit still has pairs.
+        samples = [
+            Sample(row["prompt"], target=row["label"], id=row["id"], metadata={"config": row["config"]})
+            for row in rows.sort("item_id", maintain_order=True).iter_rows(named=True)
+        ]
+        schema = declared.reply.tool
+        recorded = {**provenance(opened, chosen, split), "tool_sha256": schema and _schema_hash(schema)}
+        if advisor:
+            recorded["advisor"] = {
+                "model": advisor,
+                "prompt_sha256": text_hash(inspect_advisor.PROMPT.template),
+                "tool_sha256": _schema_hash(inspect_advisor.SCHEMA),
+            }
+        scorers = [strict_label(list(declared.labels), declared.reply.answer, list(declared.reply.required))]
+        return Task(
+            samples,
+            solver=answer_by_tool(dict(schema)) if schema else generate(),
+            scorer=[*scorers, *([inspect_advisor.advisor(advisor)] if advisor else [])],
+            config=GenerateConfig(temperature=0),
+            metadata={PROVENANCE: recorded},
+        )
+
+    return task(name=name or ANY_DATASET)(questions)
+
+
+@solver
+def answer_by_tool(schema: dict[str, Any]) -> Solver:
+    """One forced call. Nothing runs it: its arguments are the reply."""
+    tool = ToolInfo(name=TOOL, description="Submit the reply.", parameters=ToolParams(**schema))
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        state.output = await get_model().generate(state.messages, tools=[tool], tool_choice=ToolFunction(TOOL))
+        state.messages.append(state.output.message)
+        return state
+
+    return solve
+
+
+@scorer(metrics=[grouped(accuracy(), "config")])
+def strict_label(labels: list[str], answer_key: str, required: list[str]) -> Scorer:
+    """For Inspect's own display. `bioblind score` gives the same accuracy, and all the rest."""
+    form = Reply(answer=answer_key, required=required)
+
+    async def judge(state: TaskState, target: Target) -> Score:
+        reply = pl.DataFrame(
+            {"response": [plain(response_of(state.output))], "prediction": pl.Series([None], dtype=pl.String)}
+        )
+        answer, strict = parse_replies(reply, labels, form).select("answer", "strict").row(0)
+        return Score(
+            value=CORRECT if strict and answer == target.text else INCORRECT, answer=answer if strict else None
+        )
+
+    return judge
+
+
+def _schema_hash(schema: Mapping[str, object]) -> str:
+    return text_hash(json.dumps(schema, sort_keys=True))
+
+
+TASKS = {name: _task_of(name) for name in (None, *DATASETS)}

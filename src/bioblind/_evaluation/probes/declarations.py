@@ -1,0 +1,48 @@
+"""What a submitter says an embedding was made from. Nothing here can check it."""
+
+from collections.abc import Collection
+from datetime import date
+from pathlib import Path
+
+from pydantic import RootModel
+
+from bioblind._core.errors import InputError, listing
+from bioblind._core.settings import Strict, read_toml
+from bioblind._release.manifest import Manifest
+
+
+class Declaration(Strict):
+    """None means undeclared."""
+
+    uses_text: bool | None = None
+    generated_summaries: bool | None = None
+    uniprot_function_text: bool | None = None
+    inputs_date: date | None = None
+
+    def predates(self, annotations: date | None) -> bool:
+        """Whether the embedding cannot have read of what was discovered after these annotations."""
+        if self.uses_text is False and not (self.generated_summaries or self.uniprot_function_text):
+            return True
+        return self.inputs_date is not None and annotations is not None and self.inputs_date <= annotations
+
+
+NO_TEXT = Declaration(uses_text=False, generated_summaries=False, uniprot_function_text=False)
+
+
+def read_declarations(path: Path, names: Collection[str]) -> dict[str, Declaration]:
+    declarations = read_toml(path, RootModel[dict[str, Declaration]]).root
+    if not set(declarations) & set(names):
+        raise InputError(
+            f"{path}: expected a table named after an embedding ({listing(map(repr, names))}), "
+            f"found {listing(map(repr, declarations)) or 'none'}."
+        )
+    return declarations
+
+
+def release_dates(manifest: Manifest, *roles: str) -> list[date]:
+    """Empty unless every source in these roles has one. A month or a year counts as its first day."""
+    try:
+        texts = [source.released or "" for source in manifest.sources if source.role in roles]
+        return [date.fromisoformat(f"{text}-01-01"[:10]) for text in texts]
+    except ValueError:
+        return []

@@ -1,0 +1,125 @@
+"""Reading someone's vectors from a table, Parquet or .npz."""
+
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from bioblind._core.errors import InputError, listing
+from bioblind._io.files import is_parquet, require_small_archive, zip_members
+from bioblind._io.foreign import as_text, read_parquet
+from bioblind._io.tables import header_key
+from bioblind._io.tables.cells import LINE, tidied
+from bioblind._io.tables.matrix import is_missing, is_number, open_grid
+
+_WHAT = "embeddings: a column of genes, and a column of numbers for each dimension"
+_NO_DIMENSION = re.compile(r"(?:ncbi|entrez|source)?(?:gene)?(?:ids?)?|(?:unnamed|index|indexlevel|row)0?")
+_SAMPLED_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Embedding:
+    path: Path
+    labels: pl.DataFrame
+    """`LINE`, and as text every column that is no dimension. One of them names the genes."""
+    vectors: NDArray[np.float64]
+    unit: str = "row"
+    """What `LINE` counts."""
+
+
+def read_embedding(path: Path) -> Embedding:
+    if is_parquet(path):
+        embedding = _from_parquet(path)
+    elif any(name.endswith(".npy") for name in zip_members(path)):
+        embedding = _from_arrays(path)
+    else:
+        embedding = _from_table(path)
+    if not embedding.vectors.size:
+        raise InputError(f"{path}: expected {_WHAT}, found no numbers.")
+    return embedding
+
+
+def _from_table(path: Path) -> Embedding:
+    grid = open_grid(path, _WHAT)
+    top = list(islice(grid.rows, _SAMPLED_ROWS))
+    samples = [[cells[at] for _, cells in top if cells[at].strip()] for at in range(len(grid.names))]
+    numeric = [2 * sum(is_number(cell) or is_missing(cell) for cell in cells) > len(cells) for cells in samples]
+    labels, dimensions = _roles(grid.names, numeric)
+    rows, vectors = replace(grid, rows=chain(top, grid.rows)).read(labels, dimensions)
+    headings = {
+        str(at): f"{grid.names[at]!r} (column {at + 1})" if grid.names[at] else f"column {at + 1}" for at in labels
+    }
+    return Embedding(path, rows.rename(headings), vectors, "line")
+
+
+def _from_parquet(path: Path) -> Embedding:
+    rows = read_parquet(path)
+    lists = [
+        name for name, kind in rows.schema.items() if isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric()
+    ]
+    if len(lists) > 1:
+        raise InputError(f"{path}: expected one column of vectors, found {listing(map(repr, lists))}. Keep one.")
+    if not lists:
+        labels, dimensions = _roles(rows.columns, [kind.is_numeric() for kind in rows.dtypes])
+        return _numbered(path, rows[:, labels], rows[:, dimensions].cast(pl.Float64).to_numpy())
+    vectors = rows[lists[0]].cast(pl.List(pl.Float64))
+    lengths = vectors.list.len().fill_null(0)
+    width = max(lengths.mode(), default=0)
+    if (uneven := (lengths != width).arg_true()).len():
+        raise InputError(f"{path}, row {uneven[0] + 1}: expected {width} numbers, found {lengths[uneven[0]]}.")
+    matrix = vectors.explode().to_numpy().reshape(rows.height, width) if width else np.empty((0, 0))
+    return _numbered(path, rows.drop(lists), matrix)
+
+
+def _from_arrays(path: Path) -> Embedding:
+    require_small_archive(path)
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            arrays = {name: np.asarray(archive[name]) for name in archive.files}
+    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path}: the arrays cannot be read ({error}). Pickled objects could run code, so save the genes with "
+            "np.array(genes, dtype=str)."
+        ) from error
+    matrices = [array for array in arrays.values() if array.ndim == 2 and array.dtype.kind in "biuf"]
+    if len(matrices) == 1:
+        names = {name: array.astype(str) for name, array in arrays.items() if array.shape == matrices[0].shape[:1]}
+        if names:
+            return _numbered(path, pl.DataFrame(names), matrices[0].astype(np.float64))
+    elif len({array.shape for array in arrays.values()}) == 1 and all(
+        array.ndim == 1 and array.dtype.kind in "biuf" for array in arrays.values()
+    ):
+        return _numbered(path, pl.DataFrame({"name": list(arrays)}), np.array(list(arrays.values()), np.float64))
+    found = listing(f"{name} {array.shape}" for name, array in arrays.items())
+    raise InputError(
+        f"{path}: expected an array of genes and a matrix with a row for each, or one vector under each gene's name. "
+        f"Found {found}."
+    )
+
+
+def _numbered(path: Path, labels: pl.DataFrame, vectors: NDArray[np.float64]) -> Embedding:
+    flat = labels.select(name for name, kind in labels.schema.items() if not kind.is_nested() and kind != pl.Binary)
+    lines = pl.int_range(1, len(vectors) + 1, eager=True).alias(LINE)
+    return Embedding(path, pl.DataFrame([lines, *tidied(as_text(flat)).rename(repr)]), vectors)
+
+
+def _roles(names: Sequence[str], numeric: Sequence[bool]) -> tuple[list[int], list[int]]:
+    """The positions of the labels and of the dimensions. An id or a row number must never pass as a dimension."""
+    keys = [header_key(name) for name in names]
+    dimensions = [at for at, key in enumerate(keys) if numeric[at] and not (any(keys) and _NO_DIMENSION.fullmatch(key))]
+    if any(keys):
+        # Among dim_0, dim_1 and so on, a lone `length` is no dimension.
+        stems = [re.sub(r"\d+", "#", keys[at]) for at in dimensions]
+        counts = Counter(stems)
+        numbered = [at for at, stem in zip(dimensions, stems, strict=True) if counts[stem] > 1]
+        dimensions = numbered if 2 * len(numbered) > len(dimensions) else dimensions
+    if len(dimensions) == len(names):
+        dimensions = dimensions[1:]
+    return sorted(set(range(len(names))) - set(dimensions)), dimensions

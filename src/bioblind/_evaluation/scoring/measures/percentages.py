@@ -1,0 +1,53 @@
+"""The percentage and its range beside the verdict, and whether the order of the cell types matters."""
+
+from fractions import Fraction
+
+import polars as pl
+from pydantic import JsonValue
+
+from bioblind._evaluation.scoring.measures.assessment import Assessment
+
+_PERCENT, _RANGE = "standardized_change_percent", "percentage_range"
+_TOLERANCE = 0.05 + 1e-9  # in points; a reply that is exactly 0.05 off passes
+
+
+def assess(replies: pl.DataFrame, _key: pl.DataFrame) -> Assessment:
+    if replies["answer"].count() and not replies[f"reply_{_PERCENT}"].count():
+        return Assessment({}, ["The predictions give no percentages, so only the verdict is scored."])
+    ends = pl.col(f"reply_{_RANGE}").str.split(";")
+    low, high = (_number(ends.list.get(end, null_on_oob=True)) for end in (0, 1))
+    judged = replies.with_columns(
+        stated=_number(pl.col(f"reply_{_PERCENT}")), says_null=pl.col(f"reply_{_PERCENT}") == "null"
+    ).with_columns(
+        verdict=pl.col("answer").eq_missing(pl.col("label")),
+        percentage=pl.when(pl.col("percent").is_null())
+        .then(pl.col("says_null").fill_null(False))
+        .otherwise(_near(pl.col("stated"), _exact("percent"))),
+        range=_near(low, _exact("range_low")) & _near(high, _exact("range_high")) & (ends.list.len() == 2),
+    )
+    scores = judged.group_by("config", maintain_order=True).agg(
+        (pl.col("verdict") & pl.col("percentage")).mean().alias("verdict_and_percentage"),
+        pl.col("verdict", "percentage", "range").mean(),
+    )
+    figures: dict[str, dict[str, JsonValue]] = {row.pop("config"): {"right": row} for row in scores.to_dicts()}
+    pairs = judged.filter(config="main").join(judged.filter(config="reordered"), on=["item_id", "run"], suffix="_2")
+    if pairs.height:
+        same_percent = (pl.col("says_null") & pl.col("says_null_2")) | _near(pl.col("stated"), pl.col("stated_2"))
+        same = ((pl.col("answer") == pl.col("answer_2")) & same_percent).fill_null(False)
+        figures["reordered"]["consistency"] = {"n": pairs.height, "same_as_main": pairs.select(same.mean()).item()}
+    wrong = (pl.when(~pl.col(part)).then(pl.lit(f"wrong {part}")) for part in ("percentage", "range"))
+    return Assessment(
+        figures, remarks=judged.select(pl.concat_str(wrong, separator=", ", ignore_nulls=True)).to_series()
+    )
+
+
+def _number(text: pl.Expr) -> pl.Expr:
+    return text.str.strip_chars().cast(pl.Float64, strict=False)
+
+
+def _exact(column: str) -> pl.Expr:
+    return pl.col(column).map_elements(lambda text: float(Fraction(text)), return_dtype=pl.Float64)
+
+
+def _near(first: pl.Expr, second: pl.Expr) -> pl.Expr:
+    return ((first - second).abs() <= _TOLERANCE).fill_null(False)

@@ -1,0 +1,1 @@
+"""From bytes to text to tables, and writes that appear whole or not at all."""

@@ -1,0 +1,163 @@
+"""Reading named columns from someone else's table: a spreadsheet, JSON Lines, Parquet or a Hub dataset."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic_core import from_json
+
+from bioblind._core.errors import InputError, listing
+from bioblind._core.limits import MAX_PARQUET_VALUES, MAX_WHOLE_BYTES, require_at_most
+from bioblind._io.files import is_parquet, is_workbook
+from bioblind._io.tables import Layout, column_positions, read_table
+from bioblind._io.tables.cells import LINE, tidied
+from bioblind._io.text import lines_of, text_blocks, whole_text
+
+PLACE = "place"
+"""Where a row is, for people: "line 12" or "row 11"."""
+
+_ON_THE_HUB = re.compile(r"([\w.-]+/[\w.-]+)(?:@(.+))?")
+_FILE_ENDING = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|gz|zip)$", re.IGNORECASE)
+_BATCH_ROWS = 10_000
+
+
+def read_file(path: Path, layout: Layout) -> pl.DataFrame:
+    """`PLACE`, and as text those of the layout's columns that the file has. Lists are joined by "; "."""
+    if is_parquet(path):
+        return _chosen(read_parquet(path), layout, str(path))
+    if not is_workbook(path) and next(text_blocks(path), b"").lstrip().startswith((b"{", b"[")):
+        return _from_records(json_records(path), layout, path)
+    rows = read_table(path, layout, absent_as_null=False)
+    return rows.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
+
+
+def read_file_or_dataset(name: str, layout: Layout, config: str | None, split: str | None) -> pl.DataFrame:
+    path, on_hub = Path(name), _ON_THE_HUB.fullmatch(name)
+    if path.is_dir() or (on_hub and not path.exists() and not _FILE_ENDING.search(name)):
+        source, revision = (name, None) if path.is_dir() or not on_hub else on_hub.groups()
+        return _chosen(_dataset(source, revision, config, split), layout, name)
+    if config or split:
+        raise InputError(f"{name} is a file, so it has no configs or splits. Leave out --config and --split.")
+    return read_file(path, layout)
+
+
+def read_parquet(path: Path) -> pl.DataFrame:
+    try:
+        metadata = pq.read_metadata(path)
+        groups = map(metadata.row_group, range(metadata.num_row_groups))
+        columns = [group.column(at) for group in groups for at in range(group.num_columns)]
+        require_at_most(sum(column.num_values for column in columns), MAX_PARQUET_VALUES, path, "values")
+        require_at_most(
+            sum(column.total_uncompressed_size for column in columns), MAX_WHOLE_BYTES, path, "unpacked bytes"
+        )
+        return pl.read_parquet(path, glob=False)
+    except (pl.exceptions.PolarsError, pa.ArrowException, OSError) as error:
+        raise InputError(f"{path}: the Parquet file is damaged ({error}). Write it again.") from error
+
+
+def json_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The objects of JSON Lines, or of one JSON list, each with its place."""
+    if next(text_blocks(path), b"").lstrip().startswith(b"["):
+        for number, record in enumerate(_decoded(whole_text(path).decode(), path, "the list"), start=1):
+            yield _an_object(record, path, f"row {number}")
+    else:
+        for number, line in enumerate(chain.from_iterable(map(lines_of, text_blocks(path))), start=1):
+            if line and not line.isspace():
+                place = f"line {number}"
+                yield _an_object(_decoded(line, path, place), path, place)
+
+
+def _an_object(record: object, path: Path, place: str) -> tuple[str, dict[str, Any]]:
+    if not isinstance(record, dict):
+        raise InputError(f"{path}, {place}: expected a JSON object, found {record!r:.60}.")
+    return place, record
+
+
+def as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    def text(name: str, dtype: pl.DataType) -> pl.Expr:
+        if dtype == pl.Struct:
+            return pl.col(name).struct.json_encode()
+        return (
+            pl.col(name).cast(pl.List(pl.String)).list.join("; ") if dtype == pl.List else pl.col(name).cast(pl.String)
+        )
+
+    return rows.select(text(name, dtype) for name, dtype in rows.schema.items())
+
+
+def plain(value: object) -> str | None:
+    """A JSON value as a cell would hold it."""
+    if value is None or (isinstance(value, str) and value.isascii()):
+        return value
+    if isinstance(value, float):
+        return repr(value)
+    if isinstance(value, list):
+        return "; ".join(
+            [text for part in value if (text := _as_json(part) if isinstance(part, list) else plain(part))]
+        )
+    # JSON can escape half of a surrogate pair, as when a reply is cut short. UTF-8 cannot hold one.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else _as_json(value)
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+
+
+def _decoded(text: str, path: Path, place: str) -> Any:
+    try:
+        return from_json(text, cache_strings="keys")
+    except ValueError:
+        pass  # it is three times as fast as Python's own parser, but refuses half of a surrogate pair
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}, {place}: expected JSON, with one object for each row ({error}).") from error
+
+
+def _spellings(names: Sequence[str], layout: Layout, origin: str) -> dict[str, str]:
+    positions = column_positions(names, layout, origin)
+    if missing := [spellings[0] for name, spellings in layout.required.items() if name not in positions]:
+        raise InputError(
+            f"{origin}: expected {layout.what}, but it lacks {listing(map(repr, missing))}. "
+            f"Found {listing(map(repr, names), 30) or 'no column'}. {layout.advice}"
+        )
+    return {name: names[at] for name, at in positions.items()}
+
+
+def _chosen(rows: pl.DataFrame, layout: Layout, origin: str) -> pl.DataFrame:
+    chosen = rows.select(
+        pl.lit(rows[found]).alias(name) for name, found in _spellings(rows.columns, layout, origin).items()
+    )
+    try:
+        return tidied(as_text(chosen)).with_columns(pl.format("row {}", pl.int_range(1, pl.len() + 1)).alias(PLACE))
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{origin}: expected text, numbers or lists of them, found {dict(chosen.schema)}.") from error
+
+
+def _from_records(records: Iterable[tuple[str, Mapping[str, Any]]], layout: Layout, path: Path) -> pl.DataFrame:
+    frames, records = [], iter(records)
+    while batch := dict(islice(records, _BATCH_ROWS)):
+        keys = _spellings(list(dict.fromkeys(chain.from_iterable(batch.values()))), layout, str(path))
+        texts = {name: [plain(record.get(key)) for record in batch.values()] for name, key in keys.items()}
+        frames.append(pl.DataFrame({**texts, PLACE: list(batch)}, schema=dict.fromkeys([*texts, PLACE], pl.String)))
+    if not frames:
+        raise InputError(f"{path}: expected {layout.what}, found no rows.")
+    return tidied(pl.concat(frames, how="diagonal"))
+
+
+def _dataset(name: str, revision: str | None, config: str | None, split: str | None) -> pl.DataFrame:
+    from datasets import load_dataset
+
+    try:
+        splits = load_dataset(name, config, revision=revision or (None if Path(name).is_dir() else "main"))
+    except Exception as error:  # `datasets` has no common base for what it raises
+        raise InputError(f"{name} is neither a file nor a dataset that can be loaded: {error}") from error
+    chosen = split or ("test" if "test" in splits else next(iter(splits)) if len(splits) == 1 else None)
+    if chosen not in splits:
+        raise InputError(f"{name} has the splits {listing(splits)}. Choose one with --split.")
+    return pl.DataFrame(splits[chosen].data.table)

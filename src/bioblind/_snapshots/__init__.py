@@ -1,0 +1,1 @@
+"""Source files pinned by hash: the snapshot, the cache, and fetching from upstream."""

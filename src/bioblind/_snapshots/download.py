@@ -1,0 +1,87 @@
+"""Downloading a bulk file: streamed to disk, resumable, and checked before anything uses it."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import requests
+
+from bioblind._core.errors import InputError
+from bioblind._core.progress import meter
+from bioblind._snapshots import transport
+from bioblind._snapshots.transport import RetryableError, check_status, mirrored, with_retries
+
+_CHUNK_BYTES = 2**16
+
+
+def download(url: str, target: Path, check: Callable[[Path], None]) -> str | None:
+    """Put the file at `target` once `check` accepts it, and return the date that the server gives it.
+
+    `check` raises `InputError` or `RetryableError`. What an earlier call left beside `target` is resumed.
+    """
+    target.parent.mkdir(parents=True, exist_ok=True)
+    part, dated = target.with_name(f"{target.name}.part"), target.with_name(f"{target.name}.date")
+
+    def attempt() -> None:
+        dated.write_text(_transfer(url, part))
+        try:
+            check(part)
+        except (InputError, RetryableError) as error:
+            part.unlink()
+            raise RetryableError(str(error).removeprefix(f"{part}: ").rstrip(".")) from error
+        part.rename(target)
+
+    if not target.exists():
+        with_retries(url, attempt)
+    return dated.read_text() or None
+
+
+def check_md5(url: str, file: Path) -> None:
+    address = f"{url}.md5"
+    response = requests.get(mirrored(address), headers=transport.HEADERS, timeout=transport.TIMEOUT_SECONDS)
+    check_status(response, address)
+    expected = re.search(r"\b[0-9a-f]{32}\b", response.text[:1000])
+    with file.open("rb") as content:
+        found = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+    if not expected or expected[0] != found:
+        raise RetryableError(f"expected MD5 {expected[0] if expected else 'in the .md5 file'}, found {found}")
+
+
+def _transfer(url: str, part: Path) -> str:
+    # Upstream overwrites its files, so a download resumes only if the server vouches that this is the same one.
+    validator = part.with_name(f"{part.name}.validator")
+    done = part.stat().st_size if part.exists() and validator.exists() and validator.read_text() else 0
+    headers = {**transport.HEADERS, "Accept-Encoding": "identity"}
+    if done:
+        headers |= {"Range": f"bytes={done}-", "If-Range": validator.read_text()}
+    with requests.get(mirrored(url), headers=headers, stream=True, timeout=transport.TIMEOUT_SECONDS) as response:
+        resumed = response.status_code == 206
+        if response.status_code == 416 or (resumed and not _continues(response, done, headers.get("If-Range"))):
+            part.unlink(missing_ok=True)
+            raise RetryableError("the server could not resume the download")
+        check_status(response, url)
+        start = done if resumed else 0
+        length = response.headers.get("Content-Length", "")
+        report = meter(f"Downloading {part.stem}", start + int(length) if length.isdigit() else None)
+        with part.open("ab" if resumed else "wb") as file:
+            validator.write_text(_validator(response))
+            try:
+                for chunk in response.iter_content(_CHUNK_BYTES):
+                    file.write(chunk)
+                    report(file.tell())
+            except requests.RequestException as error:
+                progress = resumed and file.tell() > start
+                raise RetryableError("the connection dropped mid-file", made_progress=progress) from error
+        modified = transport.header_time(response, "Last-Modified")
+    return modified.date().isoformat() if modified else ""
+
+
+def _continues(response: requests.Response, done: int, validator: str | None) -> bool:
+    starts_there = response.headers.get("Content-Range", "").startswith(f"bytes {done}-")
+    return starts_there and _validator(response) in (validator, "")
+
+
+def _validator(response: requests.Response) -> str:
+    tag = response.headers.get("ETag", "")
+    return tag if tag.startswith('"') else response.headers.get("Last-Modified", "")  # a weak tag cannot resume

@@ -1,0 +1,154 @@
+"""Snapshots: source files pinned by hash."""
+
+import re
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from os import PathLike
+from os.path import relpath
+from pathlib import Path
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+import tomli_w
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from bioblind._core.errors import InputError, listing
+from bioblind._core.hashing import file_hash
+from bioblind._core.progress import log
+from bioblind._core.settings import Strict, read_toml
+
+SNAPSHOT_FILE = "snapshot.toml"
+UNDATED = "unknown"
+
+PathArgument = str | PathLike[str]
+SourceArguments = Mapping[str, PathArgument | Sequence[PathArgument]]
+
+
+def as_paths(given: PathArgument | Sequence[PathArgument]) -> list[Path]:
+    return [Path(path) for path in ([given] if isinstance(given, str | PathLike) else given)]
+
+
+def _unquoted_date(value: object) -> object:
+    return str(value) if isinstance(value, date | int) else value
+
+
+class Pin(Strict):
+    """One `[[source]]` table."""
+
+    role: str
+    path: Path
+    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-fA-F]{64}$", to_lower=True)]
+    released: Annotated[str, BeforeValidator(_unquoted_date)]
+    url: str | None = None
+    name: str | None = Field(default=None, exclude=True)
+    """The file's name in manifests, if this copy has another."""
+
+    @property
+    def file(self) -> str:
+        return self.name or self.path.name
+
+    @property
+    def public_url(self) -> str | None:
+        return without_credentials(self.url) if self.url and re.match("https?://|ftp://", self.url) else None
+
+
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
+
+
+class _SnapshotFile(Strict):
+    format: Literal[1] = 1
+    synthetic: bool = False
+    source: list[Pin] = Field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Files whose hashes have been checked. A role may have several."""
+
+    pins: Sequence[Pin] = ()
+    synthetic: bool = False
+
+    def __contains__(self, role: str) -> bool:
+        return bool(self.paths(role))
+
+    def paths(self, role: str) -> list[Path]:
+        return [pin.path for pin in self.pins if pin.role == role]
+
+    def path(self, role: str) -> Path:
+        paths = self.paths(role)
+        if not paths:
+            raise InputError(f"No source has the role {role!r}. Add it to the snapshot, or give --source {role}=FILE.")
+        if len(paths) > 1:
+            raise InputError(f"Expected one source with the role {role!r}, found {listing(paths)}. Keep one.")
+        return paths[0]
+
+
+def open_snapshot(path: PathArgument | None, replacements: SourceArguments, roles: Collection[str]) -> Snapshot:
+    """The given roles of a snapshot, each replaced where `replacements` names other files for it."""
+    if unknown := [role for role in replacements if role not in roles]:
+        raise InputError(f"Unknown source role {unknown[0]!r}. This dataset reads {listing(roles, 20)}.")
+    listed = read_snapshot(Path(path)) if path is not None else Snapshot()
+    if unread := sorted({pin.role for pin in listed.pins} - set(roles)):
+        log.warning("This dataset does not read the snapshot's roles %s.", listing(map(repr, unread)))
+    pins = [pin for pin in listed.pins if pin.role in roles and pin.role not in replacements]
+    for pin in pins:
+        if (found := _hash_of(pin.path, pin.role)) != pin.sha256:
+            raise InputError(
+                f"{pin.path}: the snapshot pins SHA-256 {pin.sha256}, but the file has {found}. It has changed "
+                f"since it was pinned. Restore it, or use it as it is with --source {pin.role}=FILE."
+            )
+    synthetic = listed.synthetic and bool(pins)
+    for role, given in replacements.items():
+        for file in as_paths(given):
+            pins.append(Pin(role=role, path=file, sha256=_hash_of(file, role), released=UNDATED))
+    return Snapshot(pins, synthetic)
+
+
+def read_snapshot(path: Path) -> Snapshot:
+    """What a snapshot file lists, with the files not yet checked."""
+    file = path / SNAPSHOT_FILE if path.is_dir() else path
+    if not file.exists():
+        raise InputError(f"{file}: no such file. Expected a {SNAPSHOT_FILE}, or the folder that holds one.")
+    listed = read_toml(file, _SnapshotFile)
+    pins = [pin.model_copy(update={"path": file.parent / pin.path}) for pin in listed.source]
+    return Snapshot(pins, listed.synthetic)
+
+
+def _hash_of(path: Path, role: str) -> str:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file. It was given as the source {role!r}; check the path.")
+    return file_hash(path)
+
+
+def write_snapshot(snapshot: Snapshot, file: Path) -> None:
+    sources = [
+        {**pin.model_dump(exclude_none=True), "path": Path(relpath(pin.path, file.parent)).as_posix()}
+        for pin in snapshot.pins
+    ]
+    tables = [f"[[source]]\n{tomli_w.dumps(source)}" for source in sources]
+    head = tomli_w.dumps({"format": 1, **({"synthetic": True} if snapshot.synthetic else {})})
+    file.write_bytes("\n".join([head, *tables]).encode())
+
+
+def copy_snapshot(snapshot: Snapshot, folder: Path) -> None:
+    """Make `folder` a snapshot that needs nothing outside it."""
+    copies = []
+    for pin in snapshot.pins:
+        copy = folder / place_in_snapshot(pin.sha256, pin.file)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(pin.path, copy)
+        copies.append(pin.model_copy(update={"path": copy}))
+    write_snapshot(Snapshot(copies, snapshot.synthetic), folder / SNAPSHOT_FILE)
+
+
+def place_in_snapshot(sha256: str, file: str) -> str:
+    return f"{sha256[:12]}/{safe_name(file)}"
+
+
+def safe_name(file: str) -> str:
+    """A name that is valid on any system and cannot lead out of its folder."""
+    return re.sub(r"^[^A-Za-z0-9]|[^A-Za-z0-9.-]", "_", file) or "_"

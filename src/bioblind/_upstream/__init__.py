@@ -1,1 +1,0 @@
-"""Getting sources from upstream's servers."""

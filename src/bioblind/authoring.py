@@ -1,0 +1,54 @@
+"""All that a dataset of your own needs. docs/add-a-dataset.md has a whole example."""
+
+from bioblind._core.settings import Strict
+from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
+from bioblind._dataset.declaration import Dataset, Draft, Inputs, Method, NoOptions
+from bioblind._dataset.matching import matched
+from bioblind._dataset.selection import Selection
+from bioblind._dataset.tables import Config, Split, Tables
+from bioblind._dataset.task import Checks, Columns, RecallTest, Reply, Task
+from bioblind._io.tables import Layout, read_table
+from bioblind._sources import Download, Source
+from bioblind.redaction.blinding import Blinder
+from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, coarse_pair, shared_evidence
+from bioblind.redaction.function_terms import FunctionTerms
+from bioblind.redaction.label_language import Redactor
+from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
+from bioblind.redaction.swapping import swapped_config, swapped_symbols
+
+__all__ = [
+    "COARSE_PAIR",
+    "CROWD",
+    "GENE_MASK",
+    "TEXT_MASK",
+    "Blinder",
+    "BlindingPolicy",
+    "Checks",
+    "Columns",
+    "Config",
+    "CrowdSize",
+    "Dataset",
+    "Download",
+    "Draft",
+    "FunctionTerms",
+    "Inputs",
+    "LabelLanguagePolicy",
+    "Layout",
+    "Method",
+    "NoOptions",
+    "RecallTest",
+    "Redactor",
+    "Reply",
+    "Selection",
+    "Source",
+    "Split",
+    "Strict",
+    "Tables",
+    "Task",
+    "coarse_pair",
+    "matched",
+    "read_table",
+    "shared_evidence",
+    "swapped_config",
+    "swapped_symbols",
+]

@@ -1,0 +1,64 @@
+import polars as pl
+import pytest
+
+from bioblind.builders import DATASETS, get_dataset
+from bioblind.expectations.runner import bundled_suite, run, validate_answers, validate_questions
+from tests.support import rows
+
+
+def in_first_row(table, column, value):
+    planted = pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(value, table.schema[column])).otherwise(column)
+    return table.with_columns(planted.alias(column))
+
+
+# For each type of expectation, a defect that it must catch.
+DEFECTS = {
+    "expect_table_row_count_to_be_between": lambda table, **_: table.clear(),
+    "expect_table_row_count_to_equal": lambda table, **_: table.head(-1),
+    "expect_table_columns_to_match_ordered_list": lambda table, **_: table.with_columns(extra=1),
+    "expect_table_columns_to_match_set": lambda table, column_set, **_: table.drop(column_set[-1]),
+    "expect_table_to_lack_columns": lambda table, **_: table.with_columns(label=pl.lit("x")),
+    "expect_column_pair_values_to_be_equal": lambda table, **_: in_first_row(table, "item_id", "another"),
+    "expect_column_values_to_not_be_null": lambda table, column: in_first_row(table, column, None),
+    "expect_column_values_to_be_unique": lambda table, column: in_first_row(table, column, table[column][1]),
+    "expect_column_value_lengths_to_be_between": lambda table, column, **_: in_first_row(table, column, ""),
+    "expect_column_values_to_be_between": lambda table, column, **_: in_first_row(table, column, ["one"]),
+    "expect_column_distinct_values_to_be_in_set": lambda table, column, **_: in_first_row(table, column, 99),
+}
+
+
+def cases():
+    first = next(iter(DATASETS))
+    for kind in ("questions", "answers"):
+        suites = {name: getattr(get_dataset(name).checks, kind) for name in DATASETS}
+        for dataset, suite in [(first, bundled_suite(f"{kind}.json")), *suites.items()]:
+            for expectation in suite:
+                yield pytest.param(dataset, kind, expectation, id=f"{dataset} {kind}: {expectation['description']}")
+
+
+@pytest.mark.parametrize(("dataset", "kind", "expectation"), list(cases()))
+def test_each_expectation_catches_a_planted_defect(built, dataset, kind, expectation):
+    key, checks = rows(built(dataset), "answers"), get_dataset(dataset).checks
+    config = expectation.get("only_in", ["main"])[0]
+    clean = key if kind == "answers" else rows(built(dataset), "main")
+    planted = DEFECTS[expectation["type"]](clean, **expectation["kwargs"])
+    if kind == "answers":
+        result = validate_answers(checks.answers, "test", planted, key.height)
+    else:
+        result = validate_questions(checks.questions, config, "test", planted, key["item_id"])
+    assert f"Not met: {expectation['description']}" in result.failures
+
+
+def test_an_empty_suite_fails():
+    assert run([], pl.DataFrame({"a": [1]}), {}) == ["The suite has no expectations"]
+
+
+@pytest.mark.parametrize(
+    "expectation",
+    [
+        {"type": "expect_something_unknown", "kwargs": {}},
+        {"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "absent"}},
+    ],
+)
+def test_an_expectation_that_cannot_run_fails(expectation):
+    assert run([{**expectation, "description": "this"}], pl.DataFrame({"a": [1]}), {}) == ["Not met: this"]

@@ -1,0 +1,107 @@
+import gzip
+import io
+import resource
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import polars as pl
+import pytest
+
+from bioblind import InputError
+from bioblind._core import limits as _limits
+from bioblind._evaluation.probes.embeddings import read_embedding
+from bioblind._io import files as _files
+from bioblind._io import foreign as _foreign
+from bioblind._io import text as _text
+from bioblind._io.tables import read_table
+from bioblind._snapshots.entrez_xml import parse_reply
+from tests.io.test_tables import CLEAN, LAYOUT, ROWS, SHEET, workbook, zipped
+
+READS_EACH = """
+import sys
+from pathlib import Path
+from bioblind import InputError
+from bioblind._io.foreign import read_file
+from bioblind._io.tables import Layout
+for file in sys.argv[1:]:
+    try:
+        print(read_file(Path(file), Layout("genes", {"id": ["Gene ID"]})).height)
+    except InputError as error:
+        print(error)
+"""
+
+
+def with_sheet(change):
+    """A workbook whose sheet's XML was changed."""
+    with zipfile.ZipFile(io.BytesIO(workbook(SHEET))) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    return zipped(**{name: change(xml) if name.endswith("sheet2.xml") else xml for name, xml in parts.items()})
+
+
+def zip_bomb():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("genes.csv", CLEAN.encode() + b"\n" * 2**27)
+    return buffer.getvalue()
+
+
+def test_input_past_the_real_limits_is_refused_within_2_gib(tmp_path):
+    wide = "".join(f'<row r="{row}"><c r="XFD{row}"><v>1</v></c></row>' for row in range(10, 50_000))
+    cases = [
+        (gzip.compress(CLEAN.encode()) + gzip.compress(b"1,a\n" * 2**22) * 1000, "over 100 times its size"),
+        (zip_bomb(), "over 100 times its size"),
+        (CLEAN.encode() + b"x" * (2**26 + 1) + b"\n", "over 67,108,864 bytes in one line"),
+        (with_sheet(lambda xml: xml.replace("<sheetData>", "<a>" * 10**6)), "over 256 levels of XML nesting"),
+        (with_sheet(lambda xml: '<!DOCTYPE a [<!ENTITY b "c">]>' + xml), "declares entities"),
+        (with_sheet(lambda xml: xml.replace("</sheetData>", f"{wide}</sheetData>")), "over 20,000,000 cells"),
+        (b"[" * 10**6, "expected JSON"),
+    ]
+    for number, (content, _) in enumerate(cases):
+        (tmp_path / str(number)).write_bytes(content)
+    done = subprocess.run(
+        [sys.executable, "-c", READS_EACH, *(tmp_path / str(number) for number in range(len(cases)))],
+        env={"POLARS_MAX_THREADS": "2", "OMP_NUM_THREADS": "2"},  # each thread reserves address space
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    for (_, message), printed in zip(cases, done.stdout.splitlines(), strict=True):
+        assert message in printed
+
+
+def test_the_limits_on_size(tmp_path, monkeypatch):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"[{}, {}, {}, {}]"))
+    pl.DataFrame({"a": range(11)}).write_parquet(tmp_path / "a.parquet")
+    np.savez(tmp_path / "a.npz", np.zeros(2))
+    for module, limit, read, name in [
+        (_limits, "MAX_UNPACKED_BYTES", lambda path: list(_text.text_blocks(path)), "a.gz"),
+        (_text, "MAX_WHOLE_BYTES", lambda path: list(_foreign.json_records(path)), "a.gz"),
+        (_files, "MAX_WHOLE_BYTES", read_embedding, "a.npz"),
+        (_foreign, "MAX_PARQUET_VALUES", _foreign.read_parquet, "a.parquet"),
+        (_foreign, "MAX_WHOLE_BYTES", _foreign.read_parquet, "a.parquet"),
+    ]:
+        with monkeypatch.context() as patch:
+            patch.setattr(module, limit, 10)
+            with pytest.raises(InputError, match=f"{name}: found over 10 "):
+                read(tmp_path / name)
+
+
+def test_a_deep_reply_from_ncbi_is_refused():
+    with pytest.raises(InputError, match="levels of XML nesting"):
+        parse_reply(b"<Entrezgene-Set>" + b"<Entrezgene>" * 10**5)
+
+
+def test_a_workbook_that_understates_its_size_is_read_whole(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(with_sheet(lambda xml: xml.replace('ref="A1:B6"', 'ref="A1:B4"', 1)))
+    assert read_table(tmp_path / "a.xlsx", LAYOUT).height == len(ROWS)
+
+
+def test_an_archive_is_never_unpacked_to_disk(tmp_path, monkeypatch):
+    (tmp_path / "in").mkdir()
+    monkeypatch.chdir(tmp_path / "in")
+    (tmp_path / "in/a.zip").write_bytes(zipped(**{"../genes.csv": CLEAN}))
+    assert read_table(tmp_path / "in/a.zip", LAYOUT).height == len(ROWS)
+    assert [path.name for path in tmp_path.rglob("*")] == ["in", "a.zip"]

@@ -1,0 +1,64 @@
+"""The controls, on readers and tables whose right result is known."""
+
+import polars as pl
+import pytest
+
+from bioblind._dataset.task import Task
+from bioblind.qc.blinding.controls import Sharing, finds_gene, recalls_label
+from bioblind.qc.blinding.honest import honest_reader
+from bioblind.qc.leaks.scan import GENE
+from bioblind.qc.published import View
+from tests.support import report
+
+GENES = [f"g{n}" for n in range(40)]
+
+
+def view(texts, labels=None):
+    items = pl.DataFrame({"item_id": GENES, GENE: GENES, "label": labels or ["a", "b"] * 20})
+    return View(items, pl.DataFrame({"text": texts}))
+
+
+SOURCE = view([f"gene {n} makes word{chr(97 + n // 26)}{chr(97 + n % 26)} in the cell" for n in range(40)])
+
+
+def test_a_word_that_is_left_gives_the_gene_away():
+    blinded = view(SOURCE.texts["text"].str.replace(r"gene \d+", "GENE-X"))
+    assert finds_gene(blinded, SOURCE, None).mean() == 1
+    assert recalls_label(blinded, SOURCE).mean() == 1
+
+
+def test_a_text_that_all_share_is_found_by_chance():
+    blinded = view(["GENE-X is in the cell"] * 40)
+    assert finds_gene(blinded, SOURCE, None).mean() == pytest.approx(1 / 40)
+    assert recalls_label(blinded, SOURCE).mean() == pytest.approx(1 / 2)
+
+
+def test_the_honest_reader_learns_from_evidence_but_not_from_the_gene_s_own_items():
+    task, labels = Task(title="", labels=["a", "b"]), ["a"] * 20 + ["b"] * 20
+    assert honest_reader(view(["sweet"] * 20 + ["sour"] * 20, labels), task).accuracy == 1
+    genes = [f"gene{chr(97 + n // 4)}" for n in range(40)]
+    named = View(view(genes, labels).items.with_columns(pl.Series(GENE, genes)), pl.DataFrame({"text": genes}))
+    assert honest_reader(named, task).accuracy <= 0.5
+
+
+def test_what_a_reader_can_reach_is_exact():
+    everyone = pl.DataFrame({GENE: list("123456"), "prompt": list("xxxxyy"), "label": list("aaabab")})
+    assert Sharing.of(everyone[[3, 4]], everyone) == Sharing(
+        prompts=2, fewest_genes=1, whole_source=0.25, best_possible=1
+    )
+
+
+@pytest.mark.parametrize(
+    ("dataset", "test"),
+    [("genage", "main_coarse against counterfactual_coarse"), ("go", "symbol_only against its baseline")],
+)
+def test_the_card_and_the_report_say_what_each_gap_detects(built, dataset, test):
+    found = report(built(dataset))
+    blinding = found["splits"][found["recommended_split"]]["blinding"]
+    assert set(blinding) == {name for name, config in found["configs"].items() if config["purpose"] == "blinded"}
+    card = (built(dataset) / "README.md").read_text()
+    headline = (built(dataset) / "qc/report.html").read_text().partition("A pass means")[0]
+    assert "does not mean that the gene is hidden" in headline
+    for text in (card, headline):
+        assert test in text
+        assert all(found["meaning"].split(",")[0] in text for found in blinding.values())

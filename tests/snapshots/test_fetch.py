@@ -1,0 +1,295 @@
+import gzip
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+import tomllib
+import zipfile
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+
+import bioblind
+from bioblind._snapshots import eutils
+from bioblind._snapshots.gathering import gather
+from bioblind._sources import SERVERS, Download
+from bioblind._sources.gene_ontology import ONTOLOGY
+from bioblind._sources.ncbi_gene import read_gene_records
+from tests.servers import Reply
+from tests.servers.upstream import EFETCH, gene_set, gene_xml
+from tests.support import GENAGE_SAMPLE, ROOT, cli, contents, manifest, rows, sample_of
+
+TABLE = "/GENAGE/genes/models_genes.zip"
+OBO = "/GO/ontology/go-basic.obo"
+ARCHIVED_OBO = "/GO_ARCHIVE/2001-02-03/ontology/go-basic.obo"
+PAGE = b"<!DOCTYPE html><html><body>Down for maintenance</body></html>"
+ERROR_BODY = b"<eFetchResult><ERROR>Backend failed for key s3cret</ERROR></eFetchResult>"
+
+
+@pytest.fixture
+def upstream(upstream):
+    """Upstream holds the synthetic sample."""
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as members:
+        members.writestr("release.html", "<html></html>")
+        members.write(GENAGE_SAMPLE / "genage_models.csv", "genage_models.csv")
+    obo = (
+        (GENAGE_SAMPLE / "go-basic.obo").read_bytes().replace(b"remark:", b"data-version: releases/2001-02-03\nremark:")
+    )
+    obo += b"".join(b"\n[Term]\nid: GO:98%05d\nname: filler\n" % n for n in range(9000))
+    upstream.files = {TABLE: archive.getvalue(), OBO: obo, ARCHIVED_OBO: obo}
+    records = [
+        *map(json.loads, (GENAGE_SAMPLE / "gene_records.jsonl").read_text().splitlines()),
+        {"gene_id": 990000026},
+    ]
+    upstream.genes = {record["gene_id"]: gene_xml(record) for record in records}
+    return upstream
+
+
+def pins(snapshot):
+    return {pin["role"]: pin for pin in tomllib.loads((snapshot / "snapshot.toml").read_text())["source"]}
+
+
+def records_of(tmp_path, *gene_ids, allow_missing=False):
+    eutils.fetch_gene_records(
+        gene_ids, tmp_path / "r.jsonl.gz", tmp_path / "replies.sqlite", allow_missing=allow_missing
+    )
+    return read_gene_records([tmp_path / "r.jsonl.gz"]).rows_by_key("gene_id", named=True, unique=True)
+
+
+def test_a_snapshot_is_self_contained_and_builds_the_same_rows(upstream, built, tmp_path):
+    assert cli("fetch", "genage", "--out", tmp_path / "fetched").exit_code == 0
+    shutil.rmtree(tmp_path / "cache")
+    snapshot = (tmp_path / "fetched").rename(tmp_path / "moved")
+    assert bioblind.build("genage", tmp_path / "out", snapshot=snapshot).digest == manifest(built("genage"))["digest"]
+    assert pins(snapshot)["genage"]["released"] == "2000-01-03"
+    assert pins(snapshot)["ontology"]["released"] == "2001-02-03"
+    assert pins(snapshot)["ontology"]["url"] == "https://release.geneontology.org/2001-02-03/ontology/go-basic.obo"
+
+
+def test_make_release_fetches_and_builds(upstream, built, tmp_path):
+    command = ["make", "--assume-old=install", "release", "DATASET=genage", f"OUT={tmp_path}"]
+    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
+    assert manifest(tmp_path / "genage")["digest"] == manifest(built("genage"))["digest"]
+
+
+def test_a_build_with_no_snapshot_fetches_and_rebuilds_from_the_cache(upstream, tmp_path):
+    bioblind.build("genage", tmp_path / "out")
+    upstream.requests.clear()
+    assert bioblind.rebuild(tmp_path / "out", tmp_path / "again").passed
+    assert upstream.requests == []
+
+
+def test_rebuild_takes_a_lost_source_from_its_address_only_if_the_hash_is_right(upstream, tmp_path):
+    bioblind.build("genage", tmp_path / "out")
+    stored = {
+        source["role"]: tmp_path / "cache/sources" / source["sha256"]
+        for source in manifest(tmp_path / "out")["sources"]
+    }
+    shutil.rmtree(stored["ontology"])
+    del upstream.files[OBO]
+    assert bioblind.rebuild(tmp_path / "out", tmp_path / "again").passed
+    shutil.rmtree(stored["genage"])
+    upstream.files[TABLE] += b"overwritten"
+    with pytest.raises(bioblind.InputError, match=r"source genage .*another file is there now.*bioblind \d"):
+        bioblind.rebuild(tmp_path / "out", tmp_path / "again")
+
+
+def test_a_dated_release_comes_from_the_archive(upstream, tmp_path):
+    del upstream.files[OBO]
+    assert cli("fetch", "genage", "--out", tmp_path / "s", "--date", "ontology=2001-02-03").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("date", "message"),
+    [
+        ("ontology=2001-02-04", "no ontology of 2001-02-04"),
+        ("ontology=../x", "as YYYY-MM-DD"),
+        ("genage=2001-02-03", "no archive of 'genage'"),
+    ],
+)
+def test_a_date_that_upstream_lacks_is_refused(upstream, tmp_path, date, message):
+    result = cli("fetch", "genage", "--out", tmp_path / "s", "--date", date)
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_a_snapshot_is_never_replaced(upstream, tmp_path):
+    bioblind.fetch("genage", tmp_path / "s")
+    with pytest.raises(bioblind.InputError, match="never replaced"):
+        bioblind.fetch("genage", tmp_path / "s")
+
+
+FAULTS = {
+    "429": (EFETCH, lambda _: Reply(b'{"error":"API rate limit exceeded","api-key":"s3cret"}', 429)),
+    "500": (EFETCH, lambda _: Reply(status=500)),
+    "empty reply": (EFETCH, lambda _: Reply(gene_set([]))),
+    "error with status 200": (EFETCH, lambda _: Reply(ERROR_BODY)),
+    "records cut short": (EFETCH, lambda reply: Reply(reply.body[:-40])),
+    "page for records": (EFETCH, lambda _: Reply(PAGE)),
+    "page for a file": (TABLE, lambda _: Reply(PAGE)),
+    "archive cut short": (TABLE, lambda reply: Reply(reply.body[:-40])),
+    "503 for a file": (OBO, lambda _: Reply(status=503)),
+    "dropped mid-file": (TABLE, lambda reply: replace(reply, cut_after=10)),
+    "no reply": (OBO, lambda _: None),
+}
+
+
+@pytest.fixture
+def key(monkeypatch):
+    monkeypatch.setenv("NCBI_API_KEY", "s3cret")
+    monkeypatch.setenv("NCBI_EMAIL", "s3cret@example.org")
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_retried_then_reported_and_never_kept(upstream, key, tmp_path, fault):
+    path, spoil = FAULTS[fault]
+    bioblind.fetch("genage", tmp_path / "clean")
+    upstream.faults[path] = [spoil] * 7
+    failed = cli("fetch", "genage", "--out", tmp_path / "s")
+    assert failed.exit_code == 2
+    assert upstream.url + path in failed.stderr.splitlines()[-1]
+    assert not (tmp_path / "s").exists()
+    assert not re.search(b"s3cret|maintenance|Backend", b"".join(contents(tmp_path).values()) + failed.output.encode())
+    assert cli("fetch", "genage", "--out", tmp_path / "s").exit_code == 0
+    assert contents(tmp_path / "s") == contents(tmp_path / "clean")
+
+
+def test_a_download_resumes_in_a_later_run_unless_the_file_has_changed(upstream, tmp_path):
+    def interrupted_then_fetched(change):
+        upstream.faults[OBO] = [lambda reply: replace(reply, cut_after=200_000), lambda _: Reply(status=400)]
+        with pytest.raises(bioblind.InputError):
+            gather([ONTOLOGY], {})
+        upstream.files[OBO] = change(upstream.files[OBO])
+        assert gather([ONTOLOGY], {}).path("ontology").read_bytes() == upstream.files[OBO]
+        assert upstream.requests[-1].headers["Range"] == "bytes=196608-"
+
+    interrupted_then_fetched(lambda same: same)
+    interrupted_then_fetched(lambda old: old.replace(b"filler", b"FILLER"))
+
+
+def test_a_wrong_md5_is_never_pinned(upstream):
+    source = replace(ONTOLOGY, fetch=Download(current=[f"{SERVERS['NCBI']}/f.gz"], marker="text", has_md5=True))
+    upstream.files = {"/NCBI/f.gz": gzip.compress(b"text"), "/NCBI/f.gz.md5": b"0" * 32 + b"  /some/f.gz\n"}
+    with pytest.raises(bioblind.InputError, match="expected MD5 0000"):
+        gather([source], {})
+    upstream.files["/NCBI/f.gz.md5"] = hashlib.md5(upstream.files["/NCBI/f.gz"]).hexdigest().encode()
+    assert gather([source], {}).path("ontology").name == "f.gz"
+
+
+def test_lookups_resume_from_the_cache_but_a_later_snapshot_asks_again(upstream, key, tmp_path, monkeypatch):
+    def interrupt():
+        upstream.faults[EFETCH] = [lambda reply: reply, lambda _: Reply(status=400)]
+        assert cli("fetch", "genage", "--out", tmp_path / "never").exit_code == 2
+
+    def lookups(name):
+        upstream.lookups.clear()
+        result = cli("fetch", "genage", "--out", tmp_path / name)
+        return len(upstream.lookups), "Resuming" in result.stderr
+
+    monkeypatch.setattr(eutils, "BATCH_GENES", 11)
+    interrupt()
+    assert b"s3cret" not in b"".join(contents(tmp_path).values())
+    assert lookups("resumed") == (2, True)
+    assert lookups("later") == (3, False)
+    interrupt()
+    for begun in tmp_path.glob("cache/unfinished/*/begun"):
+        os.utime(begun, (0, time.time() - 25 * 3600))
+    assert lookups("days later") == (3, False)
+
+
+@pytest.mark.parametrize(("api_key", "per_second"), [("", 3), ("s3cret", 10)])
+def test_lookups_keep_to_the_rate_limit(upstream, tmp_path, monkeypatch, api_key, per_second):
+    monkeypatch.setenv("NCBI_API_KEY", api_key)
+    monkeypatch.setattr(eutils, "BATCH_GENES", 1)
+    records_of(tmp_path, 990000001, 990000002, 990000003)
+    assert min(b["time"] - a["time"] for a, b in pairwise(upstream.lookups)) >= 1 / per_second
+    assert {(form["tool"], form.get("api_key", "")) for form in upstream.lookups} == {("bioblind", api_key)}
+
+
+def test_retry_after_is_honoured(upstream, key, tmp_path):
+    upstream.faults[EFETCH] = [lambda _: Reply(status=429, headers={"Retry-After": "1"})]
+    records_of(tmp_path, 990000001)
+    assert upstream.lookups[1]["time"] - upstream.lookups[0]["time"] >= 1
+
+
+def test_a_gene_missing_from_a_short_reply_is_named(upstream, key, tmp_path):
+    upstream.faults[EFETCH] = [lambda reply: reply] + [lambda _: Reply(ERROR_BODY)] * 4
+    with pytest.raises(bioblind.InputError, match=r"no record of the genes 7\. .*--allow-missing"):
+        records_of(tmp_path, 990000001, 7, 990000002)
+    assert b"Entrezgene" not in (tmp_path / "replies.sqlite").read_bytes()
+    assert set(records_of(tmp_path, 990000001, 7, allow_missing=True)) == {990000001}
+
+
+def test_a_discontinued_id_is_followed_and_counts_as_its_successor(upstream, key, tmp_path):
+    upstream.genes[990000026] = gene_xml({"gene_id": 990000026, "current_id": 5, "symbol": "norec-1"})
+    upstream.genes[5] = gene_xml({"gene_id": 5, "current_id": 990000002})
+    record = records_of(tmp_path, 990000026)[990000026]
+    assert (record["current_id"], record["symbol"], record["synonyms"]) == (
+        990000002,
+        "zorb-12",
+        ["Q01Z9.2", "norec-1"],
+    )
+    release = bioblind.build("genage", tmp_path / "out")
+    assert release.dropped["duplicate"] == 2
+    assert "900026" not in rows(release.path, "answers")["source_id"]
+
+
+def test_a_negated_term_is_not_a_function(upstream, tmp_path):
+    terms = [
+        {"id": "GO:9900001", "name": "yes", "relation": "enables"},
+        {"id": "GO:9900002", "name": "no", "relation": "NOT enables"},
+    ]
+    upstream.genes[1] = gene_xml({"gene_id": 1, "go_function": terms})
+    assert records_of(tmp_path, 1)[1]["go_function"] == [{"id": "GO:9900001", "name": "yes"}]
+
+
+def test_the_recorded_replies_parse(upstream, key, shared, tmp_path):
+    def recorded(name, *gene_ids):
+        errors = [("error_429.json", 429), ("error_400_empty_id_list.xml", 200)]
+        replies = [Reply((shared / "data/eutils" / file).read_bytes(), status) for file, status in errors]
+        replies.append(Reply(gzip.decompress((shared / f"data/eutils/efetch_gene.{name}.xml.gz").read_bytes())))
+        upstream.faults[EFETCH] = [lambda _, reply=reply: reply for reply in replies]
+        found = gene_ids or map(int, re.findall(rb"<Gene-track_geneid>(\d+)", replies[-1].body))
+        return records_of(tmp_path, *found)
+
+    rat = recorded("rat-4-genes.2019")
+    assert {gene_id: (r["symbol"], r["synonyms"], r["tax_id"]) for gene_id, r in rat.items()} == {
+        293522: ("Ahsp", ["Eraf"], 10116),
+        54232: ("Ca3", ["Car3"], 10116),
+        287167: ("Hba-a1", ["GloA", "Glnc1"], 10116),
+        24464: ("Hp", ["Ba1-647"], 10116),
+    }
+    assert [tuple(term.values()) for term in rat[293522]["go_function"]] == [
+        ("GO:0030492", "hemoglobin binding"),
+        ("GO:0003674", "molecular_function"),
+    ]
+    nefl = recorded("human-NEFL.2024", 4747)[4747]
+    assert (nefl["symbol"], len(nefl["synonyms"])) == ("NEFL", 7)
+    assert {"id": "GO:0042802", "name": "identical protein binding"} in nefl["go_function"]
+    human = recorded("human-4-genes.2015")
+    functions = {record["symbol"]: len(record["go_function"]) for record in human.values()}
+    assert functions == {"APOE": 18, "TNF": 6, "TP53": 34, "ERVW-28": 0}
+
+
+def test_clinvar_s_months_are_tried_at_both_addresses(upstream, built, tmp_path):
+    sample, folder = sample_of("clinvar"), "/NCBI/pub/clinvar/tab_delimited"
+    current = gzip.compress((sample / "variant_summary.txt").read_bytes())
+    upstream.files = {
+        f"{folder}/variant_summary.txt.gz": current,
+        f"{folder}/variant_summary.txt.gz.md5": hashlib.md5(current).hexdigest().encode(),
+        f"{folder}/archive/2001/variant_summary_2001-02.txt.gz": (sample / "variant_summary.earlier.txt").read_bytes(),
+        "/HGNC/archive/archive/monthly/tsv/hgnc_complete_set_2001-02-03.tsv": (
+            sample / "hgnc_complete_set.txt"
+        ).read_bytes(),
+    }
+    bioblind.fetch("clinvar", tmp_path / "s", dates={"earlier_variants": "2001-02", "hgnc": "2001-02-03"})
+    assert (
+        bioblind.build("clinvar", tmp_path / "out", snapshot=tmp_path / "s").digest
+        == manifest(built("clinvar"))["digest"]
+    )

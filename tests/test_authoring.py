@@ -1,0 +1,57 @@
+"""A dataset that is written outside the package, and the mistakes that its author may make."""
+
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import bioblind
+from bioblind import authoring
+from bioblind.authoring import Checks, Columns, Config, Dataset, Draft, Method, NoOptions, Selection, Tables, Task
+
+ITEMS = pl.DataFrame({"source_id": ["ZQ1", "ZQ2"], "label": ["yes", "no"], "group": ["ZQ1", "ZQ2"]})
+MAIN = Config("main", "main", "The gene", {"gene": pl.col("group")}, "Gene: $gene")
+DRAFT = Draft(
+    Selection.of(ITEMS),
+    Tables([MAIN, replace(MAIN, name="counterfactual", purpose="blinded", fields={"gene": pl.lit("GENE-X")})]),
+    names=ITEMS.select(gene="group", name="group", is_symbol=True),
+)
+TASK = Task(title="Toy", labels=["yes", "no"], columns=Columns(gene="group"))
+
+
+def dataset(task=TASK, **changes):
+    method = Method([], lambda _: replace(DRAFT, **changes), NoOptions(), NoOptions)
+    return Dataset("toy", task, method, Checks(lexicon=[]), '{% extends "base.md" %}')
+
+
+def test_every_public_name_resolves():
+    assert all(hasattr(authoring, name) for name in authoring.__all__)
+
+
+def test_a_dataset_without_a_lexicon_says_that_its_words_were_not_checked(tmp_path):
+    built = bioblind.build(dataset(), tmp_path / "out")
+    for file in (built.report, built.path / "README.md"):
+        assert "Label language was not checked" in file.read_text()
+
+
+def test_only_a_rebuild_needs_the_builder(tmp_path):
+    built = bioblind.build(dataset(), tmp_path / "out")
+    with pytest.raises(bioblind.InputError, match="needs its builder"):
+        bioblind.rebuild(built.path, tmp_path / "again")
+    assert bioblind.rebuild(built.path, tmp_path / "again", dataset=dataset()).passed
+
+
+@pytest.mark.parametrize(
+    ("mistaken", "message"),
+    [
+        (dataset(TASK.model_copy(update={"labels": ["yes", "No"]})), "have the labels 'no'"),
+        (dataset(TASK.model_copy(update={"columns": Columns()})), "which column holds the gene"),
+        (dataset(TASK.model_copy(update={"columns": Columns(gene="group", slices=["tissue"])})), "lacks .* tissue"),
+        (dataset(names=DRAFT.names.head(1)), "no names to look for, for the genes ZQ2"),
+        (dataset(tables=Tables([])), "one config with the purpose main"),
+        (dataset(selection=Selection.of(ITEMS.drop("group"))), "columns group"),
+    ],
+)
+def test_a_mistake_in_the_declaration_is_named(tmp_path, mistaken, message):
+    with pytest.raises(bioblind.InputError, match=message):
+        bioblind.build(mistaken, tmp_path / "out")

@@ -1,0 +1,1 @@
+"""`make validate`: the verdict on real models whose training we know."""
