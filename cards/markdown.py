@@ -4,6 +4,8 @@ import re
 
 from markupsafe import Markup
 
+from bioblind._io.escaping import one_line
+
 _SPECIAL = re.compile(r"[\\`*\[\]<>|&#~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
@@ -13,11 +15,11 @@ def escaped(value: object) -> str:
         return value
     if isinstance(value, int):
         return f"{value:,}"
-    return _SPECIAL.sub(r"\\\g<0>", " ".join(str(value).split()))
+    return _SPECIAL.sub(r"\\\g<0>", one_line(str(value)))
 
 
 def code(value: object) -> Markup:
-    text = " ".join(str(value).split()).replace("|", "\\|")
+    text = one_line(str(value)).replace("|", "\\|")
     ticks = _fence(text, 1)
     return Markup(f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`")
 

@@ -12,6 +12,7 @@ from bioblind._core.errors import BioblindError, CheckError, InputError
 if TYPE_CHECKING:
     from bioblind._commands.audit import Audit, audit, audit_table
     from bioblind._commands.build import Build, build
+    from bioblind._commands.compare import Comparison, compare
     from bioblind._commands.demo import demo
     from bioblind._commands.diff import Diff, diff
     from bioblind._commands.fetch import Fetch, fetch
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
     from bioblind._commands.provenance import is_generated_summary
     from bioblind._commands.publish import Publication, publish
     from bioblind._commands.rebuild import Rebuild, rebuild
-    from bioblind._commands.score import Scores, score
+    from bioblind._commands.run import RunPlan, run
+    from bioblind._commands.score import score
     from bioblind._commands.spotcheck import SpotCheck, SpotCheckSheet, spotcheck_export, spotcheck_import
     from bioblind._commands.verify import Verification, verify
+    from bioblind._evaluation.scoring.scoring import Scores
 
 __version__ = "0.1.0"
 
@@ -32,6 +35,7 @@ __all__ = [
     "BioblindError",
     "Build",
     "CheckError",
+    "Comparison",
     "Diff",
     "Fetch",
     "InputError",
@@ -39,6 +43,7 @@ __all__ = [
     "ProbeScores",
     "Publication",
     "Rebuild",
+    "RunPlan",
     "Scores",
     "SpotCheck",
     "SpotCheckSheet",
@@ -46,6 +51,7 @@ __all__ = [
     "audit",
     "audit_table",
     "build",
+    "compare",
     "demo",
     "diff",
     "fetch",
@@ -55,6 +61,7 @@ __all__ = [
     "probe",
     "publish",
     "rebuild",
+    "run",
     "score",
     "spotcheck_export",
     "spotcheck_import",
@@ -65,6 +72,7 @@ __all__ = [
 _COMMANDS = {
     "audit": ("Audit", "audit", "audit_table"),
     "build": ("Build", "build"),
+    "compare": ("Comparison", "compare"),
     "demo": ("demo",),
     "diff": ("Diff", "diff"),
     "fetch": ("Fetch", "fetch"),
@@ -74,6 +82,7 @@ _COMMANDS = {
     "provenance": ("is_generated_summary",),
     "publish": ("Publication", "publish"),
     "rebuild": ("Rebuild", "rebuild"),
+    "run": ("RunPlan", "run"),
     "score": ("Scores", "score"),
     "spotcheck": ("SpotCheck", "SpotCheckSheet", "spotcheck_export", "spotcheck_import"),
     "verify": ("Verification", "verify"),

@@ -3,7 +3,9 @@
 import csv
 import json
 from functools import partialmethod
+from itertools import count
 
+import polars as pl
 import pytest
 
 import bioblind
@@ -127,3 +129,30 @@ def test_score_reads_lm_eval_s_logs(built, tmp_path, monkeypatch):
     assert {run["digest"] for run in result.runs} == {manifest(built("genage"))["digest"]}
     sample = json.loads(next(tmp_path.rglob("samples_*")).read_text().splitlines()[0])
     assert sample["arguments"]["gen_args_0"]["arg_0"].endswith('\n\n{"answer": "')
+
+
+@pytest.mark.parametrize("form", ["eval", "json"])
+def test_a_failed_log_and_its_retry_score_as_a_file_of_the_same_replies(built, tmp_path, form):
+    from inspect_ai import eval_set
+    from inspect_ai.model import ModelOutput
+
+    items, calls = keyed(built("genage"), "main"), count()
+    forms = ["<think>unclear</think>{}", "unclear</think>\n{}", "<think>{}", "**{}**", ""]
+    replies = {
+        prompt: forms[at % 5].format(label) for at, (prompt, label) in enumerate(items["prompt", "label"].rows())
+    }
+
+    def solver(prompt, *_):
+        if next(calls) == 10:
+            raise RuntimeError("the provider is down")
+        return ModelOutput.from_content("mock", replies[prompt])
+
+    options = {"retry_wait": 0.001, "retry_cleanup": False, "max_samples": 1, "display": "none", "log_format": form}
+    arguments = {"release": str(built("genage")), "configs": "main"}
+    assert eval_set("bioblind/release", str(tmp_path / "logs"), model=mock(solver), task_args=arguments, **options)[0]
+    items.select("id", response=pl.col("prompt").replace_strict(replies)).write_ndjson(tmp_path / "replies.jsonl")
+    logged, filed = (bioblind.score(built("genage"), tmp_path / name) for name in ("logs", "replies.jsonl"))
+    assert len(logged.runs) == 2
+    for figures in ("accuracy", "confusion"):
+        assert logged.configs["main"][figures] == filed.configs["main"][figures]
+        assert logged.extracted["configs"]["main"][figures] == filed.extracted["configs"]["main"][figures]

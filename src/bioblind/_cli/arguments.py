@@ -1,5 +1,6 @@
 """The arguments that commands share, and those that typer does not parse."""
 
+import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -39,3 +40,14 @@ def dataset_options(words: Sequence[str]) -> dict[str, str]:
             raise InputError(f"Unexpected argument {word!r}. See bioblind build --help.")
         options[flag[2:].replace("-", "_")] = value if equals else next(remaining, "")
     return options
+
+
+def model_arguments(assignments: Sequence[str]) -> dict[str, object]:
+    """A value is JSON if it can be, so that `false` and `8` are not text."""
+    arguments: dict[str, object] = {}
+    for name, value in pairs(assignments, "--model-arg NAME=VALUE"):
+        try:
+            arguments[name] = json.loads(value)
+        except ValueError:
+            arguments[name] = value
+    return arguments

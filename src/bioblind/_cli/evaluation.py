@@ -7,29 +7,99 @@ import typer
 
 import bioblind
 from bioblind._cli import evaluation_views as views
-from bioblind._cli.arguments import Json, ReleaseName
+from bioblind._cli.arguments import Json, ReleaseName, model_arguments
 from bioblind._cli.probe_views import probe_scores
 from bioblind._cli.running import run
 
 app = typer.Typer()
 
+PredictionFiles = Annotated[
+    list[Path],
+    typer.Argument(help="Tables with id and prediction or response, batch results, or logs of Inspect or lm-eval."),
+]
+SplitName = Annotated[str | None, typer.Option(help="By default, the smallest that holds the predictions.")]
+Items = Annotated[int | None, typer.Option(metavar="N", help="Only N items: balanced, and the same in every config.")]
+Board = Annotated[Path | None, typer.Option(metavar="FILE", help="A leaderboard to add to, such as board.jsonl.")]
+
+
+@app.command("run")
+def run_models(
+    release: ReleaseName,
+    model: Annotated[list[str], typer.Option(metavar="PROVIDER/MODEL", help="As Inspect names it. Repeatable.")],
+    out: Annotated[Path, typer.Option(help="The folder for the logs and the comparison.")] = Path("bioblind-run"),
+    split: Annotated[str | None, typer.Option(help="By default, the one that the card recommends.")] = None,
+    config: Annotated[
+        list[str] | None, typer.Option(help="Repeatable. By default main, counterfactual and those of the verdict.")
+    ] = None,
+    items: Items = None,
+    tool: Annotated[bool, typer.Option("--tool", help="Force the reply through the dataset's tool.")] = False,
+    max_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply, thinking included.")] = None,
+    max_connections: Annotated[int | None, typer.Option(min=1, help="The most requests at once.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="The endpoint, as for openai-api/NAME/MODEL.")] = None,
+    model_arg: Annotated[
+        list[str] | None, typer.Option("--model-arg", "-M", metavar="NAME=VALUE", help="For the provider. Repeatable.")
+    ] = None,
+    board: Board = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the requests, and ask nothing.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Ask models a release's questions through Inspect, and compare them. The same command again resumes."""
+    run(
+        lambda: bioblind.run(
+            release,
+            model,
+            out,
+            split=split,
+            configs=config,
+            items=items,
+            tool=tool,
+            max_tokens=max_tokens,
+            max_connections=max_connections,
+            base_url=base_url,
+            model_args=model_arguments(model_arg or []),
+            board=board,
+            dry_run=dry_run,
+        ),
+        views.run,
+        as_json,
+    )
+
+
+@app.command()
+def compare(
+    release: ReleaseName,
+    predictions: PredictionFiles,
+    split: SplitName = None,
+    items: Items = None,
+    out: Annotated[Path, typer.Option(help="The folder for the page, tables and figure.")] = Path(
+        "bioblind-comparison"
+    ),
+    board: Board = None,
+    as_json: Json = False,
+) -> None:
+    """Compare several models, named by their logs, their files or a column `model`."""
+    run(
+        lambda: bioblind.compare(release, predictions, split=split, items=items, out=out, board=board),
+        views.comparison,
+        as_json,
+    )
+
 
 @app.command()
 def score(
     release: ReleaseName,
-    predictions: Annotated[
-        list[Path], typer.Argument(help="Tables with id and prediction or response, or logs of Inspect or lm-eval.")
-    ],
-    split: Annotated[str | None, typer.Option(help="By default, the smallest that holds the predictions.")] = None,
+    predictions: PredictionFiles,
+    split: SplitName = None,
+    items: Items = None,
     out: Annotated[Path, typer.Option(help="The folder for scores.json and scores.html.")] = Path("bioblind-scores"),
     advisor_sheet: Annotated[
         Path | None, typer.Option(help="A person's grades, to compare with the advisor's.")
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Score predictions against the frozen key, beside the baselines, with the gap between configs."""
+    """Score one model against the frozen key and the baselines, with a verdict on recall."""
     run(
-        lambda: bioblind.score(release, predictions, split=split, out=out, advisor_sheet=advisor_sheet),
+        lambda: bioblind.score(release, predictions, split=split, items=items, out=out, advisor_sheet=advisor_sheet),
         views.scores,
         as_json,
     )

@@ -4,17 +4,18 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+import bioblind
 from bioblind._cli.views import say, table
 
 if TYPE_CHECKING:
-    from bioblind import LmEvalTasks, Scores
+    from bioblind import Comparison, LmEvalTasks, RunPlan, Scores
     from bioblind._evaluation.scoring.figures import Gap
 
 _ON_THE_PAGE = ("classes", "confusion", "slices", "calibration", "unusable")
 
 
 def scores(result: "Scores") -> None:
-    say(f"{result.dataset} {result.version}, split {result.split}", "bold")
+    say(f"{result.model} on {result.dataset} {result.version}, split {result.split}", "bold")
     say(result.recall["reason"], "bold")
     has_unusable = any(any(config["unusable"].values()) for config in result.configs.values())
     columns = {
@@ -55,6 +56,36 @@ def scores(result: "Scores") -> None:
         if warning not in beside_a_gap:
             say(warning, "yellow")
     say(f"Page: {result.page}")
+
+
+def comparison(result: "Comparison") -> None:
+    headers, *rows, baselines = result.table
+    first = next(iter(result.models.values()))
+    say(f"{first.dataset} {first.version}, {first.items:,} items of {first.split}. Accuracy in percent (95%).", "bold")
+    table(["", *(row[0] for row in rows), baselines[0]], list(zip(headers, *rows, baselines, strict=True))[1:])
+    for found in result.differences:
+        if found["config"] == headers[2]:
+            say(f"{found['a']} minus {found['b']} on {found['config']}: {found['gap']:+.1%} ({_range(found['ci95'])})")
+    for name, own in result.models.items():
+        say(f"\n{name}", "bold")
+        say(own.recall["reason"])
+        for warning in own.warnings:
+            say(warning, "yellow")
+    for warning in result.warnings:
+        say(warning, "yellow")
+    say(f"\nPage: {result.page}")
+
+
+def run(result: "Comparison | RunPlan") -> None:
+    if isinstance(result, bioblind.Comparison):
+        comparison(result)
+        return
+    say(f"{result.items:,} items of {result.split}, in {', '.join(result.configs)}.")
+    say(f"{result.requests:,} requests are to be made, with about {result.input_tokens:,} tokens of input.", "bold")
+    if result.detectable_gap is None:
+        say("These configs cannot test recall.")
+    else:
+        say(f"A gap of about {100 * result.detectable_gap:.0f} points or more would be found four times in five.")
 
 
 def _gap(compared: str, gap: "Gap") -> None:

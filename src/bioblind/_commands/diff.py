@@ -31,10 +31,10 @@ def diff(old: PathArgument, new: PathArgument) -> Diff:
 
     It is minor for any other change to the rows, and patch if only the card changed.
     """
-    return compare(open_release(old, needs=compared_files), open_release(new, needs=compared_files))
+    return diff_of(open_release(old, needs=compared_files), open_release(new, needs=compared_files))
 
 
-def compare(old: Release, new: Release) -> Diff:
+def diff_of(old: Release, new: Release) -> Diff:
     if old.manifest.dataset != new.manifest.dataset:
         raise InputError(f"Expected releases of one dataset, found {old.manifest.dataset} and {new.manifest.dataset}.")
     items = {kind: changed.to_dicts() for kind, changed in changed_items(old, new).items()}

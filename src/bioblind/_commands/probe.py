@@ -17,11 +17,11 @@ from bioblind._evaluation.probes.key import Key
 from bioblind._evaluation.probes.probes import PROBES
 from bioblind._evaluation.probes.resampling import Resamples
 from bioblind._evaluation.probes.results import INDEX_TASKS, Bench, Result, ranks
+from bioblind._io.files import named_after_files
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
 from bioblind._snapshots.pinning import PathArgument, as_paths
 
-_FILE_ENDINGS = re.compile(r"(?:\.(?:csv|tsv|txt|xlsx|parquet|npz|gz|zip))+$", re.IGNORECASE)
 _AS_RELEASED = re.compile("as[_-]released")
 
 
@@ -113,8 +113,7 @@ def _key_of(release: Release) -> Key:
 def _named(paths: Sequence[Path]) -> dict[str, Path]:
     if repeated := [path for at, path in enumerate(paths) if path in paths[:at]]:
         raise InputError(f"{repeated[0]} is given twice.")
-    stems = [_FILE_ENDINGS.sub("", path.name) for path in paths]
-    return {stem if stems.count(stem) == 1 else path.as_posix(): path for stem, path in zip(stems, paths, strict=True)}
+    return named_after_files(paths)
 
 
 def _entries(

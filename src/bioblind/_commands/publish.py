@@ -7,7 +7,7 @@ from pathlib import Path
 
 from huggingface_hub import get_token
 
-from bioblind._commands.diff import Bump, compare
+from bioblind._commands.diff import Bump, diff_of
 from bioblind._commands.locating import locate
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.progress import log
@@ -136,7 +136,7 @@ def _check_version(
     last = head.versions[-1]
     if key_repo is None and (withheld := repository.manifest_only(f"v{last}").manifest.key_repository):
         raise InputError(f"Version {last} keeps its key out of {repository.id}. Give --key-repo {withheld} again.")
-    bump = compare(open_release(f"{repository.id}@{last}", needs=compared_files), release).bump
+    bump = diff_of(open_release(f"{repository.id}@{last}", needs=compared_files), release).bump
     least = _next_version(last, bump)
     if parsed_version(version) < least:
         raise InputError(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bioblind import __version__
-from bioblind._commands.diff import Diff, compare
+from bioblind._commands.diff import Diff, diff_of
 from bioblind._commands.locating import locate
 from bioblind._core.errors import BioblindError, InputError
 from bioblind._core.hashing import file_hash
@@ -108,7 +108,7 @@ def _sources(manifest: Manifest, given: Snapshot | None) -> tuple[list[Pin], lis
 
 def _differences(original: PathArgument, rebuilt: Release) -> Diff | None:
     try:
-        return compare(open_release(original, needs=compared_files), rebuilt)
+        return diff_of(open_release(original, needs=compared_files), rebuilt)
     except BioblindError as error:
         log.warning("The items cannot be compared. %s", error)
         return None

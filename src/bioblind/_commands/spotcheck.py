@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from bioblind._commands.score import read_replies
+from bioblind._commands.score import read_against
 from bioblind._core.errors import InputError
 from bioblind._core.settings import parse_json
 from bioblind._evaluation.scoring import advisor_sheet
+from bioblind._evaluation.scoring.scoring import parsed
 from bioblind._io.staging import staged_files
 from bioblind._io.writing import write_record, write_text
 from bioblind._pipeline import seal
@@ -62,7 +63,8 @@ def spotcheck_export(
         opened.require_intact(opened.file_faults([ORIGINALS]))
         form, rows = sheets.FORM, sheets.sheet_rows(opened, n, seed)
     else:
-        replies = read_replies(opened, advisor_log)[1].rows
+        key, read = read_against(opened, advisor_log)
+        replies = parsed(read, opened, key).rows
         form, rows = advisor_sheet.FORM, advisor_sheet.sheet_rows(replies, opened, n, seed)
     with staged_files(path.parent) as folder:
         (folder / path.name).write_bytes(form.as_file(rows, path.suffix.lower()))

@@ -1,9 +1,10 @@
 """Telling what kind a file is, and unpacking it."""
 
+import re
 import zipfile
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -22,6 +23,7 @@ from bioblind._core.progress import meter
 BLOCK_BYTES = 8 * 2**20
 
 _DAMAGED = (EOFError, igzip.BadGzipFile, isal_zlib.error, zipfile.BadZipFile, zlib.error, NotImplementedError)
+_ENDINGS = re.compile(r"(?:\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|npz|gz|zip))+$", re.IGNORECASE)
 _DATA_SUFFIXES = {".csv", ".gaf", ".jsonl", ".obo", ".tsv", ".txt"}
 
 
@@ -100,3 +102,9 @@ def _named_errors(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: the archive is damaged or cut short ({error}). Get it again.") from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}.") from error
+
+
+def named_after_files(paths: Sequence[Path]) -> dict[str, Path]:
+    """Each file under its name without the endings, or under its path where two would have one name."""
+    stems = [_ENDINGS.sub("", path.name) for path in paths]
+    return {stem if stems.count(stem) == 1 else path.as_posix(): path for stem, path in zip(stems, paths, strict=True)}

@@ -24,6 +24,7 @@ PLACE = "place"
 
 _ON_THE_HUB = re.compile(r"([\w.-]+/[\w.-]+)(?:@(.+))?")
 _FILE_ENDING = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|gz|zip)$", re.IGNORECASE)
+_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\]])')
 _BATCH_ROWS = 10_000
 
 
@@ -31,10 +32,17 @@ def read_file(path: Path, layout: Layout) -> pl.DataFrame:
     """`PLACE`, and as text those of the layout's columns that the file has. Lists are joined by "; "."""
     if is_parquet(path):
         return _chosen(read_parquet(path), layout, str(path))
-    if not is_workbook(path) and next(text_blocks(path), b"").lstrip().startswith((b"{", b"[")):
+    if is_json(path):
         return _from_records(json_records(path), layout, path)
     rows = read_table(path, layout, absent_as_null=False)
     return rows.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
+
+
+def is_json(path: Path) -> bool:
+    """JSON Lines, or a list of objects. A title such as "[Table 1]" is neither."""
+    if is_parquet(path) or is_workbook(path):
+        return False
+    return bool(_JSON_START.match(next(text_blocks(path), b"")))
 
 
 def read_file_or_dataset(name: str, layout: Layout, config: str | None, split: str | None) -> pl.DataFrame:
@@ -56,9 +64,24 @@ def read_parquet(path: Path) -> pl.DataFrame:
         require_at_most(
             sum(column.total_uncompressed_size for column in columns), MAX_WHOLE_BYTES, path, "unpacked bytes"
         )
-        return pl.read_parquet(path, glob=False)
+        rows = pl.read_parquet(path, glob=False)
+        # A text that is stored once may stand in every row. polars shares it, but the first change would copy it.
+        require_at_most(sum(map(_text_bytes, rows)), MAX_WHOLE_BYTES, path, "bytes of text")
+        return rows
     except (pl.exceptions.PolarsError, pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: the Parquet file is damaged ({error}). Write it again.") from error
+
+
+def _text_bytes(column: pl.Series) -> int:
+    if column.dtype == pl.Struct:
+        return sum(map(_text_bytes, column.struct.unnest()))
+    if column.dtype.is_nested():
+        return _text_bytes(column.explode())
+    if column.dtype == pl.Binary:
+        return int(column.bin.size().cast(pl.Int64).sum())
+    if column.dtype in (pl.Categorical, pl.Enum):
+        return int(column.cat.len_bytes().cast(pl.Int64).sum())
+    return int(column.str.len_bytes().cast(pl.Int64).sum()) if column.dtype == pl.String else 0
 
 
 def json_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

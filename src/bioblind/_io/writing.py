@@ -1,6 +1,7 @@
 """Writing text, records and frames into files."""
 
 import io
+import json
 from pathlib import Path
 
 import polars as pl
@@ -22,3 +23,7 @@ def write_frame(rows: pl.DataFrame, path: Path) -> None:
     rows.write_parquet(buffer)
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(buffer.getbuffer())
+
+
+def write_json(data: object, path: Path) -> None:
+    write_text(json.dumps(data, indent=2) + "\n", path)

@@ -1,1 +1,1 @@
-"""What Inspect loads through its entry point. Nothing else imports this package."""
+"""Asking models through Inspect, which is optional. Import these modules only where they are used."""

@@ -18,10 +18,16 @@ from bioblind._dataset.conventions import TEST
 from bioblind._dataset.task import Reply
 from bioblind._evaluation.harnesses import inspect_advisor
 from bioblind._evaluation.scoring.logs import PROVENANCE, response_of
-from bioblind._evaluation.scoring.questions import keyed_questions, provenance, question_task
+from bioblind._evaluation.scoring.questions import (
+    provenance,
+    question_task,
+    questions_to_ask,
+    tool_schema,
+)
 from bioblind._evaluation.scoring.replies import parse_replies
 from bioblind._io.foreign import plain
 from bioblind._release.hub.opening import open_release
+from bioblind._release.reader import Release
 from bioblind.builders import DATASETS
 
 TOOL = "submit_answer"
@@ -31,7 +37,13 @@ ANY_DATASET = "release"
 def _task_of(name: str | None) -> Callable[..., Task]:
     """Without a name, the task takes a release of any dataset."""
 
-    def questions(release: str, configs: str | list[str] = "", split: str = TEST, advisor: str | None = None) -> Task:
+    def questions(
+        release: str,
+        configs: str | list[str] = "",
+        split: str = TEST,
+        advisor: str | None = None,
+        tool: bool | None = None,
+    ) -> Task:
         """By default, `configs` are the main and the first blinded one. `advisor` names a model to grade replies."""
         opened = open_release(release)
         manifest, declared = opened.manifest, question_task(opened)
@@ -39,32 +51,40 @@ def _task_of(name: str | None) -> Callable[..., Task]:
             raise InputError(f"{release} is a release of {manifest.dataset}. Run the task bioblind/{ANY_DATASET}.")
         listed = [config.strip() for config in (configs.split(",") if isinstance(configs, str) else configs)]
         chosen = list(dict.fromkeys(filter(None, listed))) or manifest.headline_configs
-        rows = pl.concat(
-            keyed_questions(opened, config, split).with_columns(config=pl.lit(config)) for config in chosen
-        )
-        # An item's configs stand together, so that a run cut short by --limit still has pairs.
-        samples = [
-            Sample(row["prompt"], target=row["label"], id=row["id"], metadata={"config": row["config"]})
-            for row in rows.sort("item_id", maintain_order=True).iter_rows(named=True)
-        ]
-        schema = declared.reply.tool
-        recorded = {**provenance(opened, chosen, split), "tool_sha256": schema and _schema_hash(schema)}
-        if advisor:
-            recorded["advisor"] = {
-                "model": advisor,
-                "prompt_sha256": text_hash(inspect_advisor.PROMPT.template),
-                "tool_sha256": _schema_hash(inspect_advisor.SCHEMA),
-            }
-        scorers = [strict_label(list(declared.labels), declared.reply.answer, list(declared.reply.required))]
-        return Task(
-            samples,
-            solver=answer_by_tool(dict(schema)) if schema else generate(),
-            scorer=[*scorers, *([inspect_advisor.advisor(advisor)] if advisor else [])],
-            config=GenerateConfig(temperature=0),
-            metadata={PROVENANCE: recorded},
-        )
+        # Programs rely on it that a dataset's own task forces the tool.
+        forces_tool = (name is not None and declared.reply.tool is not None) if tool is None else tool
+        recorded = provenance(opened, chosen, split)
+        return task_for(opened, questions_to_ask(opened, chosen, split), recorded, tool=forces_tool, advisor=advisor)
 
     return task(name=name or ANY_DATASET)(questions)
+
+
+def task_for(
+    release: Release, questions: pl.DataFrame, recorded: Mapping[str, object], *, tool: bool, advisor: str | None = None
+) -> Task:
+    """`questions` are what `questions_to_ask` gives. The log keeps `recorded`."""
+    declared = release.manifest.task
+    samples = [
+        Sample(row["prompt"], target=row["label"], id=row["id"], metadata={"config": row["config"]})
+        for row in questions.iter_rows(named=True)
+    ]
+    schema = tool_schema(release) if tool else None
+    recorded = {**recorded, "temperature": 0, "tool_sha256": schema and _schema_hash(schema)}
+    scorers = [strict_label(list(declared.labels), declared.reply.answer, list(declared.reply.required))]
+    if advisor:
+        scorers.append(inspect_advisor.advisor(advisor))
+        recorded["advisor"] = {
+            "model": advisor,
+            "prompt_sha256": text_hash(inspect_advisor.PROMPT.template),
+            "tool_sha256": _schema_hash(inspect_advisor.SCHEMA),
+        }
+    return Task(
+        samples,
+        solver=answer_by_tool(schema) if schema else generate(),
+        scorer=scorers,
+        config=GenerateConfig(temperature=0),
+        metadata={PROVENANCE: recorded},
+    )
 
 
 @solver

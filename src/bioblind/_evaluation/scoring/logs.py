@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,6 @@ import polars as pl
 from pydantic import JsonValue
 
 from bioblind._core.errors import InputError
-from bioblind._core.progress import log
 from bioblind._evaluation.scoring.advisor import ADVISOR, GRADES
 from bioblind._evaluation.scoring.outcomes import STOP_REASON
 from bioblind._io.files import is_parquet, zip_members
@@ -18,28 +18,39 @@ from bioblind._io.foreign import PLACE, json_records, plain
 from bioblind._io.text import text_blocks
 
 if TYPE_CHECKING:
+    from inspect_ai.log import EvalSample
     from inspect_ai.model import ModelOutput
 
-FILE_PATTERNS = ("*.eval", "samples_*.jsonl")
 PROVENANCE = "bioblind"
 """The key under which a run records the release's digest and the hashes of its prompts and tools."""
 
+TASK = "inspect_task"
+"""The column with the id that an Inspect log shares with its retries."""
+
 Log = tuple[pl.DataFrame, dict[str, JsonValue]]
 
-_INSPECT_JSON = re.compile(rb'\s*\{\s*"version":\s*\d+,\s*"status":')
+# The object's first key with an object as its value is "eval".
+_INSPECT_JSON = re.compile(rb'\s*\{(?:\s*"\w+"\s*:\s*(?:"[^"]*"|[\w.]+)\s*,){0,9}\s*"eval"\s*:\s*\{')
+_NOT_SETTINGS = ("messages", "input", "contents", "system", "extra_headers")
 
 
-def read_log(path: Path) -> Log | None:
-    """None if the file is no harness's log."""
+def inspect_format(path: Path) -> str | None:
+    """None unless the file is a log of Inspect."""
     members = zip_members(path)
     if "header.json" in members or "_journal/start.json" in members:
-        return _inspect_log(path, "eval")
-    if members or is_parquet(path):
-        return None
-    start = next(text_blocks(path), b"")
-    if _INSPECT_JSON.match(start):
-        return _inspect_log(path, "json")
-    return _lm_eval_log(path) if re.match(rb'\{"doc_id":', start) else None
+        return "eval"
+    is_text = not members and not is_parquet(path)
+    return "json" if is_text and _INSPECT_JSON.match(next(text_blocks(path), b"")) else None
+
+
+def logs_in(folder: Path) -> list[Path]:
+    """Inspect starts a log's name with its time, so these are in the order in which they were written."""
+    json_logs = filter(inspect_format, folder.rglob("*.json"))
+    return sorted([*folder.rglob("*.eval"), *folder.rglob("samples_*.jsonl"), *json_logs])
+
+
+def is_lm_eval_sample(record: dict[str, Any]) -> bool:
+    return "doc" in record and "filtered_resps" in record
 
 
 def response_of(output: "ModelOutput") -> str:
@@ -48,7 +59,7 @@ def response_of(output: "ModelOutput") -> str:
     return "\n".join(json.dumps(call.arguments, ensure_ascii=False) for call in calls) if calls else output.completion
 
 
-def _inspect_log(path: Path, form: Any) -> Log:
+def read_inspect_log(path: Path, form: Any) -> Log:
     try:
         from inspect_ai.log import read_eval_log
     except ImportError as error:
@@ -58,14 +69,13 @@ def _inspect_log(path: Path, form: Any) -> Log:
     except Exception as error:  # it passes on whatever its zip and JSON readers raise
         raise InputError(f"{path}: Inspect cannot read this log ({error}). Run the task again.") from error
     answered = [sample for sample in run.samples or [] if sample.error is None]
-    if run.status != "success" or len(answered) < len(run.samples or []):
-        log.warning("In %s, some samples failed or did not run. They count as missing.", path.name)
     rows = []
     for sample in answered:
         grades = (sample.scores[ADVISOR].metadata or {}) if ADVISOR in (sample.scores or {}) and sample.scores else None
         rows.append(
             {
                 "id": str(sample.id),
+                TASK: run.eval.task_id,
                 "run": str(sample.epoch),
                 "response": plain(response_of(sample.output)),
                 STOP_REASON: sample.output.stop_reason if sample.output.choices else None,
@@ -76,10 +86,22 @@ def _inspect_log(path: Path, form: Any) -> Log:
         )
     columns = dict.fromkeys((name for row in rows for name in row), pl.String)
     recorded = (run.eval.metadata or {}).get(PROVENANCE, {})
-    return pl.DataFrame(rows, columns), {"harness": "inspect", "file": path.name, "model": run.eval.model, **recorded}
+    about = {"harness": "inspect", "file": path.name, "model": run.eval.model, "status": run.status}
+    return pl.DataFrame(rows, columns), {**about, **recorded, "sent": _settings_sent(answered)}
 
 
-def _lm_eval_log(path: Path) -> Log:
+def _settings_sent(samples: Sequence["EvalSample"]) -> dict[str, Any] | None:
+    """Providers drop or change settings, so these are from a request itself. None if the log has no request."""
+    calls = (event.call for sample in samples for event in sample.events if event.event == "model")
+    request = next((call.request for call in calls if call), None)
+    if request is None:
+        return None
+    return {
+        name: bool(value) if name == "tools" else value for name, value in request.items() if name not in _NOT_SETTINGS
+    }
+
+
+def read_lm_eval_log(path: Path) -> Log:
     """The prediction is the likeliest label, and the confidence its share of all the labels' likelihood."""
     rows, recorded = [], {}
     for place, sample in json_records(path):

@@ -7,6 +7,7 @@ import polars as pl
 from bioblind._core.errors import InputError, listing
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._evaluation.scoring.gaps import CROWD
+from bioblind._evaluation.scoring.questions import chosen_items
 from bioblind._io.foreign import PLACE, as_text
 from bioblind._release.reader import Release
 
@@ -49,11 +50,6 @@ def recognise_split(item_ids: pl.Series, release: Release) -> str:
     by_size = sorted(release.manifest.splits.items(), key=lambda split: (split[0] == TEST, split[1]))
     distinct = item_ids.unique()
     for name, size in by_size[:-1]:
-        if size >= distinct.len() and distinct.is_in(members_of(release, name).implode()).all():
+        if size >= distinct.len() and distinct.is_in(chosen_items(release, name).implode()).all():
             return name
     return TEST
-
-
-def members_of(release: Release, split: str) -> pl.Series:
-    release.require_intact_tables([ANSWERS], [split])
-    return release.rows(ANSWERS, split, ["item_id"])["item_id"]

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from bioblind._core.errors import listing
 from bioblind._evaluation.scoring.figures import StopReason, Unusable
 
 STOP_REASON = "stop_reason"
@@ -18,13 +19,25 @@ def with_outcomes(replies: pl.DataFrame) -> pl.DataFrame:
     declines = pl.when(is_invalid).then(pl.coalesce("response", "prediction")).str.contains(_DECLINES)
     outcome = pl.coalesce(
         pl.when(stop.is_in(_REFUSED)).then(pl.lit("refused")),
-        pl.when(stop.is_in(_CUT_OFF)).then(pl.lit("cut_off")),
+        pl.when(is_cut_off()).then(pl.lit("cut_off")),
         pl.when(declines).then(pl.lit("refused")),
         pl.when(is_invalid).then(pl.lit("malformed")),
     )
     return replies.with_columns(
         outcome.is_null().alias(USABLE), outcome=outcome, correct=pl.col("answer").eq_missing(pl.col("label"))
     )
+
+
+def is_cut_off() -> pl.Expr:
+    return pl.col(STOP_REASON).str.to_lowercase().is_in(_CUT_OFF).fill_null(False)
+
+
+def unreadable_warning(cells: pl.Series, what: str) -> list[str]:
+    """For the values that were given and could not be read."""
+    if cells.is_empty():
+        return []
+    examples = listing((f"{cell!r:.40}" for cell in cells.unique().sort()), 5)
+    return [f"{cells.len():,} {what} could not be read, such as {examples}."]
 
 
 def unusable_counts(replies: pl.DataFrame) -> Unusable:

@@ -1,55 +1,96 @@
-"""Reading predictions: a table, or the logs of a harness."""
+"""Reading predictions: tables, batch results, or the logs of a harness."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from pydantic import JsonValue
 
-from bioblind._core.errors import InputError
-from bioblind._evaluation.scoring import logs
+from bioblind._core.errors import InputError, listing
+from bioblind._evaluation.scoring import batches, logs
 from bioblind._evaluation.scoring.outcomes import STOP_REASON
-from bioblind._io.foreign import PLACE, read_file
+from bioblind._io.files import named_after_files
+from bioblind._io.foreign import PLACE, is_json, json_records, read_file
 from bioblind._io.tables import Layout
-from bioblind._io.tables.cells import as_numbers
+from bioblind._io.tables.cells import as_numbers, is_marked_missing
 
-_ALWAYS = ("id", "run", "prediction", "response", STOP_REASON)
+MODEL, FILE = "model", "file_of_predictions"
+
+_ALWAYS = ("id", "run", "prediction", "response", STOP_REASON, MODEL)
 
 
 @dataclass(frozen=True)
 class Predictions:
     rows: pl.DataFrame
-    """`id`, `run`, `prediction`, `response` and `PLACE`, and the optional columns that were found."""
+    """`id`, `run`, `prediction`, `response`, `STOP_REASON`, `MODEL`, `FILE`, `PLACE` and any details."""
     runs: list[dict[str, JsonValue]] = field(default_factory=list)
     """What each log records of its run."""
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_predictions(paths: Sequence[Path], details: Sequence[str]) -> Predictions:
-    tables, runs = [], []
-    for path in [file for given in paths for file in _files(given)]:
-        if log := logs.read_log(path):
-            rows, run = log
-            runs.append(run)
-        else:
-            rows = _table(path, details)
-        if rows.is_empty():
-            raise InputError(f"{path}: expected predictions, found none.")
-        tables.append(rows.with_columns((f"{path}, " + pl.col(PLACE)).alias(PLACE)))
+    if not paths:
+        raise InputError("Name at least one file of predictions.")
+    files = [file for given in paths for file in _files(given)]
+    read = [_read(file, details) for file in files]
+    tables = [
+        one.rows.with_columns((f"{file}, " + pl.col(PLACE)).alias(PLACE), pl.lit(str(file)).alias(FILE))
+        for file, one in zip(files, read, strict=True)
+        if one.rows.height
+    ]
+    if not tables:
+        raise InputError(f"{listing(paths)}: expected predictions, found none.")
     rows = pl.concat([pl.DataFrame(schema=dict.fromkeys(_ALWAYS, pl.String)), *tables], how="diagonal")
-    return Predictions(rows.with_columns(pl.col("run").fill_null("").str.replace(r"[.,]0$", "")), runs)
+    rows = rows.with_columns(pl.col("run").fill_null("").str.replace(r"[.,]0$", ""))
+    if logs.TASK in rows:
+        # A retry's log repeats the samples that had succeeded.
+        rows = rows.filter(pl.col(logs.TASK).is_null() | pl.struct(logs.TASK, "id", "run").is_last_distinct())
+    return Predictions(rows, [run for one in read for run in one.runs], [text for one in read for text in one.warnings])
+
+
+def by_model(read: Predictions) -> dict[str, Predictions]:
+    """Predictions that name no model are called after their file."""
+    files = [Path(name) for name in read.rows.filter(pl.col(MODEL).is_null())[FILE].unique()]
+    called = pl.col(FILE).replace({str(file): name for name, file in named_after_files(files).items()})
+    parts = read.rows.with_columns(pl.coalesce(MODEL, called)).partition_by(MODEL, as_dict=True)
+    return {
+        str(name): Predictions(rows, [run for run in read.runs if run[MODEL] == name], _warnings_on(rows, read))
+        for (name,), rows in parts.items()
+    }
+
+
+def _warnings_on(rows: pl.DataFrame, read: Predictions) -> list[str]:
+    files = [Path(name).name for name in rows[FILE].unique()]
+    return [warning for warning in read.warnings if any(file in warning for file in files)]
 
 
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = sorted(file for pattern in logs.FILE_PATTERNS for file in path.rglob(pattern))
-    if not found:
+    if not (found := logs.logs_in(path)):
         raise InputError(
-            f"{path}: expected Inspect's .eval logs or lm-eval's samples_*.jsonl in this folder, found none. "
+            f"{path}: expected Inspect's logs or lm-eval's samples_*.jsonl in this folder, found none. "
             "Name the files, or run lm-eval with --log_samples."
         )
     return found
+
+
+def _read(path: Path, details: Sequence[str]) -> Predictions:
+    if form := logs.inspect_format(path):
+        return _of_log(*logs.read_inspect_log(path, form))
+    first: dict[str, Any] = next(json_records(path), ("", {}))[1] if is_json(path) else {}
+    if logs.is_lm_eval_sample(first):
+        return _of_log(*logs.read_lm_eval_log(path))
+    if batches.is_batch_result(first):
+        rows, warnings = batches.read_batch(path)
+        return Predictions(rows, warnings=warnings)
+    return Predictions(_table(path, details))
+
+
+def _of_log(rows: pl.DataFrame, run: dict[str, JsonValue]) -> Predictions:
+    return Predictions(rows.with_columns(pl.lit(str(run[MODEL])).alias(MODEL)), [run])
 
 
 def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
@@ -57,7 +98,9 @@ def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
     optional[STOP_REASON] = [STOP_REASON, "finish_reason"]
     advice = "Each prediction needs the `id` of its question, not the `item_id`."
     rows = read_file(path, Layout("predictions", {"id": ["id"]}, optional, advice, has_line_breaks=True))
-    if rows.height and "prediction" not in rows and "response" not in rows:
+    if rows.is_empty():
+        raise InputError(f"{path}: expected predictions, found none.")
+    if "prediction" not in rows and "response" not in rows:
         raise InputError(f"{path}: expected a column `prediction` (a label) or `response` (raw text), found neither.")
     if "prediction" in rows and "response" in rows:
         both = rows.drop_nulls(["prediction", "response"])
@@ -66,7 +109,7 @@ def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
                 f"{path}, {both[PLACE][0]}: found both a prediction and a response. Keep one of the columns."
             )
     if "confidence" in rows:
-        stated = rows.drop_nulls("confidence")
+        stated = rows.filter(~is_marked_missing(pl.col("confidence")))
         faulty = stated.filter(~as_numbers(stated["confidence"]).is_between(0, 1).fill_null(False))
         if faulty.height:
             place, value = faulty[PLACE, "confidence"].row(0)

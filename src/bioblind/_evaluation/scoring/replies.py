@@ -8,11 +8,14 @@ from typing import Any, NoReturn
 import polars as pl
 
 from bioblind._dataset.task import Reply
+from bioblind._evaluation.scoring.prose import StatedAnswers, after_thinking, label_key
 from bioblind._io.foreign import plain
 from bioblind._io.tables.cells import as_numbers
 
 _FENCE = "```"
-_LANGUAGE = re.compile(r"\s*json\b", re.IGNORECASE)
+_LANGUAGE = re.compile(r"^\s*json\b", re.IGNORECASE)
+_OBJECT_START = re.compile(r'\{\s*"')
+_MOST_OBJECTS = 50
 _BATCH_ROWS = 10_000
 
 
@@ -28,6 +31,7 @@ def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply)
     parsed = pl.concat(pl.DataFrame(batch, schema, orient="row") for batch in batches)
 
     spelt = predictions["prediction"].str.to_lowercase().str.replace_all(r"[\s-]+", "_")
+    by_spelling = {label_key(label): label for label in labels}
     given = predictions["response"].is_null()
     columns = {
         # Beside a `prediction`, an empty cell is how a table says null.
@@ -37,13 +41,11 @@ def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply)
     }
     parsed = parsed.with_columns(
         *(pl.coalesce(name, pl.lit(cells)) for name, cells in columns.items()),
-        answer=pl.when(given).then(spelt.replace_strict(reader.labels, default=None)).otherwise("answer"),
+        answer=pl.when(given).then(spelt.replace_strict(by_spelling, default=None)).otherwise("answer"),
         strict=pl.col("strict") | given,
     )
     confidence = as_numbers(parsed["reply_confidence"])
-    return parsed.drop("reply_confidence").with_columns(
-        confidence=pl.when(confidence.is_between(0, 1)).then(confidence)
-    )
+    return parsed.with_columns(confidence=pl.when(confidence.is_between(0, 1)).then(confidence))
 
 
 def where_valid(replies: pl.DataFrame, valid: pl.Expr) -> pl.DataFrame:
@@ -55,35 +57,61 @@ class _Reader:
     def __init__(self, labels: Sequence[str], form: Reply, parts: Sequence[str]) -> None:
         self.labels = {label.lower(): label for label in labels}
         self._form, self._parts = form, parts
+        self._stated = StatedAnswers(labels)
         self._invalid = (None, False, *[None] * len(parts))
         self._decoder = json.JSONDecoder(parse_constant=_refuse, object_pairs_hook=self._without_a_second_answer)
 
     def read(self, response: str | None) -> tuple[object, ...]:
-        text, strict = (response or "").strip(), True
-        if not self._form.required and len(text) < 100 and text.lower() in self.labels:
-            return self.labels[text.lower()], True, *self._invalid[2:]
-        reply = self._object(text)
-        if reply is None and text.count(_FENCE) == 2:
-            before, block, after = text.split(_FENCE)
-            language = _LANGUAGE.match(block)
-            reply, strict = self._object(block[language.end() if language else 0 :].strip()), not (before or after)
-        answer = reply.get(self._form.answer) if reply else None
-        label = self.labels.get(answer.strip().lower()) if isinstance(answer, str) else None
-        if reply is None or label is None:
+        text = (response or "").strip()
+        reply = self._strictly(text)
+        if reply is None and (rest := after_thinking(text)) != text:
+            text, reply = rest, self._strictly(rest)
+        is_strict = reply is not None
+        reply = reply or self._leniently(text)
+        label = self._label_of(reply)
+        if reply is None or label is None or any(name not in reply for name in self._form.required):
             return self._invalid
-        for name in self._form.required:
-            if name not in reply:
-                return self._invalid
-            if reply[name] is None:
-                reply[name] = "null"
-        return label, strict, *map(plain, map(reply.get, self._parts))
-
-    def _object(self, text: str) -> dict[str, Any] | None:
+        nulls = {name: "null" for name in self._form.required if reply[name] is None}
         try:
-            found, end = self._decoder.raw_decode(text) if text.startswith("{") else (None, 0)
-        except (ValueError, RecursionError):
+            return label, is_strict, *map(plain, map((reply | nulls).get, self._parts))
+        except RecursionError:
+            return self._invalid
+
+    def _strictly(self, text: str) -> dict[str, Any] | None:
+        """A bare label, or one object, which may stand in one fence."""
+        if not self._form.required and len(text) < 100 and text.lower() in self.labels:
+            return {self._form.answer: text}
+        is_fenced = text.startswith(_FENCE) and text.endswith(_FENCE) and text.count(_FENCE) == 2
+        content = _LANGUAGE.sub("", text[len(_FENCE) : -len(_FENCE)]).strip() if is_fenced else text
+        found, end = self._object_at(content, 0)
+        return found if end == len(content) else None
+
+    def _leniently(self, text: str) -> dict[str, Any] | None:
+        """The last object in the prose, unless another disagrees. Without any, the answer that the prose states."""
+        objects, position = [], 0
+        for _ in range(_MOST_OBJECTS):
+            if not (start := _OBJECT_START.search(text, position)):
+                break
+            found, end = self._object_at(text, start.start())
+            if found is not None and self._form.answer in found:
+                objects.append(found)
+            position = max(end, start.end())
+        else:
             return None
-        return found if end == len(text) else None
+        if objects:
+            return objects[-1] if len(set(map(self._label_of, objects))) == 1 else None
+        stated = self._stated.only_one_in(text)
+        return None if stated is None else {self._form.answer: stated}
+
+    def _label_of(self, reply: dict[str, Any] | None) -> str | None:
+        answer = reply.get(self._form.answer) if reply else None
+        return self.labels.get(answer.strip().lower()) if isinstance(answer, str) else None
+
+    def _object_at(self, text: str, start: int) -> tuple[dict[str, Any] | None, int]:
+        try:
+            return self._decoder.raw_decode(text, start) if text.startswith("{", start) else (None, start)
+        except (ValueError, RecursionError):
+            return None, start
 
     def _without_a_second_answer(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         reply = dict(pairs)

@@ -15,7 +15,7 @@ from bioblind._evaluation.scoring.measures.assessment import Assessment
 from bioblind._evaluation.scoring.outcomes import stop_reasons, unusable_counts, with_outcomes
 from bioblind._evaluation.scoring.recall import FEWEST_ITEMS, recall_verdict
 from bioblind._release.manifest import Manifest
-from bioblind.qc.report.records import SplitReport
+from bioblind.qc.report.records import Report, SplitReport
 
 _GAP_THAT_MATTERS = 0.05
 
@@ -26,13 +26,20 @@ class ScoredSplit:
 
     manifest: Manifest
     name: str
+    item_ids: pl.Series
+    """Those that were to be asked."""
     key: pl.DataFrame
     """Of the whole release."""
-    report: SplitReport
+    whole_report: Report
+
+    @property
+    def report(self) -> SplitReport:
+        return self.whole_report.splits[self.name]
 
 
 @dataclass(frozen=True)
 class Results:
+    replies: pl.DataFrame
     by_config: dict[str, pl.DataFrame]
     configs: dict[str, ConfigFigures]
     gaps: dict[str, Gap]
@@ -49,7 +56,9 @@ def results_of(replies: pl.DataFrame, split: ScoredSplit) -> Results:
     for name, rows in by_config.items():
         if name != main and main in by_config and (found := gap(paired(by_config[main], rows), main, name)):
             gaps[name] = found
-    return Results(by_config, configs, gaps, recall_verdict(manifest, split.name, split.report, by_config), assessment)
+    return Results(
+        replies, by_config, configs, gaps, recall_verdict(manifest, split.name, split.report, by_config), assessment
+    )
 
 
 def _figures(replies: pl.DataFrame, split: ScoredSplit, measured: Mapping[str, object]) -> ConfigFigures:
@@ -59,7 +68,7 @@ def _figures(replies: pl.DataFrame, split: ScoredSplit, measured: Mapping[str, o
         **metrics.classification(replies, task.labels, classes_in_key),
         **interval_of_mean(replies, "correct"),
         "runs": runs,
-        "missing": split.report.items * runs - replies.height,
+        "missing": split.item_ids.len() * runs - replies.height,
         "unusable": unusable_counts(replies),
         "stop_reasons": stop_reasons(replies),
         "calibration": metrics.calibration(replies),

@@ -7,7 +7,7 @@ import polars as pl
 from bioblind._core.errors import InputError
 
 LINE = "line"
-MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none")
+MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "<na>", "nil", "-", "--", ".", "?")
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = rf"(?i)^(?:\d{{1,2}}[-. ]+{_MONTH}(?:-\d+)?|{_MONTH}-0\d|\d+[-/.]\d+[-/.]\d+(?: [\d:]+)?|\d{{5}})$"
@@ -18,6 +18,10 @@ def tidied(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
         pl.col(pl.String).str.replace_all("\xa0", " ", literal=True).str.strip_chars().replace("", None)
     )
+
+
+def is_marked_missing(cells: pl.Expr) -> pl.Expr:
+    return cells.fill_null("").str.strip_chars().str.to_lowercase().is_in(MISSING)
 
 
 def compacted(rows: pl.DataFrame) -> pl.DataFrame:
@@ -56,8 +60,9 @@ def with_integers(rows: pl.DataFrame, column: str, path: Path, what: str) -> pl.
 def with_numbers(rows: pl.DataFrame, column: str, path: Path, what: str) -> pl.DataFrame:
     """Parse a column of measurements. A missing one becomes null."""
     parsed = as_numbers(rows[column]).fill_nan(None)
-    missing = pl.col(column).fill_null("").str.to_lowercase().is_in(MISSING)
-    require(rows, missing | pl.lit(parsed).is_finite(), column, path, f"a number as the {what}")
+    require(
+        rows, is_marked_missing(pl.col(column)) | pl.lit(parsed).is_finite(), column, path, f"a number as the {what}"
+    )
     return rows.with_columns(parsed)
 
 

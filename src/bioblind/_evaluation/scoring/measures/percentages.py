@@ -6,6 +6,8 @@ import polars as pl
 from pydantic import JsonValue
 
 from bioblind._evaluation.scoring.measures.assessment import Assessment
+from bioblind._evaluation.scoring.outcomes import unreadable_warning
+from bioblind._io.tables.cells import as_numbers, is_marked_missing
 
 _PERCENT, _RANGE = "standardized_change_percent", "percentage_range"
 _TOLERANCE = 0.05 + 1e-9  # in points; a reply that is exactly 0.05 off passes
@@ -14,10 +16,11 @@ _TOLERANCE = 0.05 + 1e-9  # in points; a reply that is exactly 0.05 off passes
 def assess(replies: pl.DataFrame, _key: pl.DataFrame) -> Assessment:
     if replies["answer"].count() and not replies[f"reply_{_PERCENT}"].count():
         return Assessment({}, ["The predictions give no percentages, so only the verdict is scored."])
-    ends = pl.col(f"reply_{_RANGE}").str.split(";")
+    percent = pl.col(f"reply_{_PERCENT}")
+    ends = pl.col(f"reply_{_RANGE}").str.strip_chars("[]() ").str.replace(r", | to ", ";").str.split(";")
     low, high = (_number(ends.list.get(end, null_on_oob=True)) for end in (0, 1))
     judged = replies.with_columns(
-        stated=_number(pl.col(f"reply_{_PERCENT}")), says_null=pl.col(f"reply_{_PERCENT}") == "null"
+        stated=_number(percent), says_null=percent.is_not_null() & is_marked_missing(percent)
     ).with_columns(
         verdict=pl.col("answer").eq_missing(pl.col("label")),
         percentage=pl.when(pl.col("percent").is_null())
@@ -36,13 +39,19 @@ def assess(replies: pl.DataFrame, _key: pl.DataFrame) -> Assessment:
         same = ((pl.col("answer") == pl.col("answer_2")) & same_percent).fill_null(False)
         figures["reordered"]["consistency"] = {"n": pairs.height, "same_as_main": pairs.select(same.mean()).item()}
     wrong = (pl.when(~pl.col(part)).then(pl.lit(f"wrong {part}")) for part in ("percentage", "range"))
-    return Assessment(
-        figures, remarks=judged.select(pl.concat_str(wrong, separator=", ", ignore_nulls=True)).to_series()
-    )
+    remarks = judged.select(pl.concat_str(wrong, separator=", ", ignore_nulls=True)).to_series()
+    percents = judged.filter(pl.col("stated").is_null() & ~is_marked_missing(percent))[f"reply_{_PERCENT}"]
+    ranges = judged.filter((low.is_null() | high.is_null()) & ~is_marked_missing(pl.col(f"reply_{_RANGE}")))
+    warnings = [
+        *unreadable_warning(percents, "percentages, which count as wrong,"),
+        *unreadable_warning(ranges[f"reply_{_RANGE}"], "ranges, which count as wrong,"),
+    ]
+    return Assessment(figures, warnings, remarks)
 
 
 def _number(text: pl.Expr) -> pl.Expr:
-    return text.str.strip_chars().cast(pl.Float64, strict=False)
+    """These are percentages already, so a percent sign changes nothing."""
+    return text.str.strip_chars(" %").map_batches(as_numbers, return_dtype=pl.Float64).fill_nan(None)
 
 
 def _exact(column: str) -> pl.Expr:

@@ -1,0 +1,148 @@
+"""Comparing several models on one split of a release."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from bioblind._commands.score import read_against
+from bioblind._core.hashing import text_hash
+from bioblind._evaluation.comparing import tables
+from bioblind._evaluation.comparing.board import Estimate, Row, add_to_board, read_board
+from bioblind._evaluation.comparing.differences import ModelDifference, Rank, differences_between, ranks_in
+from bioblind._evaluation.scoring.figure import configs_of, figure_file, inline_figure
+from bioblind._evaluation.scoring.page import render_scores
+from bioblind._evaluation.scoring.predictions import by_model
+from bioblind._evaluation.scoring.scoring import ScoredModel, Scores, parsed, score_model, scored_split
+from bioblind._io.pages import render_page
+from bioblind._io.staging import staged_files
+from bioblind._io.writing import write_json, write_text
+from bioblind._release.folder import require_outside_a_release
+from bioblind._release.hub.opening import open_release
+from bioblind._release.reader import Release
+from bioblind._snapshots.pinning import PathArgument, safe_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    models: dict[str, Scores]
+    """Best first."""
+    differences: list[ModelDifference]
+    ranks: dict[str, dict[str, Rank]]
+    """For each config, and in it for each model."""
+    table: list[list[str]]
+    """The headers and then the rows, as text."""
+    warnings: list[str]
+    page: Path | None
+
+    def as_json(self) -> dict[str, Any]:
+        models = {name: scores.as_json() for name, scores in self.models.items()}
+        return {"models": models, "differences": self.differences, "ranks": self.ranks, "warnings": self.warnings}
+
+
+def compare(
+    release: PathArgument,
+    predictions: PathArgument | Sequence[PathArgument],
+    *,
+    split: str | None = None,
+    items: int | None = None,
+    out: PathArgument | None = None,
+    board: PathArgument | None = None,
+) -> Comparison:
+    """Score each model of the predictions, and compare them item by item.
+
+    A model is named by its log, its batch result, a column `model`, or else its file. With `out`, the comparison is
+    written there as a page, JSON, CSV, Markdown, LaTeX, SVG and PDF. `board` is a leaderboard to add the models to.
+    """
+    check_destinations(out, board)
+    opened = open_release(release)
+    key, read = read_against(opened, predictions)
+    models = {name: parsed(own, opened, key) for name, own in by_model(read).items()}
+    everyone = replace(read, rows=pl.concat(own.rows.select("item_id") for own in models.values()))
+    against = scored_split(opened, key, everyone, split, items)
+    scored = {name: score_model(name, own, opened, against) for name, own in models.items()}
+
+    all_scores = [model.scores for model in scored.values()]
+    differences = differences_between(scored)
+    ranks = {config: ranks_in(config, all_scores, differences) for config in configs_of(all_scores)}
+    leading = next(ranks[config] for config in opened.manifest.configs if config in ranks)
+    all_scores.sort(key=lambda scores: leading[scores.model]["rank"] if scores.model in leading else len(scored) + 1)
+    comparison = Comparison(
+        models={scores.model: scores for scores in all_scores},
+        differences=differences,
+        ranks=ranks,
+        table=tables.summary_table(all_scores, leading),
+        warnings=[] if board is None else add_to_board(Path(board), list(map(_board_row, all_scores))),
+        page=None,
+    )
+    return comparison if out is None else _written(comparison, scored, opened, Path(out))
+
+
+def check_destinations(out: PathArgument | None, board: PathArgument | None) -> None:
+    """Before any work, so that none is lost to a bad path."""
+    if out is not None:
+        require_outside_a_release(Path(out))
+    if board is not None:
+        require_outside_a_release(Path(board).parent)
+        read_board(Path(board))
+
+
+def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release: Release, out: Path) -> Comparison:
+    models = [
+        replace(scores, page=out / f"scores-{file_name_for(name)}.html") for name, scores in comparison.models.items()
+    ]
+    differences = [
+        [f"{found['a']} minus {found['b']}", found["config"], tables.with_interval(found["gap"], found["ci95"], "+")]
+        for found in comparison.differences
+    ]
+    page = render_page(
+        "bioblind._evaluation.comparing",
+        "comparison.html",
+        title=release.manifest.title,
+        figure=inline_figure(models),
+        table=comparison.table,
+        ranked_on=next(config for config in release.manifest.configs if config in comparison.ranks),
+        models=models,
+        first=models[0],
+        differences=[["Models", "Config", "Difference"], *differences],
+    )
+    with staged_files(out) as folder:
+        write_text(page, folder / "comparison.html")
+        write_json(comparison.as_json(), folder / "comparison.json")
+        write_text(tables.as_csv(models, comparison.ranks), folder / "comparison.csv")
+        write_text(tables.as_markdown(comparison.table), folder / "comparison.md")
+        write_text(tables.as_latex(comparison.table), folder / "comparison.tex")
+        (folder / "comparison.svg").write_bytes(figure_file(models, "svg"))
+        (folder / "comparison.pdf").write_bytes(figure_file(models, "pdf"))
+        for scores in models:
+            own_page = render_scores(scores, scored[scores.model].replies, release)
+            write_text(own_page, folder / f"scores-{file_name_for(scores.model)}.html")
+    return replace(comparison, models={scores.model: scores for scores in models}, page=out / "comparison.html")
+
+
+def file_name_for(model: str, *settings: str) -> str:
+    """Safe on any system, and different for names that differ only in what a file name cannot hold."""
+    return f"{safe_name(model)[-60:].lstrip('._-')}-{text_hash(model, *settings)[:6]}"
+
+
+def _board_row(scores: Scores) -> Row:
+    accuracies = {
+        config: Estimate(
+            value=round(100 * figures["accuracy"], 4), ci95=[round(100 * end, 4) for end in figures["ci95"]]
+        )
+        for config, figures in scores.configs.items()
+    }
+    missing = sum(figures["missing"] for figures in scores.configs.values())
+    return Row(
+        name=scores.model,
+        dataset=scores.dataset,
+        digest=scores.digest,
+        split=scores.split,
+        # A model that skipped items had another task.
+        track=f"{scores.items:,} items" + (", some unanswered" if missing else ""),
+        version=scores.version,
+        scores=accuracies,
+        notes={"Recall": scores.recall["verdict"].replace("_", " ")},
+    )

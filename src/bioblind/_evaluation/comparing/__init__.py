@@ -1,0 +1,1 @@
+"""Several models on one split: their differences, ranks, tables and leaderboard."""

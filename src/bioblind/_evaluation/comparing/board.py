@@ -1,0 +1,140 @@
+"""A leaderboard: a file of JSON Lines that only grows, and its two renderings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from bioblind import __version__
+from bioblind._core.errors import CheckError, InputError
+from bioblind._core.hashing import text_hash
+from bioblind._core.settings import describe
+from bioblind._evaluation.comparing.differences import rank_text, ranked
+from bioblind._evaluation.comparing.tables import Table, as_markdown
+from bioblind._io.pages import render_page
+from bioblind._io.staging import staged_files
+from bioblind._io.text import whole_text
+from bioblind._io.writing import write_text
+from bioblind._release.manifest import Record
+from bioblind._snapshots.cache import cache_folder
+from bioblind.cards import markdown
+
+_RENDERINGS = (".md", ".html")
+_NOTE = (
+    "Rows compare only within a table. Ranks are by the first score, and a rank's interval spans the rows whose "
+    "intervals overlap its own."
+)
+
+
+class Estimate(Record):
+    value: float
+    ci95: list[float]
+
+
+class Row(Record):
+    name: str
+    dataset: str
+    digest: str
+    split: str
+    track: str
+    """What else rows must have in common to be ranked together."""
+    version: str
+    """Of the release, when the row entered."""
+    bioblind_version: str = __version__
+    scores: dict[str, Estimate]
+    """In points. The first is the one to rank by."""
+    notes: dict[str, str]
+    seal: str = ""
+    """A hash of the row and of the seal before it."""
+
+    @property
+    def table(self) -> tuple[str, str, str, str]:
+        return self.dataset, self.digest, self.split, self.track
+
+
+def read_board(path: Path) -> list[Row]:
+    if path.suffix.lower() in _RENDERINGS:
+        raise InputError(f"{path}: that name is for the board's rendering. Give one such as {path.stem}.jsonl.")
+    rows: list[Row] = []
+    lines = whole_text(path).splitlines() if path.exists() else []
+    for number, line in enumerate(filter(bytes.strip, lines), start=1):
+        try:
+            row = Row.model_validate_json(line)
+        except ValidationError as error:
+            raise InputError(f"{path}, row {number}: expected a row of a leaderboard: {describe(error)}.") from error
+        if row != _sealed(row, rows):
+            raise CheckError(f"{path}: row {number} was changed, or a row before it was removed. Restore the file.")
+        rows.append(row)
+    return rows
+
+
+def add_to_board(path: Path, entries: Sequence[Row]) -> list[str]:
+    """Returns a warning for each entry whose name its table already has with other scores."""
+    warnings = []
+    lock = cache_folder() / "locks" / text_hash(str(path.resolve()))
+    with FileLock(lock), staged_files(path.parent) as folder:
+        rows = read_board(path)
+        for entry in entries:
+            earlier = next((row for row in rows if (row.name, row.table) == (entry.name, entry.table)), None)
+            if earlier is None:
+                rows.append(_sealed(entry, rows))
+            elif earlier.scores != entry.scores:
+                warnings.append(
+                    f"The board has other scores for {entry.name}, and keeps them. Give this run another name."
+                )
+        sections = _sections(rows)
+        write_text("".join(row.model_dump_json() + "\n" for row in rows), folder / path.name)
+        write_text(_as_markdown(sections), folder / f"{path.stem}.md")
+        write_text(render_page(__package__, "board.html", sections=sections, note=_NOTE), folder / f"{path.stem}.html")
+    return warnings
+
+
+def _sealed(row: Row, before: Sequence[Row]) -> Row:
+    seal = text_hash(before[-1].seal if before else "", row.model_dump_json(exclude={"seal"}))
+    return row.model_copy(update={"seal": seal})
+
+
+def _sections(rows: Sequence[Row]) -> list[tuple[str, tuple[str, Table]]]:
+    """Each table's heading, digest and content."""
+    tables: dict[tuple[str, str, str, str], list[Row]] = {}
+    for row in rows:
+        tables.setdefault(row.table, []).append(row)
+    return [
+        (f"{dataset}, {split}: {track}", (digest, _table_of(members)))
+        for (dataset, digest, split, track), members in tables.items()
+    ]
+
+
+def _table_of(rows: Sequence[Row]) -> Table:
+    scores = list(dict.fromkeys(name for row in rows for name in row.scores))
+    notes = list(dict.fromkeys(name for row in rows for name in row.notes))
+    first = {row.name: row.scores[scores[0]] for row in rows if scores[0] in row.scores}
+    clear_wins = [(a, b) for a in first for b in first if first[a].ci95[0] > first[b].ci95[1]]
+    ranks = ranked({name: estimate.value for name, estimate in first.items()}, clear_wins)
+    in_order = sorted(rows, key=lambda row: ranks[row.name]["rank"] if row.name in ranks else len(rows) + 1)
+    return [
+        ["Name", "Rank", *scores, *notes, "Entered in"],
+        *(
+            [
+                row.name,
+                rank_text(ranks.get(row.name)),
+                *(_estimate_text(row.scores.get(name)) for name in scores),
+                *(row.notes.get(name, "-") for name in notes),
+                f"{row.version} (bioblind {row.bioblind_version})",
+            ]
+            for row in in_order
+        ),
+    ]
+
+
+def _estimate_text(estimate: Estimate | None) -> str:
+    return "-" if estimate is None else f"{estimate.value:.1f} ({estimate.ci95[0]:.1f} to {estimate.ci95[1]:.1f})"
+
+
+def _as_markdown(sections: Sequence[tuple[str, tuple[str, Table]]]) -> str:
+    parts = (
+        f"## {markdown.escaped(heading)}\n\nDigest: {markdown.code(digest)}\n\n{as_markdown(table)}"
+        for heading, (digest, table) in sections
+    )
+    return "\n".join([f"# Leaderboard\n\n{_NOTE}\n", *parts])

@@ -1,0 +1,103 @@
+"""Having Inspect ask one model a list of questions. Its clients, retries and scheduling do the work."""
+
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import redirect_stdout, suppress
+from itertools import count
+from pathlib import Path
+
+import polars as pl
+from inspect_ai import eval as evaluate
+from inspect_ai.log import EvalLog, RecoveryNotAvailable, read_eval_log, recover_eval_log
+from inspect_ai.model import Model, get_model
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from rich.text import Text
+
+from bioblind._core.errors import InputError
+from bioblind._core.progress import log
+from bioblind._evaluation.harnesses.inspect_tasks import task_for
+from bioblind._evaluation.harnesses.settings import Settings
+from bioblind._evaluation.scoring.logs import read_inspect_log
+from bioblind._io.escaping import one_line
+from bioblind._release.reader import Release
+
+_MOST_RETRIES = 8
+_MOST_FAILED_SAMPLES = 10
+_REPORTS = 20
+
+
+def answered_in(folder: Path, *, recover: bool) -> set[str]:
+    """The ids that the folder's logs have replies to. `recover` first adds what a killed run had not yet written."""
+    answered: set[str] = set()
+    for path in sorted(folder.glob("*.eval")):
+        if recover and read_eval_log(path, header_only=True).status == "started":
+            with suppress(RecoveryNotAvailable):
+                recover_eval_log(str(path), overwrite=True)
+        rows, _ = read_inspect_log(path, "eval")
+        answered.update(rows.get_column("id", default=pl.Series()))
+    return answered
+
+
+def ask(
+    model: str,
+    settings: Settings,
+    release: Release,
+    questions: pl.DataFrame,
+    recorded: Mapping[str, object],
+    folder: Path,
+) -> None:
+    task = task_for(release, questions, recorded, tool=settings.tool)
+    with redirect_stdout(sys.stderr):  # stdout is for the result alone
+        (outcome,) = evaluate(
+            task,
+            _client(model, settings),
+            solver=[task.solver, _counted(model, questions.height)],
+            log_dir=str(folder),
+            log_format="eval",
+            display="none",
+            fail_on_error=min(_MOST_FAILED_SAMPLES, questions.height),
+            max_retries=_MOST_RETRIES,
+            max_tokens=settings.max_tokens,
+            max_connections=settings.max_connections,
+            ctl_server=False,
+        )
+    if outcome.status == "cancelled":
+        raise KeyboardInterrupt
+    if outcome.status != "success":
+        advice = " It may not accept tools: leave out --tool." if settings.tool else ""
+        raise InputError(f"{model} failed: {_cause(outcome)}{advice}")
+
+
+def _client(model: str, settings: Settings) -> Model:
+    provider, _, rest = model.partition("/")
+    arguments = dict(settings.model_args)
+    if provider == "hf":
+        arguments.setdefault("do_sample", False)  # it refuses to sample at a temperature of 0
+    if provider == "openai-api":
+        # Most local servers need no key, but the client insists on one.
+        variable = f"{rest.partition('/')[0].upper().replace('-', '_')}_API_KEY"
+        arguments.setdefault("api_key", os.environ.get(variable, "none"))
+    try:
+        return get_model(model, base_url=settings.base_url, memoize=False, **arguments)
+    except Exception as error:  # each provider has errors of its own for a missing key, package or model
+        raise InputError(f"{model} cannot be used: {one_line(Text.from_markup(str(error)).plain)}") from error
+
+
+@solver
+def _counted(model: str, total: int) -> Solver:
+    replies = count(1)
+
+    async def report(state: TaskState, generate: Generate) -> TaskState:
+        done = next(replies)
+        if done % max(1, total // _REPORTS) == 0 or done == total:
+            log.info("%s: %s of %s replies", model, f"{done:,}", f"{total:,}")
+        return state
+
+    return report
+
+
+def _cause(outcome: EvalLog) -> str:
+    """Inspect puts the whole request before the provider's message."""
+    message = one_line(outcome.error.message if outcome.error else outcome.status)
+    return message if len(message) <= 400 else f"...{message[-400:]}"

@@ -1,0 +1,105 @@
+"""`run`, with Inspect's real client against a loopback endpoint."""
+
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+import bioblind
+from tests.servers.chat import Chat
+from tests.support import cli, in_own_process, keyed
+
+MODELS = [f"openai-api/local/{name}" for name in ("thinker", "memoriser", "prude")]
+CONFIGS = ["main", "counterfactual", "main_coarse", "counterfactual_coarse"]
+
+
+@pytest.fixture
+def chat(real_genage, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "inspect"))
+    server = Chat(
+        {prompt: label for name in CONFIGS for prompt, label in keyed(real_genage, name)["prompt", "label"].rows()}
+    )
+    yield server
+    server.stop()
+
+
+def test_three_models_are_compared_and_a_killed_run_repeats_no_finished_call(real_genage, chat, tmp_path):
+    arguments = ["run", real_genage, "--items", 40, "--base-url", chat.url, "--out", tmp_path / "run", "--json"]
+    arguments += [word for model in MODELS for word in ("--model", model)]
+    chat.busy_for, chat.stalls_after = 2, 235
+    with subprocess.Popen([sys.executable, "-m", "bioblind", *map(str, arguments)], stderr=subprocess.DEVNULL) as first:
+        assert chat.stalled.wait(200)
+        time.sleep(2)  # for the replies that are on their way
+        first.kill()
+    finished, chat.stalls_after = chat.finished.total(), None
+    assert json.loads(cli(*arguments, "--dry-run").stdout)["requests"] < 480
+
+    second = in_own_process(*arguments)
+    assert second.returncode == 0, second.stderr
+    assert (finished, chat.finished.total()) == (235, 3 * 40 * 4)
+    assert "prude: 160 of 160 replies" in second.stderr
+    result = json.loads(second.stdout)
+    thinker, memoriser, prude = (result["models"][name] for name in MODELS)
+    assert (next(iter(result["models"])), memoriser["recall"]["verdict"]) == (MODELS[1], "found")
+    assert [list(thinker["configs"]), thinker["split"]] == [CONFIGS, "matched"]
+    assert {(figures["n"], figures["invalid"], figures["missing"]) for figures in thinker["configs"].values()} == {
+        (40, 0, 0)
+    }
+    assert (
+        prude["configs"]["main"]["unusable"]["refused"]
+        == prude["configs"]["main"]["stop_reasons"]["content_filter"]["n"]
+    )
+    assert thinker["configs"]["main"]["classes"]["pro_longevity"]["n"] == 20
+    assert thinker["runs"][0]["sent"]["temperature"] == 0
+    assert not any("missing" in warning for warning in thinker["warnings"])
+    from_logs = bioblind.compare(real_genage, tmp_path / "run/logs")
+    assert (from_logs.ranks, from_logs.models[MODELS[0]].items) == (result["ranks"], 40)
+
+
+def test_a_larger_sample_asks_only_what_is_new(real_genage, chat, tmp_path):
+    options = {"configs": ["main"], "base_url": chat.url}
+    for items in (2, 6, 4):
+        result = bioblind.run(real_genage, MODELS[0], tmp_path, items=items, **options)
+        assert result.models[MODELS[0]].configs["main"]["n"] == items
+    assert list(chat.finished.values()) == [1] * 6
+
+
+def test_an_endpoint_without_tools_is_named_as_the_cause(real_genage, chat, tmp_path):
+    with pytest.raises(bioblind.InputError, match=r"has no tools.*leave out --tool"):
+        bioblind.run(real_genage, MODELS[0], tmp_path, items=2, tool=True, base_url=chat.url)
+
+
+def test_a_dry_run_counts_and_writes_nothing(real_genage, tmp_path):
+    arguments = (
+        "run",
+        real_genage,
+        "--model",
+        "a/b",
+        "--model",
+        "c/d",
+        "--out",
+        tmp_path / "run",
+        "--dry-run",
+        "--json",
+    )
+    whole, sample = (json.loads(cli(*arguments, *more).stdout) for more in ((), ("--items", 50)))
+    assert (whole["requests"], sample["requests"]) == (2 * 4 * 780, 2 * 4 * 50)
+    assert 300 < whole["input_tokens"] / whole["requests"] < 500
+    assert 0.07 < whole["detectable_gap"] < 0.11 < 0.25 < sample["detectable_gap"]
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--model", "gpt"], "PROVIDER/MODEL"),
+        (["--model", "nobody/model"], "nobody/model cannot be used"),
+        (["--model", "a/b", "--config", "mian"], "no questions 'mian'"),
+        (["--model", "a/b", "--items", 0], "at least 1 item"),
+    ],
+)
+def test_bad_usage_is_named(built, tmp_path, arguments, message):
+    result = cli("run", built("genage"), "--out", tmp_path, *arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True)
