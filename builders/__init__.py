@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 # The one place that names the datasets. Each line is shown by `bioblind build --help`.
 DATASETS = {
     "genage": "does a gene promote or limit longevity? Options: --crowd N (10).",
+    "cellage": "does a human gene induce or inhibit cellular senescence? Options: --crowd N (10).",
     "clinvar": "is a variant pathogenic? Options: --min-stars N (2), --matched-size N (3000), --crowd N (10).",
     "go": "which of four GO terms is a gene annotated with?",
     "gene-probes": "what does an embedding of a gene's text predict? Score it with `bioblind probe`.",
@@ -20,7 +21,7 @@ DATASETS = {
 
 def get_dataset(name: str) -> "Dataset":
     if name not in DATASETS:
-        raise InputError(f"Unknown dataset {name!r}. Choose one of {listing(DATASETS)}.")
+        raise InputError(f"Unknown dataset {name!r}. Choose one of {listing(DATASETS)}, or give a recipe's path.")
     dataset: Dataset = import_module(package_of(name)).DATASET
     return dataset
 

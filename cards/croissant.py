@@ -53,7 +53,7 @@ def render_croissant(release: Release) -> str:
         "description": f"{manifest.title}. See README.md.",
         "version": manifest.version,
         "license": sorted({source.licence for source in manifest.sources}) or ["MIT"],
-        "citeAs": " ".join(dict.fromkeys(source.citation for source in manifest.sources)),
+        "citeAs": " ".join(dict.fromkeys(source.citation for source in manifest.sources)).strip(),
         **({"url": f"https://huggingface.co/datasets/{manifest.repository}"} if manifest.repository else {}),
         "distribution": files,
         "recordSet": record_sets,

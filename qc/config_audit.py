@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from bioblind._dataset.conventions import ANSWERS, GENE_MASK, TEST
+from bioblind._dataset.rules import Rules
 from bioblind._dataset.task import Task
-from bioblind._release.manifest import ConfigRecord
+from bioblind._release.manifest import ConfigRecord, Manifest
 from bioblind._release.reader import Release
 from bioblind.expectations.runner import SuiteResult, validate_questions
 from bioblind.qc import gate
@@ -17,6 +18,8 @@ from bioblind.qc.leaks.scan import FINDINGS_SCHEMA, GENE, Scanner
 from bioblind.qc.published import POSITION, PROMPT_REMAINDER, SAMPLE, View, beside, read_questions, shown_columns
 from bioblind.qc.report.records import ConfigReport, Score
 from bioblind.qc.shortcuts import overlap
+from bioblind.qc.shortcuts.mask_controls import MOST_ITEMS, mask_controls, mask_kind
+from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.splits import config_baselines
 
 
@@ -30,6 +33,8 @@ class ConfigAudit:
     """For each split."""
     sharing: dict[str, Sharing]
     """For each split of a blinded config."""
+    mask_controls: dict[str, dict[str, Score]]
+    """For each split."""
     searched: View
     """The rows that retrieval needs."""
 
@@ -58,8 +63,16 @@ def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanne
         sharing = {split: Sharing.of(items, prompts[TEST]) for split, items in prompts.items()}
         failures += gate.crowd_failures(name, sharing[TEST].fewest_genes, config.crowd)
 
+    controls = _mask_controls(manifest, name, views)
+    for split, found in controls.items():
+        is_matched = bool(manifest.matched_on(split))
+        binding = {
+            c: score for c, score in found.items() if is_matched or mask_kind(c) not in manifest.checks.legitimate
+        }
+        failures += gate.mask_failures(f"{name}/{split}", binding, with_remedy=True)
+
     baselines = _baselines(views, manifest.task, report) if manifest.task.labels else {}
-    return ConfigAudit(report, findings, suites, failures, baselines, sharing, test.among(searched))
+    return ConfigAudit(report, findings, suites, failures, baselines, sharing, controls, test.among(searched))
 
 
 def _findings(
@@ -90,6 +103,17 @@ def _prompts(view: View, questions: pl.DataFrame) -> pl.DataFrame:
     """`prompt` is equal where the written prompts are: each is its fields, and whatever differs from its template."""
     remainders = questions[PROMPT_REMAINDER].gather(view.items[POSITION])
     return view.items.select(GENE, "label", prompt=view.texts.with_columns(remainders).hash_rows())
+
+
+def _mask_controls(manifest: Manifest, config: str, views: Mapping[str, View]) -> dict[str, dict[str, Score]]:
+    """The first blinded config has both kinds of mask."""
+    if config != manifest.headline_configs[-1] or not manifest.task.labels or not Rules.of(manifest.rules).checks_masks:
+        return {}
+    samples = {split: view.head(MOST_ITEMS) for split, view in views.items()}
+    return {
+        split: mask_controls(sample.texts, AnswerKey.of(sample.items["label"], sample.items["group"]))
+        for split, sample in samples.items()
+    }
 
 
 def _baselines(views: Mapping[str, View], task: Task, inspected: ConfigReport) -> dict[str, dict[str, Score]]:

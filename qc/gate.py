@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from bioblind._core.errors import listing
 from bioblind.qc.report.records import Leaks, Score
 from bioblind.qc.shortcuts.folds import FOLDS
+from bioblind.qc.shortcuts.mask_controls import mask_kind, remedy_for
 from bioblind.qc.shortcuts.search import PLAIN_FOLDS, WORDS
 
 CONTROL_MARGIN = 0.05
@@ -46,3 +47,12 @@ def giveaway_failures(
 def crowd_failures(config: str, fewest_genes: int, crowd: int | None) -> Iterator[str]:
     if crowd is not None and fewest_genes < crowd:
         yield f"In {config}, at least {crowd} genes must share each prompt, but one is shared by {fewest_genes}"
+
+
+def mask_failures(place: str, controls: Mapping[str, Score], *, with_remedy: bool) -> Iterator[str]:
+    """For each kind of mask, the control that fails most clearly."""
+    failed: dict[str, str] = {}
+    for name, score in sorted(controls.items(), key=lambda pair: -pair[1].balanced_accuracy):
+        for failure in control_failures(place, {name: score}):
+            failed.setdefault(mask_kind(name), f"{failure}. {remedy_for(name)}" if with_remedy else failure)
+    yield from failed.values()

@@ -111,7 +111,10 @@ def _completed(
         if split in config.baselines
     }
     shortcuts = baselines.get(main, report.shortcuts)
-    return report.model_copy(update={"shortcuts": shortcuts, "baselines": baselines, "blinding": blinding})
+    masks = {name: score for config in configs.values() for name, score in config.mask_controls.get(split, {}).items()}
+    return report.model_copy(
+        update={"shortcuts": shortcuts, "mask_controls": masks, "baselines": baselines, "blinding": blinding}
+    )
 
 
 def _failures(

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._core.frames import for_each_distinct
-from bioblind._sources.gene_ontology import Ontology, read_ontology
+from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION, Ontology, read_ontology
 
 NO_SHARED_FUNCTION = "No molecular function is given"
 
@@ -16,6 +16,7 @@ class FunctionTerms:
 
     def __init__(self, ontology: Path | None) -> None:
         self._lineage_of_id: dict[str, frozenset[str]] = {}
+        self._name_of_id: dict[str, str] = {}
         self._ancestors: Mapping[str, frozenset[str]] = {}
         if ontology is not None:
             self._learn(read_ontology(ontology, aspect="molecular_function"))
@@ -24,6 +25,10 @@ class FunctionTerms:
         """The names of these terms, each given as its id and its name, and of all the terms above them."""
         names = {name for term_id, own in terms for name in self._lineage_of_id.get(term_id or "", [own])}
         return sorted(filter(is_fair, names - {"molecular_function"}))
+
+    def names_of(self, term_ids: Iterable[str]) -> dict[str, str]:
+        """For those of the ids that are molecular functions, other than the root."""
+        return {term: self._name_of_id[term] for term in term_ids if term in self._name_of_id}
 
     def worded(self, column: str) -> pl.Expr:
         """A list of terms as a description, less those that follow from another."""
@@ -40,3 +45,5 @@ class FunctionTerms:
         self._ancestors = {term.name: named[term.id] - {term.name} for term in ontology.terms.values()}
         for known_id, successors in ontology.successors.items():
             self._lineage_of_id[known_id] = frozenset().union(*(named[term] for term in successors))
+            if successors and successors[0] != MOLECULAR_FUNCTION:
+                self._name_of_id[known_id] = ontology.terms[successors[0]].name

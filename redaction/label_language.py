@@ -66,7 +66,8 @@ def _inflections(phrase: str) -> list[str]:
 def _any_of(phrases: Iterable[str]) -> str:
     """Longest first, so that a phrase wins over a word in it."""
     patterns = (
-        _JOINT.join(map(re.escape, re.split(r"[-\s_]+", phrase))).replace("'", "['\u2019]?")
+        _JOINT.join(map(re.escape, re.split(r"[-\s_]+", phrase.removesuffix("*")))).replace("'", "['\u2019]?")
+        + (r"[^\W_]*" if phrase.endswith("*") else "")
         for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
     )
     return "|".join(patterns) or _NOTHING

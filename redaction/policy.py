@@ -24,7 +24,7 @@ def _word_list(name: str) -> list[str]:
 
 class LabelLanguagePolicy(Strict):
     terms: list[Phrase]
-    """Words and phrases to redact, in any case."""
+    """Words and phrases to redact, in any case. A final * allows any ending."""
     inflections: bool = False
     """Whether to redact the terms' plurals and verb forms too."""
     prefixes: list[Phrase] = Field(default_factory=list)

@@ -98,6 +98,7 @@ class SplitReport(Record):
     shortcuts: dict[str, Score]
     """The baselines of the main config."""
     controls: dict[str, Score]
+    mask_controls: dict[str, Score] = Field(default_factory=dict)
     baselines: dict[str, dict[str, Score]] = Field(default_factory=dict)
     """For each config."""
     blinding: dict[str, Blinding] = Field(default_factory=dict)

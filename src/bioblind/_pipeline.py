@@ -26,6 +26,7 @@ def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], version: str, folde
     """Fill an empty folder with a release."""
     log.info("Selecting and redacting")
     draft = dataset.method.draft(inputs)
+    dataset = replace(dataset, task=draft.task or dataset.task)
     scanner = scanner_for(draft.names, dataset.task, dataset.checks, inputs.rules)
     draft = _screened(dataset, draft, scanner)
     release = freeze(dataset, inputs, draft, version, folder)

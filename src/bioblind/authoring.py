@@ -1,4 +1,4 @@
-"""All that a dataset of your own needs. docs/add-a-dataset.md has a whole example."""
+"""All that a dataset of your own needs. docs/add-a-dataset.md has whole examples."""
 
 from bioblind._core.settings import Strict
 from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
@@ -7,11 +7,14 @@ from bioblind._dataset.matching import matched
 from bioblind._dataset.selection import Selection
 from bioblind._dataset.tables import Config, Split, Tables
 from bioblind._dataset.task import Checks, Columns, RecallTest, Reply, Task
+from bioblind._genes.declaring import gene_dataset
+from bioblind._genes.masking import GenePolicy
+from bioblind._genes.question import GeneQuestion
 from bioblind._io.tables import Layout, read_table
+from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources import Download, Source
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, coarse_pair, shared_evidence
-from bioblind.redaction.function_terms import FunctionTerms
 from bioblind.redaction.label_language import Redactor
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import swapped_config, swapped_symbols
@@ -30,7 +33,8 @@ __all__ = [
     "Dataset",
     "Download",
     "Draft",
-    "FunctionTerms",
+    "GenePolicy",
+    "GeneQuestion",
     "Inputs",
     "LabelLanguagePolicy",
     "Layout",
@@ -40,12 +44,14 @@ __all__ = [
     "Redactor",
     "Reply",
     "Selection",
+    "Snapshot",
     "Source",
     "Split",
     "Strict",
     "Tables",
     "Task",
     "coarse_pair",
+    "gene_dataset",
     "matched",
     "read_table",
     "shared_evidence",

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bioblind
-from bioblind.authoring import FunctionTerms, shared_evidence
+from bioblind.authoring import shared_evidence
+from bioblind.redaction.function_terms import FunctionTerms
 from tests.support import GENAGE_SAMPLE, crowd_sizes, edited, keyed, rows
 
 ITEMS = st.lists(

@@ -48,7 +48,7 @@ def fetch(
 )
 def build(
     context: typer.Context,
-    dataset: DatasetName,
+    dataset: Annotated[str, typer.Argument(metavar="DATASET", help="One of those below, or the path of a recipe.")],
     out: NewRelease,
     snapshot: SnapshotPath = None,
     source: Annotated[

@@ -14,7 +14,8 @@ from bioblind._release.folder import staged_release
 from bioblind._release.manifest import REPORT_PAGE, Manifest, checked_version
 from bioblind._snapshots.cache import remember_location
 from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot
-from bioblind.builders import get_dataset
+from bioblind.builders import DATASETS, get_dataset
+from bioblind.builders.table import dataset_from_file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +37,7 @@ class Build:
 
 
 def build(
-    dataset: str | Dataset,
+    dataset: PathArgument | Dataset,
     out: PathArgument,
     *,
     snapshot: PathArgument | None = None,
@@ -47,17 +48,17 @@ def build(
 ) -> Build:
     """Build a release in the folder `out`, which may be new, empty or an earlier release.
 
-    `dataset` is a bundled dataset's name, or one that was written with `bioblind.authoring`.
+    `dataset` is a bundled dataset's name, a recipe's path, or a dataset written with `bioblind.authoring`.
     `sources` maps roles to files that replace those of the snapshot. With neither, the current upstream files are
     fetched. `policy` is a TOML file that replaces the dataset's own. Raises `InputError` for bad input and
     `CheckError` if the rows fail a check; either way `out` is left as it was.
     """
-    declared = get_dataset(dataset) if isinstance(dataset, str) else dataset
+    declared = _declaration_of(dataset, has_policy=policy is not None)
     method, version = declared.method, checked_version(version)
     chosen_policy = method.policy if policy is None else read_toml(Path(policy), type(method.policy))
     chosen_options = _parsed_options(declared, options or {})
     with staged_release(Path(out)) as folder:
-        if snapshot is None and not sources and any(source.fetch for source in method.sources):
+        if snapshot is None and not sources and method.sources and method.sources[0].fetch:
             snapshot = fetch_into_cache(declared)
         pinned = open_snapshot(snapshot, sources or {}, method.roles)
         inputs = Inputs(pinned, chosen_policy, chosen_options, LATEST_RULES)
@@ -65,6 +66,17 @@ def build(
     for pin in inputs.snapshot.pins:
         remember_location(pin.sha256, pin.path)
     return summary(Path(out), manifest)
+
+
+def _declaration_of(dataset: PathArgument | Dataset, *, has_policy: bool) -> Dataset:
+    if isinstance(dataset, Dataset):
+        return dataset
+    path = Path(dataset)
+    if dataset in DATASETS or (path.suffix.lower() != ".toml" and not path.is_file()):
+        return get_dataset(str(dataset))
+    if has_policy:
+        raise InputError("A recipe is its own policy. Leave out --policy, and change the recipe.")
+    return dataset_from_file(path)
 
 
 def summary(folder: Path, manifest: Manifest) -> Build:

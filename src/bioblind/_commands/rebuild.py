@@ -20,6 +20,7 @@ from bioblind._release.manifest import REVIEWS, Manifest, is_seal_broken
 from bioblind._release.reader import Release
 from bioblind._snapshots.pinning import PathArgument, Pin, Snapshot, read_snapshot
 from bioblind.builders import DATASETS, get_dataset
+from bioblind.builders.table import dataset_in
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +74,7 @@ def rebuild(
 
 
 def _dataset_of(manifest: Manifest, given: Dataset | None) -> Dataset:
+    given = given or dataset_in(manifest)
     if given is None and manifest.dataset not in DATASETS:
         raise InputError(
             f"The dataset {manifest.dataset!r} is not bundled, and making its rows again needs its builder. "

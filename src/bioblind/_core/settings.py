@@ -1,12 +1,13 @@
 """Settings that people write: strict models, read from TOML, with errors that name the key."""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bioblind._core.errors import InputError
+from bioblind._core.errors import InputError, nearest
 
 
 class Strict(BaseModel):
@@ -40,16 +41,17 @@ def parse(data: object, model: type[Model], origin: str) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise InputError(f"{origin}: {describe(error)}.") from error
+        raise InputError(f"{origin}: {describe(error, model.model_fields)}.") from error
 
 
-def describe(error: ValidationError, most: int = 5) -> str:
+def describe(error: ValidationError, keys: Iterable[str] = (), most: int = 5) -> str:
     faults = []
     for fault in error.errors()[:most]:
         # People count list entries from one.
         place = ".".join(str(part + 1 if isinstance(part, int) else part) for part in fault["loc"])
         if fault["type"] == "extra_forbidden":
-            faults.append(f"{place} is not a known key")
+            meant = nearest(place, keys) if "." not in place else None
+            faults.append(f"{place} is not a known key" + (f" (the nearest is {meant})" if meant else ""))
         elif fault["type"] == "missing":
             faults.append(f"{place} is missing")
         else:

@@ -50,6 +50,8 @@ class Draft:
     """Figures for the dataset's card."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """What this input cannot give, each with what it needs."""
+    task: Task | None = None
+    """Replaces the dataset's, where the labels or the test of recall depend on the input."""
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,11 @@ class Rules:
         return self.edition >= 2
 
     @property
+    def checks_masks(self) -> bool:
+        """The number and the places of masks must not predict the label."""
+        return self.edition >= 2
+
+    @property
     def has_crowds(self) -> bool:
         return self.edition >= 2
 

@@ -91,4 +91,7 @@ class Checks(Strict):
     baselines: Sequence[str] = ()
     """The key columns, or else fields of the main config, whose score as a lookup table stands on the card."""
     legitimate: dict[str, str] = Field(default_factory=dict)
-    """Fields that may predict the label however well, each with the reason, which the card prints."""
+    """Fields that may predict the label however well, each with the reason, which the card prints.
+
+    `redaction` or `gene_mask` may stand here too. The controls on that kind of mask then bind only matched splits.
+    """

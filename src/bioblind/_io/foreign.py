@@ -127,8 +127,13 @@ def plain(value: object) -> str | None:
     return value.encode(errors="replace").decode() if isinstance(value, str) else _as_json(value)
 
 
+def as_cell(value: object) -> str | None:
+    """Like `plain`, but a list keeps its structure."""
+    return _as_json(value) if isinstance(value, list) else plain(value)
+
+
 def _as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace").decode()
 
 
 def _decoded(text: str, path: Path, place: str) -> Any:
@@ -144,9 +149,9 @@ def _decoded(text: str, path: Path, place: str) -> Any:
 
 def _spellings(names: Sequence[str], layout: Layout, origin: str) -> dict[str, str]:
     positions = column_positions(names, layout, origin)
-    if missing := [spellings[0] for name, spellings in layout.required.items() if name not in positions]:
+    if missing := [name for name in layout.required if name not in positions]:
         raise InputError(
-            f"{origin}: expected {layout.what}, but it lacks {listing(map(repr, missing))}. "
+            f"{origin}: expected {layout.what}, but it lacks {layout.lacking(missing, names)}. "
             f"Found {listing(map(repr, names), 30) or 'no column'}. {layout.advice}"
         )
     return {name: names[at] for name, at in positions.items()}
@@ -157,6 +162,8 @@ def _chosen(rows: pl.DataFrame, layout: Layout, origin: str) -> pl.DataFrame:
         pl.lit(rows[found]).alias(name) for name, found in _spellings(rows.columns, layout, origin).items()
     )
     try:
+        nested = [column for column in chosen if layout.keeps_structure and column.dtype.is_nested()]
+        chosen = chosen.with_columns(pl.Series(c.name, map(as_cell, c.to_list()), pl.String) for c in nested)
         return tidied(as_text(chosen)).with_columns(pl.format("row {}", pl.int_range(1, pl.len() + 1)).alias(PLACE))
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{origin}: expected text, numbers or lists of them, found {dict(chosen.schema)}.") from error
@@ -164,9 +171,10 @@ def _chosen(rows: pl.DataFrame, layout: Layout, origin: str) -> pl.DataFrame:
 
 def _from_records(records: Iterable[tuple[str, Mapping[str, Any]]], layout: Layout, path: Path) -> pl.DataFrame:
     frames, records = [], iter(records)
+    to_text = as_cell if layout.keeps_structure else plain
     while batch := dict(islice(records, _BATCH_ROWS)):
         keys = _spellings(list(dict.fromkeys(chain.from_iterable(batch.values()))), layout, str(path))
-        texts = {name: [plain(record.get(key)) for record in batch.values()] for name, key in keys.items()}
+        texts = {name: [to_text(record.get(key)) for record in batch.values()] for name, key in keys.items()}
         frames.append(pl.DataFrame({**texts, PLACE: list(batch)}, schema=dict.fromkeys([*texts, PLACE], pl.String)))
     if not frames:
         raise InputError(f"{path}: expected {layout.what}, found no rows.")

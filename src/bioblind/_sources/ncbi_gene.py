@@ -143,6 +143,18 @@ def read_bulk_records(gene_info: Sequence[Path], gene2go: Sequence[Path], gene_i
     return _one_record_each(records, gene_info)
 
 
+def read_gene_names(paths: Sequence[Path], spellings: pl.Series) -> pl.DataFrame:
+    """gene_info's rows for the genes that have one of these, in upper case, as their id, symbol or a synonym."""
+    known_as = pl.concat_list("gene_id", "symbol", "locus_tag", pl.col("synonyms").fill_null("").str.split("|"))
+    is_wanted = known_as.list.eval(pl.element().str.to_uppercase().is_in(spellings.implode())).list.any()
+    batches = []
+    for path in paths:
+        for batch in read_batches(path, _GENE_INFO):
+            rows = with_integers(tidied(batch).filter(is_wanted), "gene_id", path, "GeneID")
+            batches.append(compacted(rows.with_columns(pl.col(pl.String).replace("-", None))))
+    return pl.concat(batches).with_columns(pl.col("synonyms", "protein_names").str.split("|").fill_null([]))
+
+
 def read_gene2go(paths: Sequence[Path], gene_ids: pl.Series) -> pl.DataFrame:
     """`gene_id`, `term`, `evidence`, `name`, `aspect` and `negated`, for the given genes."""
     rows = rows_of_genes(paths, _GENE2GO, gene_ids)

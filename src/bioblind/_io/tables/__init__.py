@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from bioblind._core.errors import InputError, listing
+from bioblind._core.errors import InputError, listing, nearest
 from bioblind._core.threads import one_ahead
 from bioblind._io.files import is_workbook
 from bioblind._io.tables.cells import LINE, tidied
@@ -52,10 +52,27 @@ class Layout:
     """Whether a quoted cell may span lines even between tabs, where upstream's stray quotes otherwise forbid it."""
     unit: Unit = "line"
     """What `LINE` counts. A spreadsheet's row takes several lines if a cell has line breaks."""
+    asked_by: Mapping[str, str] = field(default_factory=dict)
+    """For a column that a user has named, the key or option with which they did."""
+    keeps_structure: bool = False
+    """Whether a nested value becomes JSON, and not its parts joined by "; "."""
 
     @property
     def columns(self) -> dict[str, Sequence[str]]:
         return {**self.required, **self.optional}
+
+    def lacking(self, names: Sequence[str], headers: Sequence[str]) -> str:
+        """For a message: these columns, with who asked for each and what may have been meant."""
+
+        def described(name: str) -> str:
+            wanted = self.required[name][0]
+            if name not in self.asked_by:
+                return repr(wanted)
+            meant = nearest(wanted, headers)
+            suggestion = f"; the nearest is {meant!r:.60}" if meant else ""
+            return f"{wanted!r} (a column named by {self.asked_by[name]}{suggestion})"
+
+        return listing(map(described, names))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +172,7 @@ def _find_header(candidates: Iterable[tuple[int, str, Sequence[str]]], layout: L
     closest: tuple[int, Sequence[str], list[str]] | None = None
     for line, delimiter, cells in candidates:
         positions = column_positions(cells, layout)
-        missing = [spellings[0] for name, spellings in layout.required.items() if name not in positions]
+        missing = [name for name in layout.required if name not in positions]
         if not missing:
             positions = column_positions(cells, layout, f"{path}, line {line}")
             return _Header(line, cells, delimiter, layout.unit, positions=positions, comment=layout.comment)
@@ -165,7 +182,7 @@ def _find_header(candidates: Iterable[tuple[int, str, Sequence[str]]], layout: L
         raise InputError(f"{path}: expected {layout.what}, found an empty file.")
     line, cells, missing = closest
     raise InputError(
-        f"{path}, line {line}: expected {layout.what}, but the header lacks {listing(map(repr, missing))}. "
+        f"{path}, line {line}: expected {layout.what}, but the header lacks {layout.lacking(missing, cells)}. "
         f"Found {listing(f'{cell!r:.60}' for cell in cells)}. {layout.advice}"
     )
 

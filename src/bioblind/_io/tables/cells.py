@@ -74,7 +74,15 @@ def as_numbers(cells: pl.Series) -> pl.Series:
 
 
 def spelt_alike(cells: pl.Series) -> pl.Series:
-    """If every cell is a number, one spelling of each: 2.50, 2,5 and 2.5 are one value."""
+    """One spelling of each number: 2.50, 2,5 and 2.5 are one value. In a column of words, only 2.0 becomes 2."""
     if as_numbers(cells).null_count() > cells.null_count():
-        return cells
+        return cells.str.replace(r"^(\d+)[.,]0$", "$1")
     return cells.str.replace(",", ".", literal=True).str.replace(r"(?:\.0*|(\.\d*[1-9])0*)$", "$1")
+
+
+def as_classes(cells: pl.Series, *, first_spelling: bool = False) -> pl.Series:
+    """Labels that differ only in case, or in how a number is written, are one class, under its commonest spelling."""
+    label = pl.col("label")
+    spellings = spelt_alike(cells).to_frame("label").with_columns(times=pl.len().over(label))
+    chosen = label.first() if first_spelling else label.sort_by("times", "label", descending=True).first()
+    return spellings.select(chosen.over(label.str.to_lowercase())).to_series().alias(cells.name)

@@ -1,0 +1,98 @@
+"""Finding the genes that a table names in HGNC or NCBI's gene_info, with all their other names."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from bioblind._snapshots.pinning import Snapshot
+from bioblind._sources.hgnc import HGNC, read_hgnc
+from bioblind._sources.ncbi_gene import GENE_INFO, read_gene_names
+
+_SCHEMA = pl.Schema(
+    {
+        "gene_id": pl.Int64(),
+        "symbol": pl.String(),
+        "name": pl.String(),
+        "ids": pl.List(pl.String),
+        "previous": pl.List(pl.String),
+        "aliases": pl.List(pl.String),
+        "full_names": pl.List(pl.String),
+        "uniprot_ids": pl.List(pl.String),
+    }
+)
+_NONE = pl.lit([], pl.List(pl.String))
+
+
+def has_catalogue(snapshot: Snapshot) -> bool:
+    return HGNC.role in snapshot or GENE_INFO.role in snapshot
+
+
+def look_up_genes(given: pl.Series, snapshot: Snapshot) -> pl.DataFrame:
+    """For each distinct `given` spelling that means one gene: `gene_key`, `gene_id`, `symbol`, `name`, and the lists
+    `symbols`, `full_names` and `uniprot_ids`. Without a catalogue, each spelling is a gene with no other name.
+    """
+    spellings = given.drop_nulls().unique().sort().to_frame("given")
+    if not has_catalogue(snapshot):
+        symbol = pl.col("given").first().over(pl.col("given").str.to_uppercase())
+        return spellings.with_columns(gene_key=symbol, gene_id=pl.lit(None, pl.Int64), symbol=symbol).with_columns(
+            name=pl.lit(""), symbols=pl.concat_list("symbol"), full_names=_NONE, uniprot_ids=_NONE
+        )
+    records = pl.concat(_records(spellings["given"], snapshot))
+    records = records.with_columns(gene_key=pl.coalesce(pl.col("gene_id").cast(pl.String), "symbol"))
+    genes = records.group_by("gene_key", maintain_order=True).agg(
+        pl.col("gene_id", "symbol", "name").first(),
+        _merged(pl.concat_list("symbol", "previous", "aliases")).alias("symbols"),
+        _merged(pl.col("full_names")),
+        _merged(pl.col("uniprot_ids")),
+    )
+    return _resolved(spellings, records).join(genes, on="gene_key").with_columns(pl.col("name").fill_null(""))
+
+
+def _merged(lists: pl.Expr) -> pl.Expr:
+    return lists.explode().drop_nulls().unique().sort()
+
+
+def _records(spellings: pl.Series, snapshot: Snapshot) -> Iterator[pl.DataFrame]:
+    entrez = pl.col("gene_id").cast(pl.String)
+    if HGNC.role in snapshot:
+        hgnc = read_hgnc(snapshot.path(HGNC.role)).rename({"entrez_id": "gene_id"})
+        yield (
+            hgnc.with_columns(
+                ids=pl.concat_list(entrez, "ensembl_gene_id"),
+                previous="prev_symbol",
+                aliases="alias_symbol",
+                full_names=pl.concat_list("name", "alias_name", "prev_name"),
+            )
+            .select(_SCHEMA.names())
+            .cast(_SCHEMA)
+        )
+    if GENE_INFO.role in snapshot:
+        ncbi = read_gene_names(snapshot.paths(GENE_INFO.role), spellings.str.to_uppercase()).sort("gene_id")
+        yield (
+            ncbi.with_columns(
+                name="full_name",
+                ids=pl.concat_list(entrez),
+                previous=_NONE,
+                aliases=pl.concat_list("synonyms", "locus_tag"),
+                full_names=pl.concat_list("full_name", "protein_names"),
+                uniprot_ids=_NONE,
+            )
+            .select(_SCHEMA.names())
+            .cast(_SCHEMA)
+        )
+
+
+def _resolved(spellings: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
+    """A spelling is read as a symbol, then as one in another case, an id, a previous symbol, and last an alias.
+
+    The first reading that fits any gene decides. If it fits several, the spelling means none.
+    """
+    given, known = pl.col("given"), pl.col("known")
+    candidates = []
+    for order, column in enumerate(["symbol", "symbol", "ids", "previous", "aliases"]):
+        listed = records.select("gene_key", known=pl.concat_list(column)).explode("known")
+        sides = (given, known) if order == 0 else (given.str.to_uppercase(), known.str.to_uppercase())
+        fitting = spellings.join(listed, left_on=sides[0], right_on=sides[1])
+        candidates.append(fitting.select("given", "gene_key", order=order))
+    first = pl.concat(candidates).filter(pl.col("order") == pl.col("order").min().over("given"))
+    return first.select("given", "gene_key").unique().unique("given", keep="none")
