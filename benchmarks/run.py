@@ -13,6 +13,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from measure import SHARED, Figure, Usage, bioblind, measure
+from tables import audit, false_alarms, recipe
 
 FULL_RELEASE_ROWS = 9_044_810
 HGNC = SHARED / "data/human/hgnc_complete_set.2024-10.txt.gz"
@@ -149,7 +150,10 @@ def scaled_clinvar(rows: int) -> Path:
     return file
 
 
-BENCHMARKS = {benchmark.__name__: benchmark for benchmark in (startup, genage, clinvar, go, score, probe, fetch)}
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (startup, genage, clinvar, go, recipe, audit, false_alarms, score, probe, fetch)
+}
 
 
 def main(names: list[str]) -> int:

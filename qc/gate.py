@@ -30,6 +30,17 @@ def control_failures(split: str, controls: Mapping[str, Score]) -> Iterator[str]
             )
 
 
+def guesser_failures(guessers: Mapping[str, Score]) -> Iterator[str]:
+    """A guesser that needs no knowledge is held to a control's bounds."""
+    for name, score in guessers.items():
+        significant = score.p_value is not None and score.p_value < CONTROL_P_VALUE
+        if significant and score.accuracy - score.chance >= CONTROL_MARGIN:
+            yield (
+                f"{name} needs no knowledge but is right in {score.accuracy:.1%} of the items, against "
+                f"{score.chance:.1%} by chance, p = {score.p_value:.2g}"
+            )
+
+
 def giveaway_failures(
     config: str, scores: Mapping[str, Score], fields: Collection[str], classes: Mapping[str, int]
 ) -> Iterator[str]:

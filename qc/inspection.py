@@ -1,6 +1,7 @@
 """The statistics of one table of questions, whether it is a config of ours or someone else's."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
@@ -15,6 +16,8 @@ from bioblind.qc.shortcuts.search import shortcuts_in, telling_words, whole_entr
 
 MOST_CLASSES = 100
 
+_LONGEST_EXAMPLE = 4000
+
 
 def inspect(
     items: pl.DataFrame, shown: pl.DataFrame, texts: Sequence[str], findings: pl.DataFrame, *, purpose: str, sample: int
@@ -23,7 +26,7 @@ def inspect(
 
     `texts` are the fields that a model reads. Shortcuts are scored on the first `sample` items, if any.
     """
-    scored = with_enough_of_each_class(items.head(sample).with_row_index("row"))
+    scored = scored_rows(items, sample)
     fields = shown[scored["row"]] if sample else shown
     key = AnswerKey.of(scored["label"], scored["group"])
     scores, words = {}, {}
@@ -46,6 +49,11 @@ def inspect(
     )
 
 
+def scored_rows(items: pl.DataFrame, sample: int) -> pl.DataFrame:
+    """Those on which `inspect` scores the shortcuts, with their place among the items as `row`."""
+    return with_enough_of_each_class(items.head(sample).with_row_index("row"))
+
+
 def best_first(scores: Mapping[str, Score]) -> dict[str, Score]:
     return dict(sorted(scores.items(), key=lambda pair: -pair[1].balanced_accuracy))
 
@@ -54,9 +62,16 @@ def leaks_of(findings: pl.DataFrame, examples: int) -> dict[str, Leaks]:
     leaks = {}
     for kind in (IDENTITY, LABEL_TERMS):
         found = findings.filter(kind=kind).drop("kind")
-        listed = [Leak(**row) for row in found.head(examples).iter_rows(named=True)]
+        listed = [Leak(**{**row, "text": _around(row)}) for row in found.head(examples).iter_rows(named=True)]
         leaks[kind] = Leaks(items=found["item_id"].n_unique(), examples=listed)
     return leaks
+
+
+def _around(finding: Mapping[str, Any]) -> str:
+    """A long text is cut to the stretch around the first match."""
+    text: str = finding["text"]
+    start = max(0, text.find(finding["matches"][0]) - _LONGEST_EXAMPLE // 2) if len(text) > _LONGEST_EXAMPLE else 0
+    return text[start : start + _LONGEST_EXAMPLE]
 
 
 def class_counts(labels: pl.Series, known: Iterable[str] = ()) -> dict[str, int]:

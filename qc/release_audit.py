@@ -77,7 +77,7 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
 def _key_of(release: Release) -> pl.DataFrame:
     columns = release.manifest.task.columns
     gene = columns.gene or "item_id"
-    needed = {"item_id", "label", "group", gene, *filter(None, [columns.swapped_gene, columns.choice_sizes])}
+    needed = {"item_id", "label", "group", gene, *filter(None, [columns.swapped_gene])}
     return release.rows(ANSWERS, TEST, sorted(needed)).with_columns(pl.col(gene).alias(GENE))
 
 

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from bioblind._core.settings import Strict
 from bioblind._dataset.conventions import KEY_COLUMNS
 from bioblind._genes.masking import Unit
-from bioblind._io.tables import header_key
+from bioblind._io.tables.layout import header_key
 from bioblind.redaction.policy import Phrase
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -23,7 +23,19 @@ Texts = Annotated[list[Text], BeforeValidator(_as_list)]
 
 _OUR_COLUMNS = {
     *KEY_COLUMNS,
-    *("id", "prompt", "canary", "answer", "gene", "gene_key", "gene_id", "swapped_gene", "name", "aliases", "widened"),
+    *(
+        "id",
+        "prompt",
+        "canary",
+        "answer",
+        "gene",
+        "catalogue_id",
+        "gene_id",
+        "swapped_gene",
+        "name",
+        "aliases",
+        "widened",
+    ),
     *("in_matched", "config", "run", "model", "prediction", "response", "confidence", "correct", "outcome", "place"),
     *("row", "rank", "len", "crowd", "usable", "strict", "remark", "row_position", "majority"),
 }

@@ -10,8 +10,8 @@ from bioblind._core.progress import log
 from bioblind._genes.evidence import can_look_up
 from bioblind._io.foreign import PLACE, read_file
 from bioblind._io.lists import names_in, text_in
-from bioblind._io.tables import Layout
 from bioblind._io.tables.cells import LINE, as_classes, require_no_dates, spelt_alike
+from bioblind._io.tables.layout import Layout
 from bioblind._snapshots.pinning import Snapshot
 from bioblind.builders.table.recipe import Recipe
 

@@ -1,6 +1,6 @@
 """report.json: what the checks found."""
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -20,6 +20,8 @@ class Score(Record):
     method: str
     folds: str
     p_value: float | None = None
+    credit: Any = Field(default=None, exclude=True, repr=False)
+    """For each item, from 0 to 1. It is not stored."""
 
 
 class Leak(Record):
@@ -113,6 +115,17 @@ class Example(Record):
     texts: dict[str, str]
 
 
+class Kept(Record):
+    """The subset of a table on which the shortcuts are at chance."""
+
+    items: int
+    lost: int
+    passed: bool
+    """By a fresh check. If not, nothing was written."""
+    failures: list[str]
+    shortcuts: dict[str, Score]
+
+
 class Report(Record):
     title: str
     digest: str | None = None
@@ -129,6 +142,11 @@ class Report(Record):
     legitimate: dict[str, str] = Field(default_factory=dict)
     splits: dict[str, SplitReport]
     configs: dict[str, ConfigReport]
+    repeats: dict[str, list[str]] = Field(default_factory=dict)
+    """In a table, the rows with each kind of repeat."""
+    items_right: dict[str, list[str]] = Field(default_factory=dict)
+    """In a table, the rows that each shortcut gets right."""
+    kept: Kept | None = None
     funnel: Funnel | None = None
     tables: dict[str, list[dict[str, int | str]]] = Field(default_factory=dict)
     examples: list[Example] = Field(default_factory=list)

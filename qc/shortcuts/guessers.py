@@ -7,10 +7,12 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from bioblind._core.intervals import Codes
+from bioblind._core.intervals import Codes, Floats
 from bioblind.qc.shortcuts.folds import codes, held_out
 
 _WORD = r"\p{L}+|\d+|[^\w\s]"
+_MOST_WORDS = 20_000  # a model keeps several numbers for each word and class
+_FEWEST_RANGES = 8
 
 
 def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = False) -> Codes:
@@ -29,6 +31,21 @@ def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = Fals
         tie_break = class_sizes / (len(labels) * classes + 1)  # below 1, so it only decides ties and unseen values
         scores = training / class_sizes.clip(min=1) if balanced else training + tie_break
         guesses[guessed] = scores.argmax(axis=1)[values[guessed]]
+    return guesses
+
+
+def by_thresholds(labels: Codes, numbers: Floats, folds: Codes) -> Codes:
+    """A small decision tree, for which a missing number is a value of its own."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    is_stated = np.isfinite(numbers)
+    guesses = np.zeros_like(labels)
+    for training, guessed in held_out(folds):
+        if len(known := np.unique(numbers[training & is_stated])):
+            # The tree works in single precision, which cannot tell 1e-50 from 1e-60. It can tell their ranks.
+            ranks = np.where(is_stated, np.interp(numbers, known, np.arange(len(known))), -1)[:, None]
+            tree = DecisionTreeClassifier(max_leaf_nodes=max(_FEWEST_RANGES, 2 * (labels.max() + 1)), random_state=0)
+            guesses[guessed] = tree.fit(ranks[training], labels[training]).predict(ranks[guessed])
     return guesses
 
 
@@ -60,6 +77,9 @@ class Words:
         words = texts.fill_null("").str.to_lowercase().str.extract_all(_WORD).list.unique()
         pairs = pl.DataFrame({"word": words}).with_row_index("row").explode("word").drop_nulls()
         pairs = pairs.filter(pl.len().over("word") >= fewest_texts)
+        if fewest_texts > 1 and pairs["word"].n_unique() > _MOST_WORDS:
+            commonest = pairs.group_by("word").len().top_k(_MOST_WORDS, by=["len", "word"])
+            pairs = pairs.join(commonest, on="word", how="semi")
         vocabulary = pairs["word"].unique().sort().to_list()
         cells = (pairs["row"].to_numpy(), codes(pairs["word"]))
         shape = (texts.len(), max(1, len(vocabulary)))

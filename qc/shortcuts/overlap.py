@@ -14,6 +14,7 @@ NEAR_SAMPLE = 20_000
 
 _NEIGHBOURS = 2
 _EXAMPLES = 5
+_END_CHARACTERS = 1500
 
 
 def duplicates(rows: pl.DataFrame, fields: Sequence[str], content: pl.Series) -> Duplicates:
@@ -74,7 +75,12 @@ def _whole_groups(rows: pl.DataFrame, most: int) -> pl.DataFrame:
 
 def _texts(rows: pl.DataFrame, fields: Sequence[str]) -> pl.DataFrame:
     shown = (pl.col(name).replace("", None) for name in fields)
-    return rows.select("item_id", "label", text=pl.concat_str(shown, separator=" | ", ignore_nulls=True))
+    text = pl.concat_str(shown, separator=" | ", ignore_nulls=True)
+    # Comparing two texts takes the product of their lengths, so a long one stands as its two ends.
+    ends = pl.concat_str(text.str.head(_END_CHARACTERS), text.str.tail(_END_CHARACTERS), separator=" \u2026 ")
+    return rows.select(
+        "item_id", "label", text=pl.when(text.str.len_chars() > 2 * _END_CHARACTERS).then(ends).otherwise(text)
+    )
 
 
 def _pair(rows: pl.DataFrame, fields: Sequence[str], positions: Sequence[int]) -> Pair:

@@ -9,7 +9,7 @@ import polars as pl
 from bioblind._core.intervals import Codes, Floats, interval_around, margin_of_error
 from bioblind.qc.report.records import Score
 from bioblind.qc.shortcuts.folds import FOLDS, assign_folds, codes
-from bioblind.qc.shortcuts.guessers import Words, contingency_table, look_up
+from bioblind.qc.shortcuts.guessers import Words, by_thresholds, contingency_table, look_up
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class AnswerKey:
     def bag_of_words(self, words: Words) -> Score:
         return self.score(words.naive_bayes(self.labels, self.group_folds), "words")
 
+    def thresholds(self, numbers: pl.Series) -> Score:
+        return self.score(
+            by_thresholds(self.labels, numbers.cast(pl.Float64).to_numpy(), self.group_folds), "thresholds"
+        )
+
     def control(self, values: Codes) -> Score:
         """For something that should carry no signal. The p-value is that of a chi-squared test of independence."""
         from scipy.stats import chi2_contingency
@@ -52,17 +57,16 @@ class AnswerKey:
         p_value = chi2_contingency(table[table.any(axis=1)]).pvalue
         return self.lookup(values, balanced=True).model_copy(update={"p_value": float(f"{p_value:.3g}")})
 
-    def rule(self, guesses: pl.Series) -> Score:
-        """For guesses that needed no training, given as labels."""
-        return self.score(self.coded(guesses), "rule", "none")
-
     def coded(self, labels: pl.Series) -> Codes:
         """A label that no item has gets a code that none has."""
         return labels.replace_strict(self.names, range(len(self.names)), default=-1, return_dtype=pl.Int64).to_numpy()
 
     def score(self, guesses: Codes, method: str, folds: str | None = None) -> Score:
-        """`guesses` may have a row for each repeat. The intervals leave out the noise of training."""
-        right = np.atleast_2d(self.labels == guesses).mean(axis=0)
+        """`guesses` may have a row for each repeat."""
+        return self.score_credit(np.atleast_2d(self.labels == guesses).mean(axis=0), method, folds)
+
+    def score_credit(self, right: Floats, method: str, folds: str | None = None) -> Score:
+        """`right` is each item's credit, from 0 to 1. The intervals leave out the noise of training."""
         class_sizes = np.bincount(self.labels)
         recalls = np.bincount(self.labels, right) / class_sizes
         accuracy, balanced = float(right.mean()), float(recalls.mean())
@@ -74,6 +78,7 @@ class AnswerKey:
             balanced_accuracy_ci95=self._interval(balanced, share_in_balanced),
             chance=rounded(1 / len(recalls)),
             method=method,
+            credit=right,
             folds=folds or ("plain" if self.groups is None else "group"),
         )
 

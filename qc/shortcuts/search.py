@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from bioblind._core.intervals import Codes
+from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind.qc.leaks.masks import mask_count
 from bioblind.qc.report.records import Score
 from bioblind.qc.shortcuts.folds import FOLDS, binned, codes
@@ -17,6 +18,8 @@ WORDS = " (words)"
 
 _TELLING_WORDS = 8
 _MANY_VALUES = 20
+_LONGEST_NUMBER = 40
+_LEAST_SHARE_OF_NUMBERS = 0.9
 
 
 def with_enough_of_each_class(rows: pl.DataFrame) -> pl.DataFrame:
@@ -32,8 +35,9 @@ def shortcuts_in(shown: pl.DataFrame, key: AnswerKey, position: pl.Series, texts
         if field.n_unique() > 1:
             scores |= _field_scores(field, key)
     text = whole_entries(shown, texts)
-    counts = {"text_length": text.str.len_chars(), "mask_count": mask_count(text), "row_position": position}
+    counts = {"mask_count": mask_count(text), "row_position": position}
     overall = {name: key.lookup(binned(numbers), by_group=True) for name, numbers in counts.items()}
+    overall["text_length"] = key.thresholds(text.str.len_chars())
     return {**overall, "bag_of_words": key.bag_of_words(Words.of(text)), **scores}
 
 
@@ -43,19 +47,28 @@ def whole_entries(shown: pl.DataFrame, fields: Sequence[str]) -> pl.Series:
 
 def _field_scores(field: pl.Series, key: AnswerKey) -> dict[str, Score]:
     """The guesser follows from the field alone. The better of two would score above chance on noise."""
-    numbers = field.cast(pl.Float64, strict=False)
-    is_number = numbers.null_count() == field.null_count()
+    numbers = _as_measurements(field)
     has_many_values = field.n_unique() > _MANY_VALUES
-    values = binned(numbers) if has_many_values and is_number else codes(field)
+    values = codes(field)
 
-    scores = {field.name: key.lookup(values, by_group=True)}
-    if has_many_values and not is_number:
+    if has_many_values and numbers is not None:
+        scores = {field.name: key.thresholds(numbers)}
+    else:
+        scores = {field.name: key.lookup(values, by_group=True)}
+    if has_many_values and numbers is None:
         # A lookup learns nothing from a text that no other group has.
         name = field.name + WORDS if _mostly_recurs(values, key.groups) else field.name
         scores[name] = key.bag_of_words(Words.of(field))
     if key.groups is not None and _is_constant_within(key.groups, values):
         scores[field.name + PLAIN_FOLDS] = key.lookup(values)  # folds by group would hide it
     return scores
+
+
+def _as_measurements(field: pl.Series) -> pl.Series | None:
+    """None unless nearly all that is not marked as missing is a number. The rest ("<0.01") counts as missing."""
+    stated = field.to_frame("cell").filter(~is_marked_missing(pl.col("cell"))).height
+    numbers = as_numbers(field.str.head(_LONGEST_NUMBER)).fill_nan(None)
+    return numbers if numbers.count() >= max(1, _LEAST_SHARE_OF_NUMBERS * stated) else None
 
 
 def _mostly_recurs(values: Codes, groups: Codes | None) -> bool:
@@ -69,9 +82,11 @@ def _is_constant_within(groups: Codes, values: Codes) -> bool:
 
 def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
     """For each label, the words that are most over-represented in it, by their standardised residual."""
-    members = np.eye(len(key.names))[key.labels]
-    observed = (words.matrix.T @ members)[: len(words.vocabulary)]
-    expected = observed.sum(axis=1, keepdims=True) * members.mean(axis=0)
+    from scipy.sparse import eye
+
+    members = eye(len(key.names), format="csr")[key.labels]
+    observed = (words.matrix.T @ members).toarray()[: len(words.vocabulary)]
+    expected = observed.sum(axis=1, keepdims=True) * np.bincount(key.labels) / len(key.labels)
     residuals = ((observed - expected) / np.sqrt(expected)).round(6)
     return {
         label: [words.vocabulary[at] for at in np.argsort(-column, kind="stable")[:_TELLING_WORDS] if column[at] > 2]

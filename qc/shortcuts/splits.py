@@ -10,20 +10,24 @@ from bioblind._release.reader import Release
 from bioblind.qc.blinding.honest import HONEST_READER, honest_reader
 from bioblind.qc.published import POSITION, SAMPLE, View, beside
 from bioblind.qc.report.records import Score
-from bioblind.qc.shortcuts.choices import option_guesses
+from bioblind.qc.shortcuts.choices import Choices
 from bioblind.qc.shortcuts.folds import binned, codes
 from bioblind.qc.shortcuts.scores import AnswerKey
-from bioblind.qc.shortcuts.search import shortcuts_in
+from bioblind.qc.shortcuts.search import shortcuts_in, whole_entries
 
 _MOST_VALUES_IN_A_MIX = 25
 
 
 def declared_baselines(release: Release, split: str) -> dict[str, Score]:
-    """The majority, and a lookup on each column that the dataset names, over all of the split's items."""
-    names = release.manifest.checks.baselines
-    rows = _with_columns(release, split, names)
+    """What every config shares: the majority, a lookup on each column that the dataset names, and the options."""
+    task, names = release.manifest.task, release.manifest.checks.baselines
+    choices, sizes = task.columns.choices, task.columns.choice_sizes
+    rows = _with_columns(release, split, list(dict.fromkeys(filter(None, [*names, choices, sizes]))))
     key = AnswerKey.of(rows["label"], rows["group"])
-    return {"majority": key.majority(), **{name: key.lookup(codes(rows[name])) for name in names}}
+    scores = {"majority": key.majority(), **{name: key.lookup(codes(rows[name])) for name in names}}
+    if choices:
+        scores |= _choices(rows, rows[choices], task).from_the_options(rows[sizes] if sizes else None)
+    return scores
 
 
 def controls(release: Release, split: str) -> dict[str, Score]:
@@ -52,16 +56,15 @@ def config_baselines(view: View, task: Task, known: Mapping[str, Score] | None =
     scores = dict(known or shortcuts_in(sample.texts, key, sample.items[POSITION], sample.texts.columns))
     if task.columns.gene:
         scores[HONEST_READER] = honest_reader(sample, task)
-    if task.columns.choices:
-        scores |= _option_scores(view, task.columns.choices, task)
+    if choices := task.columns.choices:
+        entries = whole_entries(view.texts, view.texts.drop(choices).columns)
+        scores |= _choices(view.items, view.fields[choices], task).from_the_question(entries)
     return scores
 
 
-def _option_scores(view: View, choices: str, task: Task) -> dict[str, Score]:
-    key = AnswerKey.of(view.items["label"], view.items["group"])
-    sizes = view.items[task.columns.choice_sizes] if task.columns.choice_sizes else None
-    positions = option_guesses(view.fields, choices, view.fields.columns, sizes)
-    return {name: key.rule(pl.Series(task.labels).gather(chosen)) for name, chosen in positions.items()}
+def _choices(items: pl.DataFrame, options: pl.Series, task: Task) -> Choices:
+    places = items["label"].replace_strict(task.labels, range(len(task.labels)), default=0).to_numpy()
+    return Choices(options, places, AnswerKey.of(items["label"], items["group"]))
 
 
 def _with_columns(release: Release, split: str, names: Sequence[str]) -> pl.DataFrame:

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from bioblind._core.errors import InputError, listing
-from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE
+from bioblind._io.tables.layout import Layout
 from bioblind._release.reader import Release
 from bioblind.qc.spotcheck.reviews import ACCEPTED, VERDICTS, Sheet, Verdict, question_ids
 from bioblind.qc.spotcheck.sampling import sample_items, side_by_side

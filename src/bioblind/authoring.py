@@ -10,7 +10,8 @@ from bioblind._dataset.task import Checks, Columns, RecallTest, Reply, Task
 from bioblind._genes.declaring import gene_dataset
 from bioblind._genes.masking import GenePolicy
 from bioblind._genes.question import GeneQuestion
-from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables import read_table
+from bioblind._io.tables.layout import Layout
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources import Download, Source
 from bioblind.redaction.blinding import Blinder

@@ -7,8 +7,9 @@ from openpyxl import Workbook
 
 from bioblind import InputError
 from bioblind._io import files as _files
-from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import with_integers
+from bioblind._io.tables.layout import Layout
 
 LAYOUT = Layout("a table of genes", {"id": ["Gene ID"], "name": ["name"]}, {"note": ["note"]})
 CLEAN = 'Gene ID,name\n1,"café, au lait"\n2,nan\n'

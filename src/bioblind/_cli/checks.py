@@ -27,10 +27,18 @@ def audit(
     out: Annotated[Path, typer.Option(help="The folder for report.json and report.html.")] = Path("bioblind-audit"),
     text: Annotated[list[str] | None, _column("What the model reads. Repeatable.")] = None,
     label: Annotated[str | None, _column("The answer.")] = None,
+    choices: Annotated[list[str] | None, _column("An option, or a list of them all. Repeatable.")] = None,
+    answer_as: Annotated[
+        str | None, typer.Option(help="If the label is ambiguous: letter, text, from-0, from-1 or column.")
+    ] = None,
     identity: Annotated[list[str] | None, _column("Values that must not occur in the text. Repeatable.")] = None,
     feature: Annotated[list[str] | None, _column("To be scored as a shortcut. Repeatable.")] = None,
     group: Annotated[str | None, _column("Rows that share it stay in one fold.")] = None,
     lexicon: Annotated[Path | None, typer.Option(help="Label language, a word or phrase on each line.")] = None,
+    hgnc: Annotated[Path | None, typer.Option(help="HGNC's complete set, to look for aliases too.")] = None,
+    keep: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the rows on which the shortcuts are at chance.")
+    ] = None,
     config: Annotated[str | None, typer.Option(help="A Hub dataset's config.")] = None,
     split: Annotated[str | None, typer.Option(help="A Hub dataset's split.")] = None,
     as_json: Json = False,
@@ -38,7 +46,7 @@ def audit(
     """Look for leaks and shortcuts in a release or in your own table. Exits 1 if there are any."""
 
     def audited() -> "bioblind.Audit":
-        if not any((text, label, identity, feature, group, lexicon, config, split)):
+        if not any((text, label, identity, feature, group, lexicon, config, split, choices, answer_as, hgnc, keep)):
             return bioblind.audit(subject, out)
         if not text or not label:
             raise bioblind.InputError("To audit a table, give both --text and --label.")
@@ -53,6 +61,10 @@ def audit(
             lexicon=lexicon,
             config=config,
             split=split,
+            choices=choices or (),
+            answer_as=answer_as,
+            hgnc=hgnc,
+            keep=keep,
         )
 
     run(audited, views.audit, as_json, document=lambda result: {**result.report, "page": result.page})

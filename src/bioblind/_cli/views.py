@@ -1,12 +1,13 @@
 """Results as people read them in a terminal."""
 
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.table import Table
 
 from bioblind._cli.running import console, literal
+from bioblind._core.errors import listing
 
 if TYPE_CHECKING:
     from bioblind import Audit, Build, Diff, Fetch, Publication, Rebuild, SpotCheck, SpotCheckSheet, Verification
@@ -107,11 +108,28 @@ def audit(result: "Audit") -> None:
             say(f"{name}, on {split}: {found['meaning']}")
     if report["recall_test"]:
         say(report["recall_test"])
-    scores = sorted(report["shortcuts"].items(), key=lambda pair: -pair[1]["balanced_accuracy"])
-    rows = [(name, f"{score['accuracy']:.1%}", f"{score['balanced_accuracy']:.1%}") for name, score in scores]
-    if rows:
-        table(["Guess from", "Accuracy", "Balanced accuracy"], rows)
+    for kind, places in report["repeats"].items():
+        if places:
+            say(f"{kind.replace('_', ' ').capitalize()}: {len(places):,} rows ({listing(places, 4)}).")
+    _shortcuts(report["shortcuts"])
+    if kept := report["kept"]:
+        if kept["passed"]:
+            share = kept["lost"] / report["items"]
+            say(
+                f"Kept {kept['items']:,} rows and lost {kept['lost']:,} ({share:.1%}). With fresh folds they pass:",
+                "bold",
+            )
+            _shortcuts(kept["shortcuts"])
+        else:
+            say(f"No subset was written. {'. '.join(kept['failures'])}.", "bold red")
     say(f"Report: {result.page}")
+
+
+def _shortcuts(scores: Mapping[str, Mapping[str, Any]]) -> None:
+    best_first = sorted(scores.items(), key=lambda pair: -pair[1]["accuracy"])
+    figures = ("accuracy", "balanced_accuracy", "chance")
+    if rows := [(name, *(f"{score[figure]:.1%}" for figure in figures)) for name, score in best_first]:
+        table(["Guess from", "Accuracy", "Balanced accuracy", "Chance"], rows)
 
 
 def sheet(result: "SpotCheckSheet") -> None:

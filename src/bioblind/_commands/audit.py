@@ -5,28 +5,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
-from bioblind._core.errors import InputError
+from bioblind._commands.table_input import NamedColumns, table_items
+from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
 from bioblind._dataset.rules import Rules
-from bioblind._io.foreign import PLACE, read_file_or_dataset
+from bioblind._io.foreign import read_file_or_dataset, read_whole
 from bioblind._io.staging import staged_files
-from bioblind._io.tables import Layout
-from bioblind._io.tables.cells import spelt_alike
 from bioblind._io.text import lines_of, text_blocks
+from bioblind._io.writing import TABLE_SUFFIXES, write_rows
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import NAMES, ORIGINALS, REVIEWS, tables
 from bioblind._snapshots.pinning import PathArgument
-from bioblind.qc import table_audit
-from bioblind.qc.inspection import MOST_CLASSES
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.release_audit import audit_release, scanner_for
 from bioblind.qc.report.page import write_report
 from bioblind.qc.report.records import Report
 from bioblind.qc.spotcheck.reviews import open_faults
-from bioblind.qc.table_audit import TableColumns
+from bioblind.qc.tables.checks import check_table
+from bioblind.qc.tables.subset import kept_subset
 
 DEFAULT_FOLDER = "bioblind-audit"
 
@@ -73,47 +70,69 @@ def audit_table(
     lexicon: PathArgument | None = None,
     config: str | None = None,
     split: str | None = None,
+    choices: str | Sequence[str] = (),
+    answer_as: str | None = None,
+    hgnc: PathArgument | None = None,
+    keep: PathArgument | None = None,
 ) -> Audit:
     """Audit a CSV, spreadsheet, JSON Lines or Parquet file, or a Hub dataset given as OWNER/NAME[@REVISION].
 
-    `text` names the columns that a model reads, and `identity` those whose values must not occur in them. Each of
-    `features` is scored as a shortcut. `group` keeps related rows in one fold. `lexicon` is a file of label language.
+    `text` names the columns that a model reads, and `identity` those whose values must not occur in them, nor with
+    `hgnc` their aliases. Each of `features` is scored as a shortcut. `group` keeps related rows in one fold. `lexicon`
+    is a file of label language. `choices` are the options of multiple choice, and `answer_as` says how the label
+    names one, where that is ambiguous. `keep` is a new file for the rows on which the shortcuts are at chance.
     """
     require_outside_a_release(Path(out))
-    texts, identities, shortcuts = (
-        [n] if isinstance(n, str) else list(dict.fromkeys(n)) for n in (text, identity, features)
+    named = NamedColumns(
+        texts=_listed(text),
+        label=label,
+        choices=_listed(choices),
+        identities=_listed(identity),
+        features=_listed(features),
+        group=group,
     )
-    if not texts:
+    if not named.texts:
         raise InputError("Name at least one column of text, with --text.")
-    words = Lexicon()
-    if lexicon is not None:
-        words = Lexicon.parse(line for block in text_blocks(Path(lexicon)) for line in lines_of(block))
-        if not words.entries:
-            raise InputError(f"{lexicon}: expected a word or phrase on each line, found none.")
-    columns = list(dict.fromkeys([*texts, label, *identities, *shortcuts, *filter(None, [group])]))
-    # Numbered, because the table may have a column with one of our own names.
-    layout = Layout("a table", {str(n): [name] for n, name in enumerate(columns)}, advice="Check the names given.")
-    read = read_file_or_dataset(str(table), layout, config, split)
-    rows, places = pl.DataFrame({name: read[str(n)] for n, name in enumerate(columns)}), read[PLACE]
-    if rows.is_empty():
-        raise InputError(f"{table}: the table has no rows.")
-    if (unlabelled := places.filter(rows[label].is_null())).len():
-        raise InputError(
-            f"{table}, {unlabelled[0]}: {label} is empty, in {unlabelled.len():,} rows. Fill or remove them."
-        )
-    if empty := [name for name in [*texts, *identities] if rows[name].null_count() == rows.height]:
-        raise InputError(f"{table}: the column {empty[0]!r} is empty in every row, so nothing could be found with it.")
-    # Labels that differ only in case are one class, under its first spelling.
-    rows = rows.with_columns(pl.col(label).first().over(pl.col(label).str.to_lowercase()))
-    rows = rows.with_columns(
-        spelt_alike(rows[name]) for name in {*shortcuts, group or label} - {label, *texts, *identities}
-    )
-    if (classes := rows[label].n_unique()) > MOST_CLASSES:
-        raise InputError(f"{table}: expected classes in {label!r}, found {classes:,} values. Is it the right column?")
-    log.info("Auditing %s rows", f"{rows.height:,}")
-    parts = TableColumns(texts=texts, label=label, identities=identities, features=shortcuts, group=group)
-    report = table_audit.audit_table(Path(table).name, rows, places, parts, words)
+    if (hgnc is not None and not named.identities) or (answer_as is not None and not named.choices):
+        raise InputError("--hgnc needs --identity, and --answer-as needs --choices.")
+    if keep is not None:
+        _require_new_table(Path(keep))
+    words = _lexicon(lexicon)
+    read = read_file_or_dataset(str(table), named.layout, config, split)
+    items, unchecked = table_items(read, named, str(table), answer_as, None if hgnc is None else Path(hgnc))
+    log.info("Auditing %s rows", f"{read.height:,}")
+    report = check_table(Path(table).name, items, words)
+    report = report.model_copy(update={"unchecked": [*report.unchecked, *unchecked]})
+    if keep is not None:
+        log.info("Looking for a subset on which the shortcuts are at chance")
+        kept, positions = kept_subset(items, words)
+        report = report.model_copy(update={"kept": kept})
+        if kept.passed:
+            headers, rows = read_whole(str(table), named.layout, config, split)
+            with staged_files(Path(keep).parent) as folder:
+                write_rows(headers, [rows[at] for at in positions], folder / Path(keep).name)
     return _written(report, Path(out))
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(dict.fromkeys(names))
+
+
+def _require_new_table(path: Path) -> None:
+    require_outside_a_release(path.parent)
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(f"{path}: expected a name that ends in one of {listing(TABLE_SUFFIXES)}.")
+    if path.exists():
+        raise InputError(f"{path} exists, and is never overwritten. Choose another name for --keep.")
+
+
+def _lexicon(path: PathArgument | None) -> Lexicon:
+    if path is None:
+        return Lexicon()
+    words = Lexicon.parse(line for block in text_blocks(Path(path)) for line in lines_of(block))
+    if not words.entries:
+        raise InputError(f"{path}: expected a word or phrase on each line, found none.")
+    return words
 
 
 def _written(report: Report, out: Path) -> Audit:

@@ -28,24 +28,25 @@ def has_catalogue(snapshot: Snapshot) -> bool:
 
 
 def look_up_genes(given: pl.Series, snapshot: Snapshot) -> pl.DataFrame:
-    """For each distinct `given` spelling that means one gene: `gene_key`, `gene_id`, `symbol`, `name`, and the lists
-    `symbols`, `full_names` and `uniprot_ids`. Without a catalogue, each spelling is a gene with no other name.
+    """A row for each distinct `given` spelling that means one gene. Without a catalogue, each is a gene of its own.
+
+    It has `catalogue_id`, `gene_id`, `symbol`, `name`, and the lists `symbols`, `full_names` and `uniprot_ids`.
     """
     spellings = given.drop_nulls().unique().sort().to_frame("given")
     if not has_catalogue(snapshot):
         symbol = pl.col("given").first().over(pl.col("given").str.to_uppercase())
-        return spellings.with_columns(gene_key=symbol, gene_id=pl.lit(None, pl.Int64), symbol=symbol).with_columns(
+        return spellings.with_columns(catalogue_id=symbol, gene_id=pl.lit(None, pl.Int64), symbol=symbol).with_columns(
             name=pl.lit(""), symbols=pl.concat_list("symbol"), full_names=_NONE, uniprot_ids=_NONE
         )
     records = pl.concat(_records(spellings["given"], snapshot))
-    records = records.with_columns(gene_key=pl.coalesce(pl.col("gene_id").cast(pl.String), "symbol"))
-    genes = records.group_by("gene_key", maintain_order=True).agg(
+    records = records.with_columns(catalogue_id=pl.coalesce(pl.col("gene_id").cast(pl.String), "symbol"))
+    genes = records.group_by("catalogue_id", maintain_order=True).agg(
         pl.col("gene_id", "symbol", "name").first(),
         _merged(pl.concat_list("symbol", "previous", "aliases")).alias("symbols"),
         _merged(pl.col("full_names")),
         _merged(pl.col("uniprot_ids")),
     )
-    return _resolved(spellings, records).join(genes, on="gene_key").with_columns(pl.col("name").fill_null(""))
+    return _resolved(spellings, records).join(genes, on="catalogue_id").with_columns(pl.col("name").fill_null(""))
 
 
 def _merged(lists: pl.Expr) -> pl.Expr:
@@ -90,9 +91,9 @@ def _resolved(spellings: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
     given, known = pl.col("given"), pl.col("known")
     candidates = []
     for order, column in enumerate(["symbol", "symbol", "ids", "previous", "aliases"]):
-        listed = records.select("gene_key", known=pl.concat_list(column)).explode("known")
+        listed = records.select("catalogue_id", known=pl.concat_list(column)).explode("known")
         sides = (given, known) if order == 0 else (given.str.to_uppercase(), known.str.to_uppercase())
         fitting = spellings.join(listed, left_on=sides[0], right_on=sides[1])
-        candidates.append(fitting.select("given", "gene_key", order=order))
+        candidates.append(fitting.select("given", "catalogue_id", order=order))
     first = pl.concat(candidates).filter(pl.col("order") == pl.col("order").min().over("given"))
-    return first.select("given", "gene_key").unique().unique("given", keep="none")
+    return first.select("given", "catalogue_id").unique().unique("given", keep="none")

@@ -41,7 +41,7 @@ def gene_dataset(
     task = Task(
         title=title,
         labels=asked.labels,
-        columns=Columns(gene="gene_key", slices=asked.match_on, swapped_gene="swapped_gene"),
+        columns=Columns(gene="catalogue_id", slices=asked.match_on, swapped_gene="swapped_gene"),
         recall=RecallTest(named="symbol_only"),
     )
 

@@ -54,7 +54,7 @@ def gene_draft(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inpu
     selection = selection.drop("empty_after_redaction", _all_empty([f"redacted {text}" for text in texts]), "gene")
 
     labels = list(asked.labels) or selection.kept["label"].unique().sort().to_list()
-    has_crowds = has_functions and selection.kept["gene_key"].n_unique() >= inputs.options.crowd
+    has_crowds = has_functions and selection.kept["catalogue_id"].n_unique() >= inputs.options.crowd
     crowd = inputs.options.crowd if has_crowds else None
     if has_crowds:
         selection = selection.with_rows(_with_coarse_evidence(selection.kept, terms, functions, masker))
@@ -86,7 +86,7 @@ def _with_genes(rows: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
     known = known.rename({"symbol": "gene", "given": "given gene"})
     items = rows.rename({"gene": "given gene"}).join(known, on="given gene", how="left", maintain_order="left")
     defaults = {"source_id": pl.coalesce("gene", "given gene"), "aliases": pl.lit([], pl.List(pl.String))}
-    group = pl.coalesce("group", "gene_key") if "group" in rows else pl.col("gene_key")
+    group = pl.coalesce("group", "catalogue_id") if "group" in rows else pl.col("catalogue_id")
     return items.with_columns(group=group, **{name: value for name, value in defaults.items() if name not in rows})
 
 
@@ -105,13 +105,13 @@ def _with_texts(
 
 def _one_item_each(items: pl.DataFrame, texts: Sequence[str], labels: Sequence[str], *, has_ids: bool) -> Selection:
     """Without ids, each gene is one item. Rows are sorted, so that the table's order does not decide which stays."""
-    label, content = pl.col("label"), pl.struct("gene_key", *texts)
+    label, content = pl.col("label"), pl.struct("catalogue_id", *texts)
     is_known = label.is_in(labels).fill_null(False) if labels else label.is_not_null()
-    identity = pl.col("source_id" if has_ids else "gene_key")
+    identity = pl.col("source_id" if has_ids else "catalogue_id")
     return (
         Selection.of(items.sort("source_id", *texts, "label", "given gene", "group"))
         .drop("no_gene", pl.col("given gene").is_null())
-        .drop("unknown_gene", pl.col("gene_key").is_null(), "given gene")
+        .drop("unknown_gene", pl.col("catalogue_id").is_null(), "given gene")
         .drop("no_id", pl.col("source_id").is_null(), "gene")
         .drop("other_label", ~is_known, "label")
         .drop("empty_text", _all_empty(texts), "gene")
@@ -131,12 +131,12 @@ def _all_empty(columns: Sequence[str]) -> pl.Expr:
 
 def _names_of(items: pl.DataFrame) -> pl.DataFrame:
     """The catalogue's names, and those in the table. An id in place of a symbol is no name."""
-    genes = items.select("gene_key", "given gene", "aliases", "all symbols", "full names").unique()
+    genes = items.select("catalogue_id", "given gene", "aliases", "all symbols", "full names").unique()
     given = pl.concat_list(pl.when(~pl.col("given gene").str.contains(r"^\d+$")).then("given gene"), "aliases")
     lists = {True: pl.concat_list("all symbols", given.list.eval(pl.element().filter(~pl.element().str.contains(" "))))}
     lists[False] = pl.concat_list("full names", given.list.eval(pl.element().filter(pl.element().str.contains(" "))))
     return pl.concat(
-        genes.select(gene="gene_key", name=names, is_symbol=is_symbol).explode("name").drop_nulls().unique()
+        genes.select(gene="catalogue_id", name=names, is_symbol=is_symbol).explode("name").drop_nulls().unique()
         for is_symbol, names in lists.items()
     )
 
@@ -144,14 +144,14 @@ def _names_of(items: pl.DataFrame) -> pl.DataFrame:
 def _with_coarse_evidence(
     items: pl.DataFrame, terms: dict[int, dict[str, str]], functions: FunctionTerms, masker: Masker
 ) -> pl.DataFrame:
-    genes = items.select("gene_key", "gene_id").unique()
+    genes = items.select("catalogue_id", "gene_id").unique()
     widened = [
         functions.widened(terms.get(gene_id, {}).items(), partial(masker.needs_no_mask, gene))
         for gene, gene_id in genes.iter_rows()
     ]
-    genes = genes.select("gene_key", pl.Series("widened", widened, pl.List(pl.String)))
+    genes = genes.select("catalogue_id", pl.Series("widened", widened, pl.List(pl.String)))
     items = items.with_columns(for_each_distinct(masker.redacted, "full name").alias("redacted full name"))
-    return items.join(genes, on="gene_key", maintain_order="left")
+    return items.join(genes, on="catalogue_id", maintain_order="left")
 
 
 def _arrange(
@@ -162,11 +162,11 @@ def _arrange(
     functions: FunctionTerms,
     masker: Masker,
 ) -> pl.DataFrame:
-    items = items.with_columns(swapped_symbols(items, "gene_key", "gene", masker.needs_no_mask))
+    items = items.with_columns(swapped_symbols(items, "catalogue_id", "gene", masker.needs_no_mask))
     if asked.match_on:
         items = items.with_columns(pl.col(asked.match_on).fill_null(""))
         items = items.with_columns(in_matched=matched(items, asked.match_on, labels))
     if crowd is not None:
-        shared = shared_evidence(items, "gene_key", ["widened"], crowd)
+        shared = shared_evidence(items, "catalogue_id", ["widened"], crowd)
         items = items.hstack(shared.select(functions.worded("shared_widened").alias("shared functions")))
     return items

@@ -35,9 +35,11 @@ class Masker:
     def with_texts(self, items: pl.DataFrame, texts: Iterable[str]) -> pl.DataFrame:
         """Adds `redacted <text>` and `blinded <text>` for each."""
         for text in texts:
-            items = items.with_columns(for_each_distinct(self._for_main, "gene_key", text).alias(f"redacted {text}"))
             items = items.with_columns(
-                self._blinder.blind_column("gene_key", f"redacted {text}").alias(f"blinded {text}")
+                for_each_distinct(self._for_main, "catalogue_id", text).alias(f"redacted {text}")
+            )
+            items = items.with_columns(
+                self._blinder.blind_column("catalogue_id", f"redacted {text}").alias(f"blinded {text}")
             )
         return items
 

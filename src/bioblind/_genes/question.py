@@ -61,7 +61,7 @@ def gene_tables(asked: GeneQuestion, labels: Sequence[str], crowd: int | None) -
     return Tables(
         configs,
         splits=[matched] if asked.match_on else [],
-        key=["gene", "gene_key", "swapped_gene", *asked.match_on],
+        key=["gene", "catalogue_id", "swapped_gene", *asked.match_on],
         originals={text: text for text in asked.texts},
     )
 

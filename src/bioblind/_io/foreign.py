@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from pydantic_core import from_json
 from bioblind._core.errors import InputError, listing
 from bioblind._core.limits import MAX_PARQUET_VALUES, MAX_WHOLE_BYTES, require_at_most
 from bioblind._io.files import is_parquet, is_workbook
-from bioblind._io.tables import Layout, column_positions, read_table
+from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE, tidied
+from bioblind._io.tables.layout import Layout, column_positions
 from bioblind._io.text import lines_of, text_blocks, whole_text
 
 PLACE = "place"
@@ -34,8 +36,18 @@ def read_file(path: Path, layout: Layout) -> pl.DataFrame:
         return _chosen(read_parquet(path), layout, str(path))
     if is_json(path):
         return _from_records(json_records(path), layout, path)
-    rows = read_table(path, layout, absent_as_null=False)
+    rows = _as_a_table(path, layout)
     return rows.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
+
+
+def _as_a_table(path: Path, layout: Layout) -> pl.DataFrame:
+    """Columns that are asked for by number are first looked for under those headers."""
+    try:
+        return read_table(path, layout, absent_as_null=False)
+    except InputError:
+        if not all(name.isdecimal() for name, *_ in layout.columns.values()):
+            raise
+    return read_table(path, replace(layout, by_number=True), absent_as_null=False)
 
 
 def is_json(path: Path) -> bool:
@@ -48,11 +60,33 @@ def is_json(path: Path) -> bool:
 def read_file_or_dataset(name: str, layout: Layout, config: str | None, split: str | None) -> pl.DataFrame:
     path, on_hub = Path(name), _ON_THE_HUB.fullmatch(name)
     if path.is_dir() or (on_hub and not path.exists() and not _FILE_ENDING.search(name)):
-        source, revision = (name, None) if path.is_dir() or not on_hub else on_hub.groups()
-        return _chosen(_dataset(source, revision, config, split), layout, name)
+        return _chosen(_named_dataset(name, config, split), layout, name)
     if config or split:
         raise InputError(f"{name} is a file, so it has no configs or splits. Leave out --config and --split.")
     return read_file(path, layout)
+
+
+def read_whole(name: str, layout: Layout, config: str | None, split: str | None) -> tuple[list[str], list[list[Any]]]:
+    """The headers and the rows with every column, in the order in which `read_file_or_dataset` gives them.
+
+    The headers are numbers if the file has none.
+    """
+    path = Path(name)
+    if not path.is_file() or is_parquet(path):
+        frame = read_parquet(path) if path.is_file() else _named_dataset(name, config, split)
+        return frame.columns, [list(row) for row in frame.iter_rows()]
+    if is_json(path):
+        records = [record for _, record in json_records(path)]
+        headers = list(dict.fromkeys(chain.from_iterable(records)))
+        return headers, [[record.get(header) for header in headers] for record in records]
+    frame = _as_a_table(path, replace(layout, reads_all=True)).drop(LINE, *layout.columns)
+    return [column.partition(" ")[2] for column in frame.columns], [list(row) for row in frame.iter_rows()]
+
+
+def _named_dataset(name: str, config: str | None, split: str | None) -> pl.DataFrame:
+    on_hub = None if Path(name).is_dir() else _ON_THE_HUB.fullmatch(name)
+    source, revision = on_hub.groups() if on_hub else (name, None)
+    return _dataset(source, revision, config, split)
 
 
 def read_parquet(path: Path) -> pl.DataFrame:

@@ -66,7 +66,8 @@ def names_in(cell: str) -> list[str]:
         is_list = any(map(_is_symbol, parts)) or not any(" " in part for part in parts)
         words = [word for part in parts if all(map(_is_symbol, part.split())) for word in part.split()]
         listed = [*parts, *words] if is_list else words
-        names += [entry, *(name for name in listed if len(name) > 1 and not name.isdigit())]
+        whole = [] if is_list and " " in entry else [entry]
+        names += [*whole, *(name for name in listed if len(name) > 1 and not name.isdigit())]
     return [name for name in dict.fromkeys(names) if name not in _NO_NAME]
 
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
-from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import with_integers
+from bioblind._io.tables.layout import Layout
 from bioblind._sources import SERVERS, Download, Source
 
 CLINGEN = Source(

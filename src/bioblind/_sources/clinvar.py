@@ -8,8 +8,9 @@ from typing import Generic, TypeVar
 
 import polars as pl
 
-from bioblind._io.tables import Layout, read_batches
+from bioblind._io.tables import read_batches
 from bioblind._io.tables.cells import LINE, compacted, require, tidied, with_integers
+from bioblind._io.tables.layout import Layout
 from bioblind._sources import SERVERS, Download, Source
 from bioblind._sources.clinvar_terms import Vocabulary
 

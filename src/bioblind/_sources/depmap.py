@@ -9,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from bioblind._core.errors import InputError
-from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import require
+from bioblind._io.tables.layout import Layout
 from bioblind._io.tables.matrix import open_grid
 from bioblind._sources import Source
 

@@ -11,7 +11,7 @@ from typing import Literal
 
 import polars as pl
 
-from bioblind._io.tables import Layout
+from bioblind._io.tables.layout import Layout
 from bioblind._sources.ncbi_gene import bulk_source, rows_of_genes
 
 # Some summaries are OMIM's, whose terms do not allow passing them on.

@@ -7,8 +7,9 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._io.files import is_workbook
-from bioblind._io.tables import Layout, read_batches
+from bioblind._io.tables import read_batches
 from bioblind._io.tables.cells import compacted, require, tidied
+from bioblind._io.tables.layout import Layout
 from bioblind._io.text import text_blocks
 from bioblind._sources import SERVERS, Download
 from bioblind._sources.gene_ontology import ONTOLOGY

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
-from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE, require, require_no_dates, with_integers
+from bioblind._io.tables.layout import Layout
 from bioblind._sources import SERVERS, Download, Source
 
 _ARCHIVE = SERVERS["HGNC"] + "/archive/archive/monthly/tsv/hgnc_complete_set_{date}"

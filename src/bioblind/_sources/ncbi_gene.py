@@ -11,8 +11,9 @@ from pydantic import AfterValidator, BaseModel, ValidationError
 
 from bioblind._core.errors import InputError
 from bioblind._core.settings import describe
-from bioblind._io.tables import Layout, read_batches
+from bioblind._io.tables import read_batches
 from bioblind._io.tables.cells import compacted, tidied, with_integers
+from bioblind._io.tables.layout import Layout
 from bioblind._io.text import lines_of, text_blocks
 from bioblind._sources import SERVERS, Download, Source
 

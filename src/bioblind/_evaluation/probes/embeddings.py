@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from bioblind._core.errors import InputError, listing
 from bioblind._io.files import is_parquet, require_small_archive, zip_members
 from bioblind._io.foreign import as_text, read_parquet
-from bioblind._io.tables import header_key
 from bioblind._io.tables.cells import LINE, tidied
+from bioblind._io.tables.layout import header_key
 from bioblind._io.tables.matrix import is_missing, is_number, open_grid
 
 _WHAT = "embeddings: a column of genes, and a column of numbers for each dimension"

@@ -9,8 +9,9 @@ from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import hashed
 from bioblind._evaluation.scoring.advisor import ADVISOR, GRADES, graded
 from bioblind._evaluation.scoring.entries import entries_of
-from bioblind._io.tables import Layout, read_table
+from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE
+from bioblind._io.tables.layout import Layout
 from bioblind._release.reader import Release
 from bioblind.qc.spotcheck.workbook import Column, Form, as_choice
 

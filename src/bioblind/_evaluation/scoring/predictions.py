@@ -13,8 +13,8 @@ from bioblind._evaluation.scoring import batches, logs
 from bioblind._evaluation.scoring.outcomes import STOP_REASON
 from bioblind._io.files import named_after_files
 from bioblind._io.foreign import PLACE, is_json, json_records, read_file
-from bioblind._io.tables import Layout
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
+from bioblind._io.tables.layout import Layout
 
 MODEL, FILE = "model", "file_of_predictions"
 

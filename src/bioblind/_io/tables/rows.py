@@ -72,8 +72,21 @@ def width_of(cells: Sequence[str]) -> int:
 
 
 def separator_of(lines: Sequence[str], fit: Callable[[list[str]], int], among: str = "\t;,") -> str:
-    """The separator under which some line fits best what the table should hold. Of equals, the first."""
-    return max(among, key=lambda mark: max((fit(split(line, mark)) for line in lines), default=0))
+    """The separator under which the lines best fit what the table should hold. Of equals, the first."""
+
+    def best_fits(mark: str) -> list[int]:
+        return sorted((fit(split(line, mark)) for line in lines), reverse=True)
+
+    return max(among, key=best_fits)
+
+
+def has_row_names(header_line: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """R writes a name before each row, and no heading for it. It quotes the header, or else numbers the rows."""
+    rows = [cells for cells in rows if any(cells)]
+    if len(rows) < 2 or any(len(cells) != len(header) + 1 for cells in rows) or not any(cells[-1] for cells in rows):
+        return False
+    names = {cells[0] for cells in rows}
+    return len(names) == len(rows) and (header_line.startswith('"') or all(map(str.isdigit, names)))
 
 
 def split(line: str, delimiter: str) -> list[str]:

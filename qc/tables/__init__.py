@@ -1,0 +1,1 @@
+"""Checking someone else's table, and finding the part of it that holds."""

@@ -1,0 +1,178 @@
+"""The checks on someone else's table."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from bioblind._dataset.conventions import NAMES_SCHEMA
+from bioblind.qc import gate
+from bioblind.qc.inspection import class_counts, inspect, leaks_of, scored_rows
+from bioblind.qc.leaks.lexicon import Lexicon
+from bioblind.qc.leaks.scan import GENE, Scanner
+from bioblind.qc.published import POSITION
+from bioblind.qc.report.records import ConfigReport, Report, Score, SplitReport
+from bioblind.qc.shortcuts.choices import Choices, p_above_chance, spaced_words
+from bioblind.qc.shortcuts.folds import FOLDS, binned, codes
+from bioblind.qc.shortcuts.mask_controls import mask_controls
+from bioblind.qc.shortcuts.scores import AnswerKey, rounded
+from bioblind.qc.shortcuts.search import whole_entries
+from bioblind.qc.tables.items import OPTIONS, TableItems
+
+SAMPLE_ROWS = 50_000
+TABLE = "table"
+LABEL_IN_TEXT = "label_in_text"
+
+_MOST_LISTED = 10_000
+_SHORTEST_TELLING_LABEL = 3
+_FEWEST_ROWS = 30
+
+
+def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
+    findings = leaks_in(table, lexicon)
+    leaks = leaks_of(findings, examples=_MOST_LISTED)
+    items = table.in_hash_order()
+    shown = items.shown
+    fields = shown.with_columns(items.features)
+    inspected = inspect(items.rows, fields, shown.columns, findings, purpose=TABLE, sample=SAMPLE_ROWS)
+    guessers = guessers_of(items)
+    key = AnswerKey.of(items.rows["label"], items.rows["group"])
+    controls, masks = order_controls(items, key), mask_controls(shown, key)
+    # Any one shortcut that is nearly perfect fails a table, since nobody has declared its signal legitimate.
+    gated = {*fields.columns, *inspected.shortcuts}
+    failures = [
+        *gate.leak_failures(leaks),
+        *gate.guesser_failures(guessers),
+        *gate.control_failures("the table", controls),
+        *gate.mask_failures("the table", masks, with_remedy=False),
+        *gate.giveaway_failures("the table", inspected.shortcuts, gated, inspected.scored_classes),
+    ]
+    shortcuts = inspected.shortcuts | guessers
+    classes = class_counts(items.rows["label"])
+    return Report(
+        title=title,
+        passed=not failures,
+        failures=failures,
+        unchecked=list(_unchecked(table, lexicon, inspected)),
+        items=table.rows.height,
+        leaks=leaks,
+        shortcuts=shortcuts,
+        splits={
+            TABLE: SplitReport(
+                items=table.rows.height, classes=classes, shortcuts=guessers, controls=controls, mask_controls=masks
+            )
+        },
+        configs={TABLE: inspected},
+        repeats=repeats_in(table),
+        items_right=_items_right(scored_rows(items.rows, SAMPLE_ROWS), inspected.shortcuts)
+        | _items_right(guessed(items).rows, guessers),
+    )
+
+
+def leaks_in(table: TableItems, lexicon: Lexicon) -> pl.DataFrame:
+    # The texts are renamed, because the table may have a column called `item_id`.
+    shown, item_ids = table.shown, table.rows["item_id"]
+    aliases = {f"text {number}": name for number, name in enumerate(shown.columns)}
+    rows = pl.DataFrame(
+        {"item_id": item_ids, GENE: item_ids, **{alias: shown[name] for alias, name in aliases.items()}}
+    )
+    scanner = Scanner(NAMES_SCHEMA.to_frame() if table.names is None else table.names, lexicon)
+    findings = scanner.scan(rows, list(aliases), blinded=table.names is not None, full_names=True)
+    findings = findings.with_columns(pl.col("field").replace(aliases), config=pl.lit(TABLE))
+    return findings.sort(pl.col("item_id").str.len_bytes(), maintain_order=True)  # "line 9" before "line 10"
+
+
+def guessed(items: TableItems) -> TableItems:
+    """Those on which the guessers are scored."""
+    return items.take(np.arange(min(SAMPLE_ROWS, items.rows.height)))
+
+
+def guessers_of(items: TableItems) -> dict[str, Score]:
+    """The guessers that must be at chance, for items in hash order."""
+    items = guessed(items)
+    rows, questions = items.rows, whole_entries(items.texts, items.texts.columns)
+    if not items.has_options:
+        return _label_in_text(questions, AnswerKey.of(rows["label"], rows["group"]))
+    # A question that is repeated stays in one fold, or a guesser would learn its answer.
+    same_options = pl.col(OPTIONS).list.sort().list.join("\n")
+    groups = rows.select(pl.col("group").first().over(same_options, pl.lit(questions))).to_series()
+    choices = Choices(rows[OPTIONS], rows["answer"].to_numpy(), AnswerKey.of(rows["label"], groups))
+    return choices.from_the_options() | choices.from_the_question(questions)
+
+
+def _label_in_text(texts: pl.Series, key: AnswerKey) -> dict[str, Score]:
+    """Guess among the labels that the text spells, and among all if it spells none."""
+    spaced = spaced_words(texts)
+    spelt = np.array(
+        [
+            spaced.str.contains(words, literal=True).to_numpy() & (len(words.strip()) >= _SHORTEST_TELLING_LABEL)
+            for words in spaced_words(pl.Series(key.names))
+        ]
+    )
+    if len(key.names) < 2 or not spelt.any():
+        return {}
+    spelt[:, ~spelt.any(axis=0)] = True
+    ties = spelt.sum(axis=0).astype(float)
+    credit = spelt[key.labels, np.arange(len(ties))] / ties
+    # By chance, a text's label is any other text's. So a common label that every text spells is no signal.
+    chance = (np.bincount(key.labels) / len(ties)) @ spelt / ties
+    p_value = p_above_chance(credit, chance, ties)
+    score = key.score_credit(credit, "rule", "none")
+    return {LABEL_IN_TEXT: score.model_copy(update={"chance": rounded(chance.mean()), "p_value": p_value})}
+
+
+def order_controls(items: TableItems, key: AnswerKey) -> dict[str, Score]:
+    # Rows that take turns by label have no trend, so the cycle is a control of its own.
+    position = items.rows[POSITION]
+    return {POSITION: key.control(binned(position)), "row_cycle": key.control(codes(position % len(key.names)))}
+
+
+def repeats_in(table: TableItems) -> dict[str, list[str]]:
+    """With options, two rows are the same question if they have the same text and options, in any order."""
+    rows = table.rows.with_columns(question=whole_entries(table.texts, table.texts.columns), right="label")
+    same, kinds = [pl.col("question")], {}
+    if table.has_options:
+        options = pl.col(OPTIONS).list.eval(pl.element().str.strip_chars().filter(pl.element() != ""))
+        rows = rows.with_columns(right=pl.col(OPTIONS).list.get("answer"), offered=options.list.sort().list.join("\n"))
+        same.append(pl.col("offered"))
+        kinds["repeated_options"] = options.list.n_unique() < options.list.len()
+        kinds["same_question_other_options"] = pl.col("offered").n_unique().over("question") > 1
+    kinds["repeated_questions"] = pl.len().over(same) > 1
+    kinds["different_answers"] = pl.col("right").n_unique().over(same) > 1
+    return {kind: rows.filter(is_repeat)["item_id"].to_list() for kind, is_repeat in kinds.items()}
+
+
+def _items_right(rows: pl.DataFrame, scores: Mapping[str, Score]) -> dict[str, list[str]]:
+    """Outright, and not by a share in a tie."""
+    return {
+        name: rows.filter(score.credit == 1).sort(POSITION)["item_id"].head(_MOST_LISTED).to_list()
+        for name, score in scores.items()
+    }
+
+
+def _unchecked(table: TableItems, lexicon: Lexicon, inspected: ConfigReport) -> Iterator[str]:
+    count, classes = table.rows.height, inspected.scored_classes
+    if table.names is None:
+        yield "Identity was not checked: no --identity column was given."
+    elif nameless := count - table.names["gene"].n_unique():
+        yield f"Identity was not checked in {nameless:,} rows, which give no name to look for."
+    if not lexicon.entries:
+        yield "Label language was not checked: no --lexicon was given."
+    if len(classes) < 2:
+        yield "No shortcut could be checked: every row has the same label."
+    elif min(classes.values()) < FOLDS:
+        yield f"No column was checked for giving the label away: that needs two classes with {FOLDS} rows each."
+    elif left_out := min(count, SAMPLE_ROWS) - sum(classes.values()):
+        yield f"The shortcuts leave out {left_out:,} rows, whose classes have fewer than {FOLDS}."
+    if count < _FEWEST_ROWS:
+        yield f"With {count} rows, only a nearly perfect shortcut can be told from chance."
+    if count > SAMPLE_ROWS:
+        yield f"The shortcuts were scored on a sample of {SAMPLE_ROWS:,} rows."
+    methods = {name: score.method for name, score in inspected.shortcuts.items()}
+    for column in [*table.texts, *table.features]:
+        if column.n_unique() == 1:
+            yield f"The column {column.name!r} was not scored: it is the same in every row."
+        elif column.name in table.features and column.is_unique().all() and methods.get(column.name) != "thresholds":
+            yield f"The feature {column.name!r} was scored only by its words: no two rows share a value."
+    if empty := table.texts.filter(pl.all_horizontal(pl.all().fill_null("") == "")).height:
+        yield f"In {empty:,} rows there is no text to check."

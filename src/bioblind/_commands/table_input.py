@@ -1,0 +1,131 @@
+"""From the columns that an auditor names to the items of a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import polars as pl
+
+from bioblind._core.errors import InputError, listing
+from bioblind._genes.catalogue import look_up_genes
+from bioblind._io.foreign import PLACE
+from bioblind._io.lists import names_in, text_in
+from bioblind._io.tables.cells import as_classes, spelt_alike
+from bioblind._io.tables.layout import Layout
+from bioblind._snapshots.pinning import open_snapshot
+from bioblind._sources.hgnc import HGNC
+from bioblind.qc.inspection import MOST_CLASSES
+from bioblind.qc.published import POSITION
+from bioblind.qc.tables.answers import answer_places, options_in
+from bioblind.qc.tables.items import OPTIONS, TableItems
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedColumns:
+    texts: Sequence[str]
+    label: str
+    choices: Sequence[str]
+    identities: Sequence[str]
+    features: Sequence[str]
+    group: str | None
+
+    @property
+    def options(self) -> dict[str, str]:
+        """Each column, with the first option that names it."""
+        named = {
+            "--text": self.texts,
+            "--label": [self.label],
+            "--choices": self.choices,
+            "--identity": self.identities,
+            "--feature": self.features,
+            "--group": [self.group] if self.group else [],
+        }
+        return {column: option for option, columns in reversed(named.items()) for column in columns}
+
+    @property
+    def layout(self) -> Layout:
+        """Ours are numbered, because the table may have a column with one of our own names."""
+        return Layout(
+            "a table",
+            {f"#{number}": [column] for number, column in enumerate(self.options)},
+            advice="Check the names given. The columns of a file with no header go by number.",
+            asked_by={f"#{number}": option for number, option in enumerate(self.options.values())},
+            keeps_structure=True,
+        )
+
+
+def table_items(
+    read: pl.DataFrame, named: NamedColumns, origin: str, answer_as: str | None, hgnc: Path | None
+) -> tuple[TableItems, list[str]]:
+    """`read` is what the layout gives. Also returns what could not be checked."""
+    cells = pl.DataFrame({column: read[f"#{number}"] for number, column in enumerate(named.options)})
+    places = read[PLACE]
+    _require_content(cells, places, named, origin)
+    own_group = pl.format("row {}", POSITION)
+    group = pl.coalesce(spelt_alike(cells[named.group]), own_group) if named.group else own_group
+    rows = places.to_frame("item_id").with_row_index(POSITION).with_columns(group=group)
+    if named.choices:
+        rows = rows.hstack(_options_and_answers(cells, places, named, origin, answer_as))
+    else:
+        rows = rows.with_columns(label=as_classes(cells[named.label]))
+    if (classes := rows["label"].n_unique()) > MOST_CLASSES:
+        raise InputError(
+            f"{origin}: expected classes in {named.label!r}, found {classes:,} values. Is it the right column? "
+            "For multiple choice, give --choices."
+        )
+    texts = pl.DataFrame([_as_read(cells[name]) for name in named.texts])
+    features = pl.DataFrame([spelt_alike(cells[name]) for name in named.features if name not in named.texts])
+    names, unchecked = _names(cells.select(named.identities), places, hgnc) if named.identities else (None, [])
+    return TableItems(rows, texts, features, names), unchecked
+
+
+def _require_content(cells: pl.DataFrame, places: pl.Series, named: NamedColumns, origin: str) -> None:
+    if cells.is_empty():
+        raise InputError(f"{origin}: the table has no rows.")
+    if (unlabelled := places.filter(cells[named.label].is_null())).len():
+        raise InputError(
+            f"{origin}, {unlabelled[0]}: {named.label} is empty, in {unlabelled.len():,} rows. Fill or remove them."
+        )
+    if empty := [name for name in [*named.texts, *named.identities] if not cells[name].count()]:
+        raise InputError(f"{origin}: the column {empty[0]!r} is empty in every row, so nothing could be found with it.")
+
+
+def _as_read(cells: pl.Series) -> pl.Series:
+    may_be_nested = cells.str.contains(r"^[\[{(]").fill_null(False).arg_true()
+    return cells.clone().scatter(may_be_nested, pl.Series(map(text_in, cells[may_be_nested]), dtype=pl.String))
+
+
+def _options_and_answers(
+    cells: pl.DataFrame, places: pl.Series, named: NamedColumns, origin: str, answer_as: str | None
+) -> pl.DataFrame:
+    options = [options_in(row) for row in cells.select(named.choices).iter_rows()]
+    located = [f"{origin}, {place}" for place in places]
+    if short := [place for place, offered in zip(located, options, strict=True) if len(offered) < 2]:
+        raise InputError(
+            f"{short[0]}: expected at least two options in {listing(named.choices)}, as columns or as one list. "
+            f"{len(short):,} rows have fewer."
+        )
+    answers = answer_places(list(map(text_in, cells[named.label])), options, located, named.choices, answer_as)
+    letters = [chr(ord("A") + place) if place < 26 else str(place + 1) for place in answers]
+    return pl.DataFrame({OPTIONS: pl.Series(options, dtype=pl.List(pl.String)), "answer": answers, "label": letters})
+
+
+def _names(identities: pl.DataFrame, places: pl.Series, hgnc: Path | None) -> tuple[pl.DataFrame, list[str]]:
+    listed = cache(names_in)
+    given = [[name for cell in row if cell for name in listed(cell)] for row in identities.iter_rows()]
+    names = (
+        pl.DataFrame({"gene": places, "name": pl.Series(given, dtype=pl.List(pl.String))}).explode("name").drop_nulls()
+    )
+    names = names.with_columns(is_symbol=~pl.col("name").str.contains(" "))
+    if hgnc is None:
+        return names, []
+    genes = look_up_genes(names["name"], open_snapshot(None, {HGNC.role: hgnc}, [HGNC.role]))
+    known = names.join(genes.drop("name"), left_on="name", right_on="given")
+    others = (
+        known.select("gene", name=column, is_symbol=is_symbol).explode("name").drop_nulls()
+        for column, is_symbol in {"symbols": True, "full_names": False}.items()
+    )
+    unknown = names["gene"].n_unique() - known["gene"].n_unique()
+    unchecked = [f"Aliases were not checked in {unknown:,} rows, whose genes HGNC does not know."] if unknown else []
+    return pl.concat([names, *others]).unique(), unchecked

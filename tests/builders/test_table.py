@@ -1,0 +1,186 @@
+"""Recipes. The genes are those of the synthetic CellAge sample, unless a test says that they are real."""
+
+import hashlib
+
+import polars as pl
+import pytest
+import tomli_w
+from markdown_it import MarkdownIt
+
+import bioblind
+from tests.support import ROOT, cli, crowd_sizes, dropped, keyed, manifest, report, rows, sample_of
+
+SAMPLE = sample_of("cellage")
+HGNC = SAMPLE / "hgnc_complete_set.txt"
+RECIPE = {"name": "glow", "question": "Does it glow?", "gene": "Symbol", "label": "Glows", "text": ["Notes"]}
+
+
+def is_heads(text):
+    return hashlib.sha256(text.encode()).digest()[0] % 2 == 0
+
+
+def known_genes():
+    genes = pl.read_csv(HGNC, separator="\t")["symbol", "name", "alias_symbol"].rows()
+    return [
+        {
+            "Symbol": symbol,
+            "Glows": "yes" if is_heads(symbol) else "no",
+            "Notes": f"{alias} is {name}. It is luminous.",
+            "Fin": at % 2,
+        }
+        for at, (symbol, name, alias) in enumerate(genes)
+    ]
+
+
+@pytest.fixture
+def build(tmp_path):
+    def built(table, sources=None, **recipe):
+        pl.DataFrame(table).write_csv(tmp_path / "table.csv")
+        (tmp_path / "recipe.toml").write_text(tomli_w.dumps(RECIPE | recipe))
+        sources = {"table": tmp_path / "table.csv", **(sources or {})}
+        return bioblind.build(tmp_path / "recipe.toml", tmp_path / "out", sources=sources)
+
+    return built
+
+
+def test_a_recipe_gives_a_whole_release_that_does_not_need_it(build, tmp_path, hub):
+    sources = {"hgnc": HGNC, "annotations": SAMPLE / "gene2go.tsv", "ontology": SAMPLE / "go-basic.obo"}
+    built = build(known_genes(), sources, redact=["luminous"], match_on=["Fin"], licence="CC BY 4.0")
+    assert built.configs == [
+        *(
+            "main",
+            "counterfactual",
+            "counterfactual_swapped",
+            "symbol_only",
+            "main_coarse",
+            "counterfactual_coarse",
+            "answers",
+        )
+    ]
+    assert list(built.splits) == ["test", "matched"]
+    assert (
+        keyed(built.path, "counterfactual").filter(gene_key="ZBK1")["notes"].item()
+        == "GENE-X is zorbitol kinase. It is [REDACTED]."
+    )
+    assert crowd_sizes(built.path).min() >= 10
+
+    (tmp_path / "recipe.toml").unlink()
+    assert bioblind.rebuild(built.path, tmp_path / "again").passed
+    assert bioblind.diff(built.path, tmp_path / "again").bump == "none"
+    assert bioblind.spotcheck_export(built.path, tmp_path / "sheet.csv").items == 30
+    assert bioblind.run(built.path, "a/b", tmp_path / "run", dry_run=True).requests == 4 * built.splits["matched"]
+    bioblind.publish(built.path, "lab/glow", with_snapshot=True)
+    keyed(built.path, "main").select("id", prediction="label").write_csv(tmp_path / "key.csv")
+    assert bioblind.score("lab/glow@1.0.0", tmp_path / "key.csv").configs["main"]["accuracy"] == 1
+
+
+def test_without_a_catalogue_only_the_given_names_are_masked_and_the_card_says_so(build):
+    table = [{"Symbol": "ZQ1", "Also": "Q1, zorbin", "Glows": "yes", "Notes": "Zq1p, Q1, zorbin or ZZ9"}]
+    release = build([*table, {**table[0], "Symbol": "ZQ2", "Glows": "No", "Notes": "dark"}], aliases=["Also"]).path
+    assert set(rows(release, "counterfactual")["notes"]) == {"GENE-X, GENE-X, GENE-X or ZZ9", "dark"}
+    assert "only the given names are masked" in (release / "README.md").read_text()
+    assert manifest(release)["task"]["recall"]["named"] == "symbol_only"
+
+
+def test_gene_info_is_a_catalogue_too(build, tmp_path):
+    (tmp_path / "gene_info").write_text(
+        "#tax_id\tGeneID\tSymbol\tLocusTag\tSynonyms\tdescription\tOther_designations\n"
+        "6239\t1\tzorb-1\t-\tzz-1|yy-2\tzorb kinase 1\tbramble\n6239\t2\tzorb-2\t-\t-\t-\t-\n"
+    )
+    table = [
+        {"Symbol": "yy-2", "Glows": "a", "Notes": "ZZ-1, or zorb kinase 1"},
+        {"Symbol": "2", "Glows": "b", "Notes": "x"},
+    ]
+    items = keyed(build(table, {"gene_info": tmp_path / "gene_info"}).path, "counterfactual")
+    assert dict(items["gene_key", "notes"].rows()) == {"zorb-1": "GENE-X, or zorb kinase", "zorb-2": "x"}
+
+
+def test_a_faulty_row_is_dropped_with_its_reason(build):
+    first, second, third, fourth, *rest = known_genes()
+    faulty = [
+        first,
+        {**second, "Glows": "no" if second["Glows"] == "yes" else "yes"},
+        {**first, "Symbol": "NOPE9"},
+        {**third, "Notes": " "},
+        {**fourth, "Glows": "maybe"},
+    ]
+    built = build([first, second, *rest, *faulty], {"hgnc": HGNC}, labels={"YES": "bright", "no": "dark"})
+    assert dict(dropped(built.path)["source_id", "reason"].rows()) == {
+        first["Symbol"]: "duplicate",
+        second["Symbol"]: "conflicting_labels",
+        "NOPE9": "unknown_gene",
+        third["Symbol"]: "empty_text",
+        fourth["Symbol"]: "other_label",
+    }
+    assert set(rows(built.path, "answers")["label"]) == {"bright", "dark"}
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ({"label": "Glow"}, "'Glow' .a column named by the key `label`; the nearest is 'Glows'"),
+        ({"text": ["Note"]}, "the key `text`; the nearest is 'Notes'"),
+        ({"texts": ["Notes"]}, "texts is not a known key .the nearest is text"),
+        ({"text": ["Glows"]}, "text names the label's column"),
+        ({"labels": {"1": "a", "2": "b"}}, "the key `labels` maps '1', '2', expected values of the column 'Glows'"),
+        ({"redact_by": "line"}, "redact_by: Input should be 'word' or 'sentence'"),
+        ({"name": "../up"}, "name: String should match"),
+    ],
+)
+def test_a_mistake_in_a_recipe_is_named(build, mistake, message):
+    with pytest.raises(bioblind.InputError, match=message):
+        build(known_genes(), **mistake)
+
+
+def test_a_recipe_s_text_stays_text(build):
+    nasty = "<b>$gene</b> $$ {{ 1 }} ``` [a](http://example.org)"
+    table = [{**row, nasty: row["Notes"]} for row in known_genes()]
+    built = build(table, question=nasty, text=[nasty], labels={"yes": nasty, "no": "$texts"}, citation=nasty)
+    prompt = rows(built.path, "main")["prompt"][0]
+    assert (prompt.count(nasty), prompt.count('"$texts"')) == (3, 1)
+    card = MarkdownIt("commonmark").enable("table").render((built.path / "README.md").read_text())
+    for page in (card, built.report.read_text()):
+        assert "<b>$" not in page
+        assert 'href="http://example.org' not in page
+
+
+def planted(sentences):
+    """Two hundred genes. `sentences` gives the texts of the two classes."""
+    symbols = [f"ZQ{number}" for number in range(200)]
+    return [
+        {"Symbol": symbol, "Glows": str(is_heads(symbol)), "Notes": sentences[is_heads(symbol)].format(symbol)}
+        for symbol in symbols
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sentences", "control", "remedy"),
+    [
+        (["A fin. It is luminous.", "A fin. It is luminous, so luminous."], "redaction", "redact_by"),
+        (["A fin. A luminous one it is.", "A fin. A one it is luminous."], "redaction_place", "redact_by"),
+        (["A fin. See {0}.", "A fin. See {0} {0}."], "gene_mask", "blind_by"),
+    ],
+)
+def test_masks_that_give_the_label_away_stop_the_build_and_the_remedy_cures_it(build, sentences, control, remedy):
+    with pytest.raises(bioblind.CheckError, match=f'{control}\\w* should carry no signal.*set {remedy} = "sentence"'):
+        build(planted(sentences), redact=["luminous"])
+    built = build(planted(sentences), redact=["luminous"], **{remedy: "sentence"})
+    assert (built.kept, set(rows(built.path, "counterfactual")["notes"])) == (200, {"A fin."})
+
+
+def test_masks_that_say_nothing_pass(build):
+    table = planted(["A fin.", "A fin."])
+    table = [{**row, "Notes": row["Notes"] + " It is luminous." * (at % 3)} for at, row in enumerate(table)]
+    assert "redaction_count" in report(build(table, redact=["luminous"]).path)["splits"]["test"]["mask_controls"]
+
+
+def test_the_example_recipe_builds_from_clingen_s_real_table(shared, tmp_path):
+    sources = {
+        "table": "assays/ClinGen_gene_curation_list_GRCh38.2026-02.tsv",
+        "hgnc": "human/hgnc_complete_set.2024-10.txt.gz",
+        "summaries": "human/gene_summary.2022-10.tsv.gz",
+    }
+    arguments = [word for role, file in sources.items() for word in ("--source", f"{role}={shared}/data/{file}")]
+    assert cli("build", ROOT / "examples/haploinsufficiency.toml", *arguments, "--out", tmp_path / "out").exit_code == 0
+    assert manifest(tmp_path / "out")["funnel"]["kept"] == 1078
+    assert not rows(tmp_path / "out", "main")["summary"].str.contains("(?i)haploinsuff|recessive|REDACTED").any()
