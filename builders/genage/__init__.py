@@ -46,6 +46,9 @@ DATASET = Dataset(
         questions=bundled_suite("genage.questions.json"),
         answers=bundled_suite("genage.answers.json"),
         baselines=["organism"],
+        legitimate={
+            "gene_mask": "The organism decides whether NCBI's names repeat the symbol. `matched` removes that."
+        },
     ),
     card=bundled_card("genage.md"),
 )

@@ -13,8 +13,9 @@ from pathlib import Path
 import pytest
 
 import bioblind
+from bioblind import authoring
 from bioblind.builders import DATASETS
-from tests.support import GENAGE_SAMPLE, ROOT, edited, rows
+from tests.support import GENAGE_SAMPLE, ROOT, rows
 
 FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
 SITE = Path(f".venv/lib/python{sysconfig.get_python_version()}/site-packages")
@@ -61,45 +62,79 @@ def test_the_wheel_holds_every_file_under_one_name(home):
     ]
 
 
-def test_the_readme_s_offline_commands(home):
+def write_titled_blocks(page, folder):
+    for _, title, text in blocks(page):
+        if title:
+            (folder / title).write_text(text)
+
+
+@pytest.fixture(scope="module")
+def readme_output(home):
+    """What the README's commands print, with the sample in place of the network and a mock in place of the model."""
     for file in ("Makefile", "pyproject.toml", "constraints.txt"):
         shutil.copy2(ROOT / file, home)
     (home / ".venv/.installed").touch()
-    shutil.copytree(GENAGE_SAMPLE, home / "snapshots/genage")  # in place of the fetch
-    script = []
-    for language, _, text in blocks("README.md"):
-        offline = [line for line in text.splitlines() if line != "make test" and "needs the network" not in line]
-        script += ["python - <<'END'", *offline, "END"] if language == "python" else offline
-    shown = run(["bash", "-ec", "\n".join(script)], home)
-
-    assert all(f"out/demo/{dataset}/qc/report.html" in shown for dataset in DATASETS)
-    assert "GENE-X" in shown
-    assert "main minus counterfactual: +0.0%" in shown
-    for config in ("main", "counterfactual"):
-        assert any(
-            f"| {text} |" in (ROOT / "README.md").read_text()
-            for text in rows(home / "out/genage", config)["description"]
-        )
+    write_titled_blocks("README.md", home)
+    genes = [f"ZQA{n},{'yes' if n % 2 else 'no'},ZQA{n} binds {'tin' if n % 3 else 'zinc'}." for n in range(1, 13)]
+    (home / "genes.csv").write_text("\n".join(["symbol,essential,summary", *genes]))
+    script = "".join(text for language, _, text in blocks("README.md") if language == "sh")
+    script = script.replace("make test\n", "").replace("# fetches its sources", f"--snapshot {GENAGE_SAMPLE}")
+    return run(["bash", "-ec", script.replace("openai/gpt-4o-mini", "mockllm/model --items 4")], home)
 
 
-def test_a_dataset_is_added_as_its_page_says(home, tmp_path):
-    package = shutil.copytree(home / SITE / "bioblind", tmp_path / "bioblind")
-    for _, title, text in blocks("docs/add-a-dataset.md"):
-        if title:
-            (package / title).parent.mkdir(parents=True, exist_ok=True)
-            (package / title).write_text(text)
-    edited(
-        package / "builders/__init__.py", package / "builders/__init__.py", ("DATASETS = {", 'DATASETS = {"toy": "",')
-    )
-    arguments = ["build", "toy", "--snapshot", package / "builders/toy/sample", "--out", "out"]
-    run([home / ".venv/bin/python", "-m", "bioblind", *arguments], tmp_path)
+def test_the_readme_s_commands(home, readme_output):
+    assert all(f"out/demo/{dataset}/qc/report.html" in readme_output for dataset in DATASETS)
+    assert "Recall inconclusive" in readme_output
+    assert (home / "out/run/comparison.html").exists()
+    assert bioblind.verify(home / "out/essential").passed
+    assert "The raw table leaks" in readme_output
 
-    assert bioblind.verify(tmp_path / "out").passed
-    assert sorted(bioblind.load(tmp_path / "out", "counterfactual")["text"]) == [
+
+@pytest.mark.usefixtures("readme_output")
+def test_the_readme_s_first_example_hides_its_gene(home):
+    readme = (ROOT / "README.md").read_text()
+    named = rows(home / "out/demo/cellage", "main_coarse").filter(gene="QXB1").row(0, named=True)
+    assert all(f"| {named[field]} |" in readme for field in ("gene", "name", "functions"))
+    crowd = rows(home / "out/demo/cellage", "counterfactual_coarse").filter(functions=named["functions"])
+    assert (crowd.height, crowd["prompt"].n_unique()) == (11, 1)
+
+
+@pytest.mark.usefixtures("readme_output")
+def test_one_s_own_predictions_are_scored_as_their_page_says(home):
+    write_titled_blocks("docs/evaluate.md", home)
+    run([".venv/bin/python", "ask.py"], home)
+    assert bioblind.score(home / "out/genage", home / "replies.jsonl").gaps["counterfactual"]["gap"] == 0
+
+
+def test_a_dataset_of_one_file_is_verified_audited_and_scored_without_that_file(home, tmp_path):
+    write_titled_blocks("docs/add-a-dataset.md", tmp_path)
+    run([home / ".venv/bin/python", "toy.py"], tmp_path)
+    (tmp_path / "toy.py").unlink()
+
+    release = tmp_path / "out/toy"
+    assert bioblind.verify(release).passed
+    assert bioblind.audit(release, tmp_path / "audit").passed
+    items = bioblind.load(release, "counterfactual").to_polars()
+    assert sorted(items["text"]) == [
         "A [REDACTED] enzyme of the skin",
         "GENE-X binds calcium in the fin",
         "GENE-X is a [REDACTED] pigment of the tail",
     ]
+    items.select("id", prediction="label").write_csv(tmp_path / "replies.csv")
+    assert bioblind.score(release, tmp_path / "replies.csv").configs["counterfactual"]["accuracy"] == 1
+
+
+def test_a_copy_of_cellage_builds_outside_the_package(home, tmp_path):
+    shutil.copy(ROOT / "builders/cellage/__init__.py", tmp_path / "my_cellage.py")
+    shutil.copytree(ROOT / "builders/cellage/sample", tmp_path / "builders/cellage/sample")
+    _, _, script = blocks("docs/add-a-dataset.md")[0]
+    run([home / ".venv/bin/python", "-c", script], tmp_path)
+    assert rows(tmp_path / "out/mine", "counterfactual_coarse").height == 44
+
+
+def test_the_python_page_has_every_public_name():
+    page = (ROOT / "docs/python.md").read_text()
+    assert [name for name in (*bioblind.__all__, *authoring.__all__) if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize(
