@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from bioblind._core.threads import in_threads
+from bioblind._core.threads import in_threads, single_threaded_algebra
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._dataset.rules import Rules
 from bioblind._dataset.task import Checks, Task
@@ -30,6 +30,7 @@ def scanner_for(names: pl.DataFrame, task: Task, checks: Checks, rules: Rules) -
     return Scanner(names, Lexicon.parse(checks.lexicon), task.columns.choices, rules)
 
 
+@single_threaded_algebra()
 def audit_release(release: Release, scanner: Scanner) -> Report:
     manifest, key = release.manifest, _key_of(release)
     members = {split: release.rows(ANSWERS, split, ["item_id"])["item_id"].sort() for split in manifest.splits}

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
+from bioblind._core.threads import single_threaded_algebra
 from bioblind._dataset.conventions import NAMES_SCHEMA
 from bioblind.qc import gate
 from bioblind.qc.inspection import class_counts, inspect, leaks_of, scored_rows
@@ -28,6 +29,7 @@ _SHORTEST_TELLING_LABEL = 3
 _FEWEST_ROWS = 30
 
 
+@single_threaded_algebra()
 def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
     findings = leaks_in(table, lexicon)
     leaks = leaks_of(findings, examples=_MOST_LISTED)

@@ -12,6 +12,7 @@ import polars as pl
 
 from bioblind._core.errors import InputError
 from bioblind._core.intervals import Codes, Floats
+from bioblind._core.threads import single_threaded_algebra
 from bioblind.qc import gate
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.published import POSITION
@@ -30,6 +31,7 @@ _TOLERANCE = 0.01
 _NOT_OF_THE_ITEM = ("majority", POSITION)
 
 
+@single_threaded_algebra()
 def kept_subset(table: TableItems, lexicon: Lexicon) -> tuple[Kept, list[int]]:
     """The outcome, and the positions of the rows to keep, in the order in which to write them."""
     if table.rows.height > SAMPLE_ROWS:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import polars as pl
@@ -18,6 +19,16 @@ def in_threads(jobs: Iterable[Callable[[], Item]]) -> list[Item]:
         return list(pool.map(lambda job: job(), jobs))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def single_threaded_algebra() -> Iterator[None]:
+    """For many small fits, during which BLAS's idle threads would spin and nearly double the time."""
+    import scipy.linalg  # noqa: F401  The limit reaches only libraries that are loaded.
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, user_api="blas"):
+        yield
 
 
 def both(first: Callable[[], Item], second: Callable[[], Other]) -> tuple[Item, Other]:
