@@ -46,9 +46,7 @@ DATASET = Dataset(
         questions=bundled_suite("genage.questions.json"),
         answers=bundled_suite("genage.answers.json"),
         baselines=["organism"],
-        legitimate={
-            "gene_mask": "The organism decides whether NCBI's names repeat the symbol. `matched` removes that."
-        },
+        legitimate={"gene_mask": "Whether NCBI's names repeat the symbol follows the organism, as the label does."},
     ),
     card=bundled_card("genage.md"),
 )

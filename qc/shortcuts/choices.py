@@ -109,7 +109,7 @@ class Choices:
     @cached_property
     def _folds(self) -> Codes:
         """Each option's."""
-        return self.key.group_folds[self._rows[_ITEM].to_numpy()]
+        return np.take(self.key.group_folds, self._rows[_ITEM].to_numpy())
 
     def _learned_from_words(self) -> pl.Series:
         from sklearn.linear_model import LogisticRegression

@@ -106,5 +106,5 @@ def test_baselines_are_scored_on_every_verdict_however_rare(built, tmp_path):
     release = built("cell-mixtures")
     keyed(release, "main").select("id", prediction="label").write_csv(tmp_path / "key.csv")
     scores = bioblind.score(release, tmp_path / "key.csv")
-    assert max(found["accuracy"] for found in scores.baselines["main"].values()) <= 22 / 24
+    assert max(found["accuracy"] for found in scores.baselines["main"].values()) <= round(22 / 24, 6)
     assert not any("baseline" in warning for warning in scores.warnings)

@@ -184,3 +184,8 @@ def test_the_example_recipe_builds_from_clingen_s_real_table(shared, tmp_path):
     assert cli("build", ROOT / "examples/haploinsufficiency.toml", *arguments, "--out", tmp_path / "out").exit_code == 0
     assert manifest(tmp_path / "out")["funnel"]["kept"] == 1078
     assert not rows(tmp_path / "out", "main")["summary"].str.contains("(?i)haploinsuff|recessive|REDACTED").any()
+
+
+def test_a_colour_code_does_not_hide_a_name(build):
+    table = [gene | {"Notes": f"\x1b[32m{gene['Symbol']}\x1b[0m binds tin."} for gene in known_genes()]
+    assert set(rows(build(table).path, "counterfactual")["notes"]) == {"GENE-X binds tin."}

@@ -107,3 +107,7 @@ def test_markup_in_a_gene_name_shows_as_text(tmp_path, open_page):
     assert f"it is {MARKUP} here" in page.locator("body").inner_text()
     assert page.locator("mark.leak").all_inner_texts() == [MARKUP.strip("<>)")]
     assert page.locator("img").count() == 0
+
+
+def test_a_colour_code_does_not_hide_a_name(tmp_path):
+    assert not audited(with_text(5, "\x1b[32mZZ5\x1b[0m binds tin"), tmp_path, identity="symbol").passed

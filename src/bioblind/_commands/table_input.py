@@ -11,7 +11,7 @@ from bioblind._core.errors import InputError, listing
 from bioblind._genes.catalogue import look_up_genes
 from bioblind._io.foreign import PLACE
 from bioblind._io.lists import names_in, text_in
-from bioblind._io.tables.cells import as_classes, spelt_alike
+from bioblind._io.tables.cells import as_classes, spelt_alike, without_colour_codes
 from bioblind._io.tables.layout import Layout
 from bioblind._snapshots.pinning import open_snapshot
 from bioblind._sources.hgnc import HGNC
@@ -75,6 +75,7 @@ def table_items(
             "For multiple choice, give --choices."
         )
     texts = pl.DataFrame([_as_read(cells[name]) for name in named.texts])
+    texts = texts.select(without_colour_codes(pl.all()))
     features = pl.DataFrame([spelt_alike(cells[name]) for name in named.features if name not in named.texts])
     names, unchecked = _names(cells.select(named.identities), places, hgnc) if named.identities else (None, [])
     return TableItems(rows, texts, features, names), unchecked

@@ -17,6 +17,7 @@ from bioblind._genes.catalogue import has_catalogue, look_up_genes
 from bioblind._genes.evidence import FUNCTIONS, LOOKED_UP, SUMMARY, can_look_up, function_terms_of, summaries_of
 from bioblind._genes.masking import GenePolicy, Masker
 from bioblind._genes.question import GeneQuestion, gene_tables
+from bioblind._io.tables.cells import without_colour_codes
 from bioblind._snapshots.pinning import Snapshot
 from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, shared_evidence
 from bioblind.redaction.function_terms import FunctionTerms
@@ -100,7 +101,7 @@ def _with_texts(
         items = items.with_columns(
             pl.col("gene_id").replace_strict(listed, default="", return_dtype=pl.String).alias(FUNCTIONS)
         )
-    return items.with_columns(pl.col(texts).fill_null(""))
+    return items.with_columns(without_colour_codes(pl.col(texts)).fill_null(""))
 
 
 def _one_item_each(items: pl.DataFrame, texts: Sequence[str], labels: Sequence[str], *, has_ids: bool) -> Selection:

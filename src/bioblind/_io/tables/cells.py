@@ -20,6 +20,11 @@ def tidied(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def without_colour_codes(cells: pl.Expr) -> pl.Expr:
+    """A terminal's colour code ends in a letter, which would hide the name that follows it."""
+    return cells.str.replace_all(r"\x1b\[[\d;]*[A-Za-z]", "")
+
+
 def is_marked_missing(cells: pl.Expr) -> pl.Expr:
     return cells.fill_null("").str.strip_chars().str.to_lowercase().is_in(MISSING)
 
