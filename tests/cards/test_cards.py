@@ -38,7 +38,9 @@ def test_a_sample_s_card_says_that_it_is_synthetic(built, dataset):
 
 def test_markup_in_a_source_stays_text(tmp_path):
     records = edited(
-        GENAGE_SAMPLE / "gene_records.jsonl", tmp_path / "<i>.jsonl", ("vexillin 3B", f"{MARKUP} mVEX3B kinase of VEX3B")
+        GENAGE_SAMPLE / "gene_records.jsonl",
+        tmp_path / "<i>.jsonl",
+        ("vexillin 3B", f"{MARKUP} mVEX3B kinase of VEX3B"),
     )
     built = bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE, sources={"gene_records": records})
     page = html((built.path / "README.md").read_text())
