@@ -40,11 +40,11 @@ def test_markup_in_a_source_stays_text(tmp_path):
     records = edited(
         GENAGE_SAMPLE / "gene_records.jsonl",
         tmp_path / "<i>.jsonl",
-        ("vexillin 3B", f"{MARKUP} mVEX3B kinase of VEX3B"),
+        ("catalytic subunit", MARKUP),
     )
     built = bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE, sources={"gene_records": records})
     page = html((built.path / "README.md").read_text())
-    assert "<td>&lt;b&gt;x&lt;/b&gt; | *y* [z](http://example.org) `c` _u_ &amp;amp; {{ 1 }} mVEX3B kinase" in page
+    assert " &lt;b&gt;x&lt;/b&gt; | *y* [z](http://example.org) `c` _u_ &amp;amp; {{ 1 }}. " in page
     assert "<td>&lt;i&gt;.jsonl</td>" in page
 
 

@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import tomllib
 import venv
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ import pytest
 import bioblind
 from bioblind import authoring
 from bioblind.builders import DATASETS
+from tests.servers.chat import Chat
 from tests.support import GENAGE_SAMPLE, ROOT, rows
 
 FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
@@ -70,7 +72,7 @@ def write_titled_blocks(page, folder):
 
 @pytest.fixture(scope="module")
 def readme_output(home):
-    """What the README's commands print, with the sample in place of the network and a mock in place of the model."""
+    """What the README's commands print, with the sample for the network and a stand-in for the model."""
     for file in ("Makefile", "pyproject.toml", "constraints.txt"):
         shutil.copy2(ROOT / file, home)
     (home / ".venv/.installed").touch()
@@ -79,7 +81,12 @@ def readme_output(home):
     (home / "genes.csv").write_text("\n".join(["symbol,essential,summary", *genes]))
     script = "".join(text for language, _, text in blocks("README.md") if language == "sh")
     script = script.replace("make test\n", "").replace("# fetches its sources", f"--snapshot {GENAGE_SAMPLE}")
-    return run(["bash", "-ec", script.replace("openai/gpt-4o-mini", "mockllm/model --items 4")], home)
+    chat = Chat(defaultdict(lambda: "pro_longevity"))
+    script = script.replace("openai/gpt-4o-mini", f"openai-api/local/memoriser --base-url {chat.url}")
+    try:
+        return run(["bash", "-ec", f"export XDG_DATA_HOME={home}/inspect\n{script}"], home)
+    finally:
+        chat.stop()
 
 
 def test_the_readme_s_commands(home, readme_output):

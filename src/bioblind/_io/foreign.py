@@ -26,7 +26,7 @@ PLACE = "place"
 
 _ON_THE_HUB = re.compile(r"([\w.-]+/[\w.-]+)(?:@(.+))?")
 _FILE_ENDING = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|gz|zip)$", re.IGNORECASE)
-_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\]])')
+_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
 _BATCH_ROWS = 10_000
 
 
