@@ -13,6 +13,7 @@ from rapidfuzz.distance import OSA
 
 from bioblind.qc.leaks.english import is_everyday_word, is_word
 
+_BATCH_TEXTS = 10_000
 _FUZZY_FROM_LETTERS = 6
 
 
@@ -51,7 +52,7 @@ class Lexicon:
         targets = [word for word in spellings if len(word) >= _FUZZY_FROM_LETTERS]
         if not targets:
             return {}
-        tokens = texts.str.split(" ").explode().unique().str.to_lowercase()  # few tokens are distinct
+        tokens = _distinct_tokens(texts).str.to_lowercase()
         vocabulary = tokens.str.extract_all(rf"\p{{L}}{{{_FUZZY_FROM_LETTERS - 1},}}").explode().drop_nulls().unique()
         found = vocabulary.sort().to_list()
         near = process.cdist(targets, found, scorer=OSA.distance, score_cutoff=1) == 1
@@ -59,6 +60,12 @@ class Lexicon:
             target: [word for word in compress(found, row) if not is_everyday_word(word)]
             for target, row in zip(targets, near, strict=True)
         }
+
+
+def _distinct_tokens(texts: pl.Series) -> pl.Series:
+    """Few tokens are distinct, so batches need far less memory than all at once."""
+    batches = [batch.to_series() for batch in texts.to_frame().iter_slices(_BATCH_TEXTS)]
+    return pl.concat([texts.clear(), *(batch.str.split(" ").explode().unique() for batch in batches)]).unique()
 
 
 def _pattern(entries: Iterable[str], misspellings: Mapping[str, list[str]]) -> str:

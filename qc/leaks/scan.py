@@ -50,7 +50,7 @@ class Scanner:
         self._rules = rules
         self._without_options = pl.Series(dtype=pl.UInt128)
         self._lexicon = lexicon
-        self._clean = pl.Series(dtype=pl.String)
+        self._clean = pl.Series(dtype=pl.UInt64)
         self._names = names
         self._seen: dict[tuple[str, str, bool], list[str]] = {}
 
@@ -90,9 +90,9 @@ class Scanner:
         return pl.concat(findings).sort("item_id", "field", "kind")
 
     def _label_terms(self, texts: pl.DataFrame) -> pl.DataFrame:
-        new = texts.select("language").unique().filter(~pl.col("language").is_in(self._clean.implode()))
+        new = texts.select("language").unique().filter(~pl.col("language").hash().is_in(self._clean.implode()))
         matches = self._lexicon.matches(new["language"])
-        self._clean = pl.concat([self._clean, new["language"].filter(matches.list.len() == 0)])
+        self._clean = pl.concat([self._clean, new["language"].hash().filter(matches.list.len() == 0)])
         return texts.join(new.with_columns(matches=matches).filter(matches.list.len() > 0), on="language")
 
     def _identities(self, texts: pl.DataFrame, full_names: bool) -> pl.DataFrame:

@@ -86,7 +86,8 @@ class Choices:
         ties = tops["ties"].cast(pl.Float64).to_numpy()
         credit = tops["hit"].to_numpy() / ties
         found = self.key.score_credit(credit, method, "none" if method == "rule" else None)
-        update = {"chance": rounded(self.chance.mean()), "p_value": p_above_chance(credit, self.chance, ties)}
+        p_value = p_above_chance(credit, self.chance, ties, is_trained=method != "rule")
+        update = {"chance": rounded(self.chance.mean()), "p_value": p_value}
         return found.model_copy(update=update)
 
     @cached_property
@@ -123,11 +124,14 @@ class Choices:
         return pl.Series(scores)
 
 
-def p_above_chance(credit: Floats, chance: Floats, ties: Floats) -> float:
+def p_above_chance(credit: Floats, chance: Floats, ties: Floats, *, is_trained: bool = False) -> float:
     """The binomial tail with the mean and the variance that the credits would have by chance."""
     from scipy.special import betainc
 
     variance = float((chance / ties - chance**2).sum())
+    if is_trained:
+        # Two items in different folds that agree by luck each teach the other, so their luck counts twice.
+        variance *= 2
     if variance <= 1e-12 or not credit.any():
         return 1.0
     rate = float(chance.mean())

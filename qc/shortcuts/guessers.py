@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from bioblind._core.intervals import Codes, Floats
-from bioblind.qc.shortcuts.folds import codes, held_out
+from bioblind.qc.shortcuts.folds import held_out
 
 _WORD = r"\p{L}+|\d+|[^\w\s]"
 _MOST_WORDS = 20_000  # a model keeps several numbers for each word and class
 _FEWEST_RANGES = 8
+_BATCH_TEXTS = 2_500
 
 
 def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = False) -> Codes:
@@ -62,6 +63,12 @@ def _has_no_signal(counts: Codes) -> bool:
     return bool((counts * counts.sum() == expected).all())
 
 
+def _words_by_row(texts: pl.DataFrame) -> pl.DataFrame:
+    """As categories, which take a fraction of the memory that the words would."""
+    words = pl.col("text").fill_null("").str.to_lowercase().str.extract_all(_WORD).list.unique()
+    return texts.select("row", word=words).explode("word").drop_nulls().cast({"word": pl.Categorical})
+
+
 @dataclass(frozen=True)
 class Words:
     """Which words each text has."""
@@ -74,14 +81,14 @@ class Words:
         """By default a word of one text is left out, since it cannot help with another."""
         from scipy.sparse import csr_matrix
 
-        words = texts.fill_null("").str.to_lowercase().str.extract_all(_WORD).list.unique()
-        pairs = pl.DataFrame({"word": words}).with_row_index("row").explode("word").drop_nulls()
+        rows = texts.to_frame("text").with_row_index("row")
+        pairs = pl.concat(map(_words_by_row, [rows.clear(), *rows.iter_slices(_BATCH_TEXTS)]))
         pairs = pairs.filter(pl.len().over("word") >= fewest_texts)
         if fewest_texts > 1 and pairs["word"].n_unique() > _MOST_WORDS:
-            commonest = pairs.group_by("word").len().top_k(_MOST_WORDS, by=["len", "word"])
+            commonest = pairs.group_by("word").len().top_k(_MOST_WORDS, by=["len", pl.col("word").cast(pl.String)])
             pairs = pairs.join(commonest, on="word", how="semi")
-        vocabulary = pairs["word"].unique().sort().to_list()
-        cells = (pairs["row"].to_numpy(), codes(pairs["word"]))
+        vocabulary = pairs["word"].unique().cast(pl.String).sort().to_list()
+        cells = (pairs["row"].to_numpy(), pairs["word"].cast(pl.Enum(vocabulary)).to_physical().to_numpy())
         shape = (texts.len(), max(1, len(vocabulary)))
         return cls(csr_matrix((np.ones(pairs.height), cells), shape), vocabulary)
 
