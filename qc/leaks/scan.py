@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
 import polars as pl
+import pyarrow as pa
 
 from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
 from bioblind._dataset.rules import LATEST_RULES, Rules
@@ -48,11 +49,9 @@ class Scanner:
     ) -> None:
         self._choices = choices
         self._rules = rules
-        self._without_options = pl.Series(dtype=pl.UInt128)
         self._lexicon = lexicon
-        self._clean = pl.Series(dtype=pl.UInt64)
+        self._clean: dict[str, pl.Series] = {}
         self._names = names
-        self._seen: dict[tuple[str, str, bool], list[str]] = {}
 
     @cached_property
     def _all_names(self) -> dict[str, list[Name]]:
@@ -90,31 +89,46 @@ class Scanner:
         return pl.concat(findings).sort("item_id", "field", "kind")
 
     def _label_terms(self, texts: pl.DataFrame) -> pl.DataFrame:
-        new = texts.select("language").unique().filter(~pl.col("language").hash().is_in(self._clean.implode()))
-        matches = self._lexicon.matches(new["language"])
-        self._clean = pl.concat([self._clean, new["language"].hash().filter(matches.list.len() == 0)])
-        return texts.join(new.with_columns(matches=matches).filter(matches.list.len() > 0), on="language")
+        def find(unread: pl.DataFrame) -> pl.Series:
+            return self._lexicon.matches(unread["language"])
+
+        leaks = self._leaks(LABEL_TERMS, texts.select("language").unique(), ["language"], find)
+        return texts.join(leaks, on="language")
 
     def _identities(self, texts: pl.DataFrame, full_names: bool) -> pl.DataFrame:
-        found = [self._find(gene, text, full_names) for gene, text in texts.select(GENE, "language").iter_rows()]
-        return _with_matches(texts, found)
+        def find(unread: pl.DataFrame) -> pl.Series:
+            names = self._all_names if full_names else self._identifying_names
+            return _as_lists(
+                find_names(text, names.get(gene, ()), self._rules) + _accessions(text)
+                for gene, text in unread.select(GENE, "language").iter_rows()
+            )
+
+        return self._leaks("full names" if full_names else IDENTITY, texts, [GENE, "language"], find)
 
     def _options(self, texts: pl.DataFrame, choices: str) -> pl.DataFrame:
-        # Most rows were read before, in another config. A hash of 128 bits finds them without a Python loop.
-        content = pl.struct("language", choices)
-        texts = texts.with_columns(content=content.hash(0).cast(pl.UInt128) * 2**64 + content.hash(1))
-        texts = texts.filter(~pl.col("content").is_in(self._without_options.implode()))
-        found = [find_names(text, map(_as_name, options)) for text, options in texts["language", choices].iter_rows()]
-        clean = texts["content"].filter(~pl.Series(map(bool, found), dtype=pl.Boolean))
-        self._without_options = pl.concat([self._without_options, clean])
-        return _with_matches(texts, found)
+        def find(unread: pl.DataFrame) -> pl.Series:
+            rows = unread.select("language", choices).iter_rows()
+            return _as_lists(find_names(text, map(_as_name, options)) for text, options in rows)
 
-    def _find(self, gene: str, text: str, full_names: bool) -> list[str]:
-        if (gene, text, full_names) not in self._seen:
-            names = (self._all_names if full_names else self._identifying_names).get(gene, ())
-            accessions = _ACCESSION.findall(text) if "_" in text or "ENS" in text else []
-            self._seen[gene, text, full_names] = find_names(text, names, self._rules) + accessions
-        return self._seen[gene, text, full_names]
+        return self._leaks("options", texts, ["language", choices], find)
+
+    def _leaks(
+        self, search: str, texts: pl.DataFrame, columns: list[str], find: Callable[[pl.DataFrame], pl.Series]
+    ) -> pl.DataFrame:
+        """The rows with `matches`. Most were read in another config, and a hash of 128 bits remembers the clean."""
+        content = pl.struct(columns)
+        hashes = texts.select(content.hash(0).cast(pl.UInt128) * 2**64 + content.hash(1)).to_series()
+        known = self._clean.get(search, hashes.clear())
+        is_unread = ~hashes.is_in(known.implode())
+        unread = texts.filter(is_unread)
+        matches = find(unread)
+        is_clean = matches.list.len() == 0
+        self._clean[search] = pl.concat([self._clean.get(search, known), hashes.filter(is_unread).filter(is_clean)])
+        return unread.with_columns(matches=matches).filter(~is_clean)
+
+
+def _accessions(text: str) -> list[str]:
+    return _ACCESSION.findall(text) if "_" in text or "ENS" in text else []
 
 
 def _by_gene(names: pl.DataFrame) -> dict[str, list[Name]]:
@@ -129,6 +143,6 @@ def _as_name(option: str) -> Name:
     return names_from([(option, False)])[0]
 
 
-def _with_matches(texts: pl.DataFrame, found: list[list[str]]) -> pl.DataFrame:
-    leaking = texts.filter(pl.Series(map(bool, found), dtype=pl.Boolean))
-    return leaking.with_columns(matches=pl.Series(list(filter(None, found)), dtype=pl.List(pl.String)))
+def _as_lists(found: Iterable[list[str]]) -> pl.Series:
+    """polars is slow to take many empty lists, so they go through Arrow."""
+    return pl.Series(pa.array(found, pa.list_(pa.string())))
