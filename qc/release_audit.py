@@ -36,10 +36,14 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
     members = {split: release.rows(ANSWERS, split, ["item_id"])["item_id"].sort() for split in manifest.splits}
     queries, searched = searched_items(members)
 
+    def audited(name: str) -> ConfigAudit:
+        is_blinded = manifest.configs[name].purpose == "blinded"  # its rows are looked for, but never among
+        return audit_config(release, name, key, scanner, queries if is_blinded else searched)
+
     # The libraries load first, beside native work, and the splits fill the time in which one config is left.
     jobs: list[Callable[[], Any]] = [
         load_great_expectations,
-        *(partial(audit_config, release, name, key, scanner, searched) for name in manifest.question_configs),
+        *(partial(audited, name) for name in manifest.question_configs),
         *(partial(_split_report, release, split) for split in members),
         partial(_key_suites, release),
     ]

@@ -54,12 +54,8 @@ class Scanner:
         self._names = names
 
     @cached_property
-    def _all_names(self) -> dict[str, list[Name]]:
-        return _by_gene(self._names)
-
-    @cached_property
-    def _identifying_names(self) -> dict[str, list[Name]]:
-        return _by_gene(identifying(self._names) if self._rules.hides_members else self._names.filter("is_symbol"))
+    def _identifying_names(self) -> pl.DataFrame:
+        return identifying(self._names) if self._rules.hides_members else self._names.filter("is_symbol")
 
     def scan(self, rows: pl.DataFrame, fields: Sequence[str], *, blinded: bool, full_names: bool) -> pl.DataFrame:
         """One finding for each item, field and kind of leak. `rows` has `item_id`, `GENE` and the fields."""
@@ -97,7 +93,8 @@ class Scanner:
 
     def _identities(self, texts: pl.DataFrame, full_names: bool) -> pl.DataFrame:
         def find(unread: pl.DataFrame) -> pl.Series:
-            names = self._all_names if full_names else self._identifying_names
+            listed = self._names if full_names else self._identifying_names
+            names = _by_gene(listed.filter(pl.col("gene").is_in(unread[GENE].unique().implode())))
             return _as_lists(
                 find_names(text, names.get(gene, ()), self._rules) + _accessions(text)
                 for gene, text in unread.select(GENE, "language").iter_rows()
