@@ -32,7 +32,7 @@ def honest_reader(view: View, task: Task) -> Score:
     fold_sets = [assign_folds(key.labels, key.groups, codes(order)) for order in orders]
     if (choices := task.columns.choices) is None:
         words = Words.of(whole_entries(view.texts, view.texts.columns))
-        return key.score(np.array([words.logistic(key.labels, folds) for folds in fold_sets]), "logistic")
+        return key.score(words.logistic(key.labels, fold_sets), "logistic")
     label_at = key.coded(pl.Series(task.labels))
     positions = np.array([_likest_options(view, choices, task.labels, folds) for folds in fold_sets])
     return key.score(label_at[positions], "option profiles")

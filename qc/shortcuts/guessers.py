@@ -1,18 +1,21 @@
 """Cross-validated guessers that know no biology. Each returns a guess for every item, from the other folds."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from bioblind._core.intervals import Codes, Floats
 from bioblind.qc.shortcuts.folds import held_out
+from bioblind.qc.shortcuts.regression import logistic_scores
 from bioblind.qc.shortcuts.words import word_matrix
 
 _MOST_WORDS = 20_000  # a model keeps several numbers for each word and class
 _FEWEST_RANGES = 8
+_TIE = 1e-9  # the last digits differ between machines
 
 
 def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = False) -> Codes:
@@ -83,23 +86,37 @@ class Words:
         return cls(has_word[:, kept["column"].to_numpy()].sorted_indices().astype(np.float64), kept["word"].to_list())
 
     def naive_bayes(self, labels: Codes, folds: Codes) -> Codes:
-        from sklearn.naive_bayes import MultinomialNB
-
-        return self._cross_validated(MultinomialNB, labels, folds)
-
-    def logistic(self, labels: Codes, folds: Codes) -> Codes:
-        from sklearn.linear_model import LogisticRegression
-
-        return self._cross_validated(lambda: LogisticRegression(tol=1e-3, max_iter=1000), labels, folds)
-
-    def _cross_validated(self, new_model: Callable[[], Any], labels: Codes, folds: Codes) -> Codes:
+        """Multinomial, with add-one smoothing. A fold's training counts are everyone's less its own."""
+        everyone = self.counts_by_class(labels)
         guesses = np.zeros_like(labels)
         for training, guessed in held_out(folds):
-            known = np.unique(labels[training])
-            if len(known) > 1:
-                model = new_model().fit(self.matrix[training], labels[training])
-                odds = model.predict_proba(self.matrix[guessed]).round(9)  # so that ties fall alike everywhere
-                guesses[guessed] = known[odds.argmax(axis=1)]
-            elif len(known) == 1:
-                guesses[guessed] = known[0]
+            counts = everyone - self.counts_by_class(labels, among=guessed) + 1
+            class_sizes = np.bincount(labels[training], minlength=len(counts))
+            log_priors = np.where(class_sizes > 0, np.log(class_sizes.clip(min=1)), -np.inf)
+            log_shares = np.log(counts / counts.sum(axis=1, keepdims=True))
+            guesses[guessed] = _likeliest(self.matrix[guessed] @ log_shares.T + log_priors)
         return guesses
+
+    def logistic(self, labels: Codes, fold_sets: Sequence[Codes]) -> Codes:
+        """A row of guesses for each set of folds."""
+        turns = [(repeat, *turn) for repeat, folds in enumerate(fold_sets) for turn in held_out(folds)]
+        scored = logistic_scores(self.matrix, labels, np.array([training for _, training, _ in turns]))
+        guesses = np.zeros((len(fold_sets), len(labels)), labels.dtype)
+        for (repeat, _, guessed), scores in zip(turns, scored, strict=True):
+            guesses[repeat, guessed] = _likeliest(scores[guessed])
+        return guesses
+
+    def counts_by_class(self, labels: Codes, among: NDArray[np.bool_] | None = None) -> Floats:
+        """How many texts of each class (a row) have each word (a column)."""
+        from scipy.sparse import csr_matrix
+
+        texts = np.arange(len(labels)) if among is None else np.flatnonzero(among)
+        members = csr_matrix((np.ones(len(texts)), (labels[texts], texts)), (labels.max() + 1, len(labels)))
+        counts: Floats = (members @ self.matrix).toarray()
+        return counts
+
+
+def _likeliest(log_odds: Floats) -> Codes:
+    is_top = log_odds >= log_odds.max(axis=1, keepdims=True) - _TIE
+    likeliest: Codes = is_top.argmax(axis=1)
+    return likeliest

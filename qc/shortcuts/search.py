@@ -82,10 +82,7 @@ def _is_constant_within(groups: Codes, values: Codes) -> bool:
 
 def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
     """For each label, the words that are most over-represented in it, by their standardised residual."""
-    from scipy.sparse import eye
-
-    members = eye(len(key.names), format="csr")[key.labels]
-    observed = (words.matrix.T @ members).toarray()[: len(words.vocabulary)]
+    observed = words.counts_by_class(key.labels).T[: len(words.vocabulary)]
     expected = observed.sum(axis=1, keepdims=True) * np.bincount(key.labels) / len(key.labels)
     residuals = ((observed - expected) / np.sqrt(expected)).round(6)
     return {
