@@ -11,6 +11,7 @@ _LARGE_TABLE = 100_000
 
 def load() -> None:
     _batch_definition()
+    gc.freeze()  # or each collection would go through all of its modules
 
 
 def numbers_met(suite: list[dict[str, Any]], table: pa.Table, parameters: dict[str, int]) -> set[int]:

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioblind._dataset.prompts import fixed_head, fixed_text, prompts, render
+from bioblind._dataset.prompts import fixed_text, render
 from bioblind._io.foreign import as_text
 from bioblind._io.tables.cells import compacted
 from bioblind._release.reader import Release
@@ -62,12 +62,10 @@ def read_questions(release: Release, config: str, split: str) -> pl.DataFrame:
     rows = release.rows(config, split, [name for name in columns if name != "prompt"])
     if template is None or "prompt" not in columns:
         return rows.with_columns(pl.lit("").alias(PROMPT_REMAINDER))
-    head = fixed_head(template)
-    tail = render(template.removeprefix(head))
     remainder, done = pl.repeat("", rows.height, eager=True).alias(PROMPT_REMAINDER), 0
     places, differing = [], []
     for batch in release.batches(config, split, ["prompt"]):
-        expected = prompts(head, rows.slice(done, batch.num_rows).select(tail).to_series())
+        expected = render(template, rows.slice(done, batch.num_rows))
         found = batch["prompt"].cast(pa.string())
         differs = pc.fill_null(pc.not_equal(found, expected), True)
         places += [done + place for place in pc.indices_nonzero(differs).to_pylist()]

@@ -4,11 +4,14 @@
 """
 
 import re
+from collections.abc import Mapping
 from importlib.resources import files
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from bioblind._core.strings import Part, concatenated
 
 _PLACEHOLDER = re.compile(r"\$\$|\$([a-z_][a-z_0-9]*(?:\[\d\])?)")
 
@@ -17,19 +20,26 @@ def read_template(package: str, name: str = "prompt.txt") -> str:
     return (files(package) / name).read_text(encoding="utf-8").strip()
 
 
-def render(template: str) -> pl.Expr:
+def render(template: str, rows: pl.DataFrame) -> pa.Array:
     """The prompt of each row. Values are only concatenated, so nothing in them is interpreted."""
-    parts, fixed = [], ""
-    for line in re.split(r"(?=\n)", template):
-        pieces = _pieces(line)
-        if len(pieces) == 1:
-            fixed += pieces[0]
-            continue
-        filled = pl.concat_str(_value(piece) if n % 2 else pl.lit(piece) for n, piece in enumerate(pieces))
-        present = pl.any_horizontal(_value(name) != "" for name in pieces[1::2])
-        parts += [pl.lit(fixed), pl.when(present).then(filled).otherwise(pl.lit(""))]
-        fixed = ""
-    return pl.concat_str(*parts, pl.lit(fixed))
+    fields = rows.select(**{name: _value(name).fill_null("") for name in _pieces(template)[1::2]})
+    values = {field.name: field.to_arrow().cast(pa.string()) for field in fields}
+    parts = (part for line in re.split(r"(?=\n)", template) for part in _parts(line, values))
+    return concatenated(parts, rows.height)
+
+
+def _parts(line: str, values: Mapping[str, pa.Array]) -> list[Part]:
+    pieces = _pieces(line)
+    if len(pieces) == 1:
+        return [pieces[0]]
+    is_shown = pc.max_element_wise(*(pc.binary_length(values[name]) for name in pieces[1::2])).cast(pa.bool_())
+    if not is_shown.true_count:
+        return []
+
+    def where_shown(text: str) -> Part:
+        return pa.array(["", text]).take(is_shown.cast(pa.int8())) if text and is_shown.false_count else text
+
+    return [values[piece] if n % 2 else where_shown(piece) for n, piece in enumerate(pieces)]
 
 
 def as_fixed_text(text: str) -> str:
@@ -57,11 +67,6 @@ def _value(placeholder: str) -> pl.Expr:
 def fixed_head(template: str) -> str:
     """Whole lines with which both the template and each of its prompts start."""
     return template.partition("$")[0].rpartition("\n")[0]
-
-
-def prompts(head: str, tails: pl.Series) -> pa.Array:
-    """The head before each tail. Arrow does this with one copy, and most of a release's bytes are these."""
-    return pc.binary_join_element_wise(head, tails.to_arrow().cast(pa.string()), "")
 
 
 def fixed_text(template: str) -> list[str]:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioblind._core.hashing import hashed, text_hash
+from bioblind._core.strings import Part, concatenated
 
 
 def item_id(dataset: str) -> pl.Expr:
@@ -16,15 +17,16 @@ def item_id(dataset: str) -> pl.Expr:
     return "i" + hashed(dataset, "source_id")
 
 
-def question_ids(config: str, head: str, tails: pl.Series, item_ids: pl.Series) -> pl.Series:
-    """The start of `text_hash(config, prompt, item_id)`, where each prompt is `head` and then its tail."""
+def question_ids(config: str, head: str, prompts: pa.Array, item_ids: pa.Array) -> pa.Array:
+    """The start of `text_hash(config, prompt, item_id)`. Every prompt starts with `head`, which is hashed once."""
     after_head = hashlib.sha256(f"{config}\n{head}".encode())
-    ids = []
-    for rest in (tails + "\n" + item_ids).cast(pl.Binary).to_list():
+    tails = pc.binary_replace_slice(prompts.cast(pa.binary()), 0, len(head.encode()), "")
+    digests = []
+    for rest in pc.binary_join_element_wise(tails, item_ids.cast(pa.binary()), b"\n").to_pylist():
         state = after_head.copy()
         state.update(rest)
-        ids.append(state.hexdigest())
-    return "q" + pl.Series(ids, dtype=pl.String).str.head(24)
+        digests.append(state.digest())
+    return ("q" + pl.Series(digests, dtype=pl.Binary).bin.head(12).bin.encode("hex")).to_arrow().cast(pa.string())
 
 
 def canary(dataset: str) -> str:
@@ -43,16 +45,22 @@ class TableDigest:
         self.rows = 0
 
     def update(self, batch: pa.RecordBatch) -> None:
-        texts = [_as_text(column) for column in batch.columns]
-        cells = [cell for text in texts for cell in (_length(text), text)]
-        cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n", null_handling="replace")
-        lines = pc.binary_join_element_wise(*cells, "\t", null_handling="replace")
+        cells = [part for column in batch.columns for part in (*_cell(_as_text(column)), "\t")]
+        lines = concatenated([*cells[:-1], "\n"], batch.num_rows)
         if batch.num_rows:
             self._state.update(memoryview(lines.buffers()[2])[: pc.sum(pc.binary_length(lines)).as_py()])
         self.rows += batch.num_rows
 
     def hexdigest(self) -> str:
         return self._state.hexdigest()
+
+
+def _cell(text: pa.Array) -> list[Part]:
+    """Ids, masks and empty fields have one length in every row, which is written out once."""
+    shortest, longest = (bound.as_py() for bound in pc.min_max(pc.binary_length(text)).values())
+    if shortest != longest or text.null_count:
+        return [_length(text), "\t", text]
+    return [f"{longest}\t", text if longest else ""]
 
 
 def _as_text(column: pa.Array) -> pa.Array:

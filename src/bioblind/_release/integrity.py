@@ -75,6 +75,6 @@ def _follows_its_template(release: Release, config: str) -> bool:
     if template is None or "prompt" not in first:
         return template is None and "prompt" not in first
     try:
-        return bool(first.select(render(template) == pl.col("prompt")).item())
+        return bool(render(template, first).to_pylist() == first["prompt"].to_list())
     except pl.exceptions.ColumnNotFoundError:
         return False

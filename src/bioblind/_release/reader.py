@@ -17,7 +17,7 @@ from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._release.canonical import TableDigest
 from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, is_seal_broken, read_manifest
 
-_BATCH_ROWS = 4096
+_BATCH_ROWS = 8192
 
 
 @dataclass(frozen=True)

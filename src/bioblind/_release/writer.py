@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from bioblind._dataset.conventions import TEST
-from bioblind._dataset.prompts import fixed_head, prompts, render
+from bioblind._dataset.prompts import fixed_head, render
 from bioblind._dataset.tables import Config
 from bioblind._release.canonical import TableDigest, question_ids
 from bioblind._release.manifest import ConfigRecord, Table
 
 BATCH_ROWS = 16_384
+_DIGEST_ROWS = 8192  # their lines then stay in the processor's cache until they are hashed
 
 
 @dataclass(frozen=True)
@@ -47,13 +48,15 @@ def write_key(folder: Path, name: str, columns: Sequence[str], rows: Rows) -> Co
 
 def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
     rows = items.select("item_id", **config.fields)
-    head = fixed_head(config.prompt or "")
-    tail = render(config.prompt.removeprefix(head)) if config.prompt else pl.concat_str(*config.fields, separator="\n")
     # A null field is a builder's defect. It is written as it is, for the suites to name.
-    tails = rows.select(tail.fill_null("")).to_series()
-    ids = question_ids(config.name, head, tails, rows["item_id"])
-    table = as_arrow(rows.select(ids.alias("id"), pl.all(), canary=pl.lit(canary)))
-    return table.add_column(2, "prompt", prompts(head, tails)) if config.prompt else table
+    if config.prompt:
+        texts = render(config.prompt, rows)
+    else:
+        texts = as_arrow(rows.select(pl.concat_str(*config.fields, separator="\n").fill_null("")))[0].combine_chunks()
+    table = as_arrow(rows).append_column("canary", pa.repeat(canary, rows.height))
+    ids = question_ids(config.name, fixed_head(config.prompt or ""), texts, table["item_id"])
+    table = table.add_column(0, "id", ids)
+    return table.add_column(2, "prompt", texts) if config.prompt else table
 
 
 def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFrame], pa.Table]) -> dict[str, Table]:
@@ -69,7 +72,7 @@ def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFra
             whole = rendered(batch)
             parts = {split: whole.filter(batch[column].to_arrow()) for split, column in rows.subsets.items()}
             for split, part in {TEST: whole, **parts}.items():
-                for stretch in part.to_batches():
+                for stretch in part.to_batches(_DIGEST_ROWS):
                     digests[split].update(stretch)
                 if part.num_rows:
                     files[split].write_table(part)
@@ -84,11 +87,9 @@ def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFra
 
 
 def _encoding(columns: Sequence[str]) -> dict[str, object]:
-    """Prompts start alike, so each is stored as its difference from the one before."""
     return {
         "compression": "zstd",
         "use_dictionary": [name for name in columns if name not in ("id", "item_id", "prompt")],
-        "column_encoding": {"prompt": "DELTA_BYTE_ARRAY"} if "prompt" in columns else None,
         "write_statistics": False,
     }
 
