@@ -10,8 +10,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import logit
 
+from bioblind._core.descent import Array
 from bioblind._core.intervals import Floats
-from bioblind._evaluation.probes.logistic import Array, on_principal_axes
+from bioblind._evaluation.probes.logistic import on_principal_axes
 
 UNITS = 512
 EPOCHS = 15
