@@ -12,7 +12,7 @@ from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
 from bioblind._dataset.rules import LATEST_RULES, Rules
 from bioblind.redaction.forms import whole_form
 from bioblind.redaction.kinds import Kinds, is_enzyme
-from bioblind.redaction.mentions import Span, Text, masked, replaced, squashed
+from bioblind.redaction.mentions import Span, Text, masked, parts_of, replaced, searchable, squashed
 from bioblind.redaction.policy import BlindingPolicy
 
 _UNTOUCHABLE = re.compile(
@@ -39,6 +39,15 @@ class _Name(NamedTuple):
     is_symbol: bool
 
 
+class _Names(NamedTuple):
+    """One gene's."""
+
+    symbols: list[_Name]
+    full: list[_Name]
+    parts: set[str]
+    """A text that names the gene has one of these among its letters."""
+
+
 class Blinder:
     """Knows the names of every gene. `names` has the columns `gene`, `name` and `is_symbol`."""
 
@@ -49,7 +58,7 @@ class Blinder:
         self._grammar = {word.lower() for word in policy.grammar_words}
         listed = names.group_by("gene").agg("name", "is_symbol")
         self._listed = {gene: (spellings, are_symbols) for gene, spellings, are_symbols in listed.iter_rows()}
-        self._prepared: dict[str, set[_Name]] = {}
+        self._prepared: dict[str, _Names] = {}
 
     def __getstate__(self) -> dict[str, object]:
         """The prepared names take longer to pickle than to prepare again."""
@@ -57,7 +66,7 @@ class Blinder:
 
     def blind(self, gene: str, text: str, *, full_names: bool = False) -> str:
         """Symbols become the mask, and a full name keeps only its kind. With `full_names`, it is masked too."""
-        if not text:
+        if not text or not (_may_hold_accession(text) or searchable(text).holds_any(self._names_of(gene).parts)):
             return text
         if self._rules.hides_members and not full_names:
             text = self._with_kinds_for_names(gene, text)
@@ -76,13 +85,18 @@ class Blinder:
     def blind_column(self, gene: str, text: str, *, full_names: bool = False) -> pl.Expr:
         return for_each_distinct(partial(self.blind, full_names=full_names), gene, text, shared=True)
 
-    def _names_of(self, gene: str) -> set[_Name]:
+    def _names_of(self, gene: str) -> _Names:
         if gene not in self._prepared:
-            self._prepared[gene] = {
+            names = {
                 _Name(spelling, squashed(spelling), is_symbol)
                 for name, is_symbol in zip(*self._listed.get(gene, ((), ())), strict=True)
                 for spelling in self._spellings_of(name, is_symbol)
             }
+            self._prepared[gene] = _Names(
+                symbols=[name for name in names if name.is_symbol],
+                full=sorted(name for name in names if not name.is_symbol),
+                parts={part for name in names for part in parts_of(name.key)},
+            )
         return self._prepared[gene]
 
     def _spellings_of(self, name: str, is_symbol: bool) -> Iterator[str]:
@@ -93,26 +107,27 @@ class Blinder:
             yield from filter(None, [self._kinds.proper_name_in(name)])
 
     def _masked(self, gene: str, text: str, full_names: bool) -> str:
-        searched = Text(text)
-        spans = [match.span() for match in _ACCESSION.finditer(text)] if "_" in text or "ENS" in text else []
-        for name in self._names_of(gene):
+        searched, names = searchable(text), self._names_of(gene)
+        spans = [match.span() for match in _ACCESSION.finditer(text)] if _may_hold_accession(text) else []
+        for name in names.symbols + names.full if full_names else names.symbols:
             if name.is_symbol and not (full_names and name.key.isalpha()):
                 if name.key in searched.squashed:
                     spans += self._mentions(searched, name)
-            elif full_names and searched.may_hold(name.key):
+            elif searched.may_hold(name.key):
                 spans += self._mentions(searched, name)
                 spans += searched.near_spellings(name.spelling, name.key)  # "leucodystrophy", "Sjögren"
-        return masked(text, _touchable(text, spans), GENE_MASK)
+        return masked(text, _touchable(text, spans), GENE_MASK) if spans else text
 
     def _with_kinds_for_names(self, gene: str, text: str) -> str:
-        searched = Text(text)
-        mentioned = (name for name in self._names_of(gene) if not name.is_symbol and searched.may_hold(name.key))
+        searched = searchable(text)
         kinds: dict[Span, str] = {}
-        for name in sorted(mentioned, key=lambda name: name.spelling):
+        for name in self._names_of(gene).full:
+            if not searched.may_nearly_hold(name.key):
+                continue
             kind = self._kinds.kind_of(self._masked(gene, name.spelling, full_names=False))
             if kind != name.spelling:
                 kinds |= dict.fromkeys(_touchable(text, self._mentions_of_full_name(searched, name)), kind)
-        return replaced(text, kinds)
+        return replaced(text, kinds) if kinds else text
 
     def _mentions_of_full_name(self, text: Text, name: _Name) -> Iterator[Span]:
         """A name with a member must end where the word does: "keratin 1" is not in "keratin 10"."""
@@ -152,6 +167,10 @@ class Blinder:
             return own_case and (not text.isupper() or bool(_CALLED_A_CAUSE.match(text, end)))
         # "NS 1" is NS1, but "as a" is not ASA.
         return len(name.key) > 3 or " " not in found or " " in name.spelling or found[:2].isupper()
+
+
+def _may_hold_accession(text: str) -> bool:
+    return "_" in text or "ENS" in text
 
 
 def _is_function_word(text: str, start: int, end: int) -> bool:

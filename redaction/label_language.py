@@ -30,12 +30,13 @@ class Redactor:
         self._protected = re.compile(rf"{re.escape(TEXT_MASK)}|{_START}(?:{protected}){_END}", re.IGNORECASE)
         prefix = f"(?:(?:{_any_of(policy.prefixes)}){_JOINT})*"
         terms = f"{prefix}(?:{_any_of(phrases)})|(?-i:{_any_of(acronyms)})"
-        self._pattern = re.compile(f"(?P<kept>{self._protected.pattern})|{_START}(?:{terms}){_END}", re.IGNORECASE)
+        words = f"{_START}(?:(?P<protected>{protected})|{terms}){_END}"
+        self._pattern = re.compile(f"(?P<mask>{re.escape(TEXT_MASK)})|{words}", re.IGNORECASE)
         telling = _any_of(term for term in policy.terms if term.isalpha() and len(term) >= _TELLING_LENGTH)
         self._embedded = re.compile(telling, re.IGNORECASE)
 
     def redact(self, text: str) -> str:
-        return self._pattern.sub(lambda match: match["kept"] or TEXT_MASK, text)
+        return self._pattern.sub(lambda match: match["mask"] or match["protected"] or TEXT_MASK, text)
 
     def leftover(self, redacted: str) -> str | None:
         """A long term that survived as part of another word, as in "nonsenescent"."""

@@ -45,12 +45,20 @@ class Text:
         word = bisect_right(self._offsets, letter) - 1
         return self._words[word].start() + letter - self._offsets[word]
 
-    def may_hold(self, key: str) -> bool:
-        """A quick test, false for most names, that is true wherever there is an exact or a near spelling."""
-        for part in parts_of(key):  # noqa: SIM110  (twice as fast as any(), and it runs a million times)
+    def holds_any(self, parts: Iterable[str]) -> bool:
+        for part in parts:  # noqa: SIM110  (twice as fast as any(), and it runs a million times)
             if part in self.squashed:
                 return True
         return False
+
+    def may_hold(self, key: str) -> bool:
+        """A quick test, false for most names, that is true wherever there is an exact or a near spelling."""
+        return self.holds_any(parts_of(key))
+
+    def may_nearly_hold(self, key: str) -> bool:
+        """Like `may_hold`, but slower and false for more names."""
+        edits = len(parts_of(key)) - 1
+        return key in self.squashed or bool(edits and _origins(self.squashed, key, edits))
 
     def spellings(self, name: str, key: str) -> Iterator[Span]:
         """Each stretch with the letters and digits of `key`, the squashed `name`. It may be part of a word."""
@@ -101,6 +109,12 @@ class Text:
 
     def ends_word(self, position: int) -> bool:
         return not self.text[position : position + 1].isalnum()
+
+
+@lru_cache(maxsize=16)
+def searchable(text: str) -> Text:
+    """Each step of redaction and blinding searches the text again, and most leave it as it was."""
+    return Text(text)
 
 
 def _origins(letters: str, key: str, edits: int) -> list[int]:

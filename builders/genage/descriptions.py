@@ -4,7 +4,7 @@ from functools import cache
 
 import polars as pl
 
-from bioblind._core.frames import for_each_distinct
+from bioblind._core.frames import for_each_distinct, lists_of
 from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION
 from bioblind.redaction.blinding import Blinder
@@ -73,4 +73,4 @@ def with_widened_functions(
         )
 
     lists = [widened(gene, terms) for gene, terms in items.select("group", "go_function").iter_rows()]
-    return items.with_columns(widened_functions=pl.Series(lists, dtype=pl.List(pl.String)))
+    return items.with_columns(lists_of("widened_functions", lists))

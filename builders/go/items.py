@@ -5,6 +5,7 @@ from functools import cache, partial
 import polars as pl
 from pydantic import JsonValue
 
+from bioblind._core.frames import lists_of
 from bioblind._core.hashing import text_hash
 from bioblind._core.partner import PARTNER
 from bioblind._core.progress import log
@@ -112,9 +113,9 @@ def _with_options(
     deal_wrong_options(questions, ontology)
     options = [sorted([q.answer, *q.wrong], key=partial(text_hash, "letter", q.gene)) for q in questions]
     return genes.with_columns(
-        pl.Series("option_terms", options, pl.List(pl.String)),
-        pl.Series("options", [[ontology.terms[term].name for term in four] for four in options], pl.List(pl.String)),
-        pl.Series("option_sizes", [[sizes[term] for term in four] for four in options], pl.List(pl.Int64)),
+        lists_of("option_terms", options),
+        lists_of("options", [[ontology.terms[term].name for term in four] for four in options]),
+        lists_of("option_sizes", [[sizes[term] for term in four] for four in options], pl.Int64),
         pl.Series(
             "label", [LETTERS[four.index(q.answer)] for q, four in zip(questions, options, strict=True)], pl.String
         ),

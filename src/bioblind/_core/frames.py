@@ -1,9 +1,10 @@
 """Python functions over a frame's columns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import starmap
 
 import polars as pl
+import pyarrow as pa
 
 from bioblind._core.partner import PARTNER
 
@@ -26,3 +27,9 @@ def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr, sha
     expressions = (pl.col(column) if isinstance(column, str) else column for column in columns)
     numbered = [expression.alias(str(number)) for number, expression in enumerate(expressions)]
     return pl.struct(numbered).map_batches(apply, return_dtype=pl.String)
+
+
+def lists_of(name: str, lists: Sequence[Sequence[object] | None], inner: type[pl.DataType] = pl.String) -> pl.Series:
+    """Through Arrow, for polars would make a series of each list."""
+    dtype = pl.Series(dtype=pl.List(inner)).to_arrow().type
+    return pl.Series(name, pa.array(lists, dtype))
