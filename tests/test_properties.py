@@ -16,7 +16,7 @@ from bioblind._sources.clinvar_terms import Class, Vocabulary
 from bioblind.builders import DATASETS
 from bioblind.builders.clinvar import hgvs
 from bioblind.builders.genage.items import Policy
-from bioblind.qc.leaks.identity import find_names, forms_of
+from bioblind.qc.leaks.identity import Name, find_names, letters_of
 from bioblind.qc.leaks.names import Names
 from bioblind.redaction.label_language import Redactor
 from bioblind.redaction.policy import bundled_policy
@@ -51,7 +51,7 @@ def test_blinding_leaves_no_alias(data, aliases):
     blinded = blinder(aliases).blind("1", text)
     assert blinded.startswith("GENE-X")
     assert not any(re.search(rf"(?i)\b{alias}\b", blinded) for alias in aliases)
-    names = [form for alias in aliases for form in forms_of(alias, True)]
+    names = [Name(alias, letters_of(alias), True) for alias in aliases]
     assert find_names(blinded.replace("GENE-X", "; "), names) == []
 
 
@@ -62,8 +62,9 @@ def test_the_quick_tests_of_the_scan_hide_no_finding(data, name, is_symbol):
     head, tail = name[:at], name[at:]
     spellings = [name.upper(), head + letter + tail, head + letter + tail[1:], head + tail[1::-1] + tail[2:]]
     texts = pl.Series([f"It binds {spelling} here" for spelling in spellings])
-    found = Names([("1", name, is_symbol)]).found_in(texts, pl.Series(["1"] * 4), LATEST_RULES)
-    assert found.to_list() == [find_names(text, forms_of(name, is_symbol)) for text in texts]
+    names = Names(pl.DataFrame({"owner": "1", "spelling": name, "is_symbol": is_symbol}))
+    found = names.found_in(texts, pl.Series(["1"] * 4), LATEST_RULES)
+    assert found.to_list() == [find_names(text, [Name(name, letters_of(name), is_symbol)]) for text in texts]
 
 
 @seeded

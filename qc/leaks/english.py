@@ -1,8 +1,10 @@
 """What counts as an English word, by a published dictionary and not by the redactor's lists."""
 
+import gzip
 from functools import cache
+from importlib.resources import files
 
-from spellchecker import SpellChecker
+from pydantic_core import from_json
 
 # The dictionary gives this count to words that its corpus of everyday speech lacks, such as "catalase".
 _RARE = 50
@@ -11,7 +13,10 @@ _GRAMMATICAL = 1_000_000
 
 @cache
 def _counts() -> dict[str, int]:
-    return dict(SpellChecker().word_frequency.dictionary)
+    """pyspellchecker's. Its own class would take five times as long to load them."""
+    packed = (files("spellchecker") / "resources/en.json.gz").read_bytes()
+    counts: dict[str, int] = from_json(gzip.decompress(packed), cache_strings=False)
+    return counts
 
 
 def is_word(word: str) -> bool:

@@ -29,11 +29,10 @@ class Name(NamedTuple):
     is_symbol: bool
 
 
-def forms_of(spelling: str, is_symbol: bool) -> list[Name]:
+def bare_tag(symbol: str) -> str | None:
     """A locus tag also counts without its species prefix."""
-    tag = _LOCUS_TAG.fullmatch(spelling) if is_symbol and ("_" in spelling or "\\" in spelling) else None
-    forms = (spelling, tag[1]) if tag else (spelling,)
-    return [Name(form, key, is_symbol) for form in forms if (key := letters_of(form))]
+    tag = _LOCUS_TAG.fullmatch(symbol)
+    return tag[1] if tag else None
 
 
 def find_names(text: str, names: Iterable[Name], rules: Rules = LATEST_RULES) -> list[str]:
@@ -41,6 +40,7 @@ def find_names(text: str, names: Iterable[Name], rules: Rules = LATEST_RULES) ->
     letters = letters_of(text)
     found: list[str] = []
     pieces: list[re.Match[str]] = []
+    words: list[str] = []
     for name in names:
         is_long = len(name.key) >= _FUZZY_FROM_LETTERS
         if name.key in letters:
@@ -49,7 +49,8 @@ def find_names(text: str, names: Iterable[Name], rules: Rules = LATEST_RULES) ->
             if is_long and not name.is_symbol:
                 found += [word for word in _WORD.findall(text) if name.key in word.lower()]
         if is_long:
-            found += _misspelt(text, name)
+            words = words or list(map(str.lower, _WORD.findall(text)))
+            found += _misspelt(text, words, name)
     return list(dict.fromkeys(found))
 
 
@@ -146,16 +147,11 @@ def _is_plain_language(text: str, start: int, end: int, name: Name) -> bool:
     return is_grammar_word(found) or (found != name.spelling and (name.spelling.isupper() or len(found) < 3))
 
 
-def _misspelt(text: str, name: Name) -> Iterator[str]:
-    lowered = list(map(str.lower, _WORD.findall(text)))
+def _misspelt(text: str, lowered: Sequence[str], name: Name) -> Iterator[str]:
+    """`lowered` has the text's words in lower case."""
     name_words = _WORD.findall(name.spelling.lower())
     count = len(name_words)
-    for first in range(len(lowered) - count + 1):
-        # With one word misspelt, the first or the last is right, unless it is the only one.
-        if count > 1 and lowered[first] != name_words[0] and lowered[first + count - 1] != name_words[-1]:
-            continue
-        if count == 1 and abs(len(lowered[first]) - len(name.key)) > 1:
-            continue
+    for first in _likely_starts(lowered, name_words):
         differing = [
             pair for pair in zip(lowered[first : first + count], name_words, strict=True) if pair[0] != pair[1]
         ]
@@ -168,3 +164,12 @@ def _misspelt(text: str, name: Name) -> Iterator[str]:
         if OSA.distance(seen, right, score_cutoff=1) == 1 and (count > 1 or not is_word(seen)):
             words = list(_WORD.finditer(text))
             yield text[words[first].start() : words[first + count - 1].end()]
+
+
+def _likely_starts(words: Sequence[str], name_words: Sequence[str]) -> list[int]:
+    """With one word of a name misspelt, the first or the last is right, unless it is the only one."""
+    first, last = name_words[0], name_words[-1]
+    if len(name_words) == 1:
+        return [at for at, word in enumerate(words) if abs(len(word) - len(first)) <= 1]
+    ends = zip(words, words[len(name_words) - 1 :], strict=False)
+    return [at for at, (opening, closing) in enumerate(ends) if opening == first or closing == last]

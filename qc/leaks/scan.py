@@ -127,7 +127,8 @@ class Scanner:
             return self._lexicon.matches(language)
         if search is _Search.OPTIONS:
             options = cases[str(self._choices)]
-            offered = Names((option, option, False) for option in options.explode().drop_nulls().unique())
+            distinct = options.explode().drop_nulls().unique().cast(pl.String).to_frame("owner")
+            offered = Names(distinct.with_columns(spelling="owner", is_symbol=False))
             return offered.found_in(language, options, LATEST_RULES)
         named = self._names_for(search).found_in(language, cases[GENE], self._rules)
         return named.list.concat(language.str.extract_all(_ACCESSION))
@@ -137,5 +138,7 @@ class Scanner:
             names = self._names
             if search is _Search.IDENTIFYING_NAMES:
                 names = identifying(names) if self._rules.hides_members else names.filter("is_symbol")
-            self._prepared[search] = Names(names.select("gene", "name", "is_symbol").sort(pl.all()).iter_rows())
+            self._prepared[search] = Names(
+                names.select(owner="gene", spelling="name", is_symbol="is_symbol").sort(pl.all())
+            )
         return self._prepared[search]
