@@ -1,11 +1,11 @@
 """The Gene Ontology, in OBO format."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -36,8 +36,7 @@ ONTOLOGY = Source(
 MOLECULAR_FUNCTION = "GO:0003674"
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     id: str
     name: str
     aspect: str
@@ -69,8 +68,8 @@ class OntologyFile:
     def ontology(self, aspect: str | None = None) -> Ontology:
         """In go-basic.obo no relation leads from one aspect to another, so each can stand alone."""
         rows = self._terms if aspect is None else self._terms.filter(aspect=aspect)
-        values = rows.with_columns(synonyms="exact_synonyms").select(field.name for field in fields(Term))
-        return _linked(starmap(Term, values.rows()), self._path)
+        columns = rows.with_columns(synonyms="exact_synonyms").select(Term._fields).to_arrow()
+        return _linked(map(Term, *columns.to_pydict().values()), self._path)
 
     def names_with(self, keywords: Sequence[str]) -> list[str]:
         """The names and synonyms of the terms, obsolete or not, whose name holds one of these words."""

@@ -7,6 +7,8 @@ The tests check the result against it.
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bioblind._core.errors import InputError
 from bioblind._io.tables.cells import LINE, require
@@ -51,24 +53,26 @@ def read_terms(path: Path) -> pl.DataFrame:
 
 def _lines(path: Path) -> pl.DataFrame:
     """Less the empty ones and the comments."""
-    content = whole_text(path).decode()
-    if "[Term]" not in content:
+    content = whole_text(path)
+    if b"[Term]" not in content:
         raise InputError(f"{path}: expected an ontology in OBO format, such as go-basic.obo; found no [Term].")
-    lines = pl.DataFrame({"text": [content]}).select(_TEXT.str.split("\n").explode().str.strip_chars())
+    texts = pc.split_pattern(pa.array([content], pa.large_string()), "\n").flatten()
+    lines = pl.Series("text", texts).str.strip_chars().to_frame()
     return lines.with_row_index(LINE, offset=1).filter(_TEXT != "", ~_TEXT.str.starts_with("!"))
 
 
 def _term_clauses(lines: pl.DataFrame, path: Path) -> pl.DataFrame:
     """Each has a `tag`, and as `stanza` the line on which its term starts."""
-    opens_stanza = _TEXT.str.contains(r"^\[(?:Term|Typedef|Instance)\]")
-    has_tag = _TEXT.str.contains(r"^[\w-]+:")
+    opens_stanza = pl.col("opens_stanza")
+    lines = lines.with_columns(
+        opens_stanza=_TEXT.str.contains(r"^\[(?:Term|Typedef|Instance)\]"),
+        tag=_TEXT.str.extract(r"^[\w-]+:", 0).str.strip_suffix(":"),
+    )
+    has_tag = pl.col("tag").is_not_null()
     require(lines, opens_stanza | has_tag, "text", path, 'a line such as "name: ...". This is not valid OBO')
 
     is_in_term = pl.when(opens_stanza).then(_TEXT.str.starts_with("[Term]")).forward_fill()
-    clauses = lines.filter(is_in_term).with_columns(
-        stanza=pl.when(opens_stanza).then(LINE).forward_fill(),
-        tag=_TEXT.str.split_exact(":", 1).struct[0],
-    )
+    clauses = lines.filter(is_in_term).with_columns(stanza=pl.when(opens_stanza).then(LINE).forward_fill())
     is_known = pl.col("tag").is_in([*_VALUES, *_UNUSED_TAGS])
     require(clauses, opens_stanza | is_known, "text", path, "one of a term's tags. This is not valid OBO")
     return clauses
@@ -76,9 +80,9 @@ def _term_clauses(lines: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 def _fields(clauses: pl.DataFrame, path: Path) -> dict[str, pl.DataFrame]:
     """For each column of the terms, its values with their stanzas."""
-    of_tag = {tag: _values(clauses.filter(tag=tag), pattern, path) for tag, pattern in _VALUES.items()}
+    of_tag = {tag: _values(clauses.filter(tag=tag), tag, path) for tag in _VALUES}
     wholes = of_tag["relationship"].with_columns(_VALUE.str.extract(r"^part_of\s+(.*)")).drop_nulls()
-    between_quotes = _VALUE.str.extract(f"^({_QUOTED})").str.slice(1).str.head(-1)
+    between_quotes = _VALUE.str.extract(f"^{_QUOTED}", 0).str.strip_prefix('"').str.strip_suffix('"')
     is_exact = _VALUE.str.contains(rf"^{_QUOTED}\s+EXACT")
     synonyms = of_tag["synonym"].with_columns(_unescaped(between_quotes), is_exact=is_exact)
     return {
@@ -94,10 +98,15 @@ def _fields(clauses: pl.DataFrame, path: Path) -> dict[str, pl.DataFrame]:
     }
 
 
-def _values(clauses: pl.DataFrame, pattern: str, path: Path) -> pl.DataFrame:
-    clauses = clauses.with_columns(value=_TEXT.str.extract(rf"^\w+:\s*({pattern}){_END}"))
-    require(clauses, _VALUE.is_not_null(), "text", path, "a whole clause. This is not valid OBO")
-    return clauses.select("stanza", "value")
+def _values(clauses: pl.DataFrame, tag: str, path: Path) -> pl.DataFrame:
+    """A pattern with a group is ten times as slow, so only a name has one: nothing else shows where it ends."""
+    pattern = _VALUES[tag]
+    clauses = clauses.with_columns(value=_TEXT.str.strip_prefix(f"{tag}:").str.strip_chars_start())
+    require(
+        clauses, _VALUE.str.contains(f"^(?:{pattern}){_END}"), "text", path, "a whole clause. This is not valid OBO"
+    )
+    value = _VALUE.str.extract(f"^({pattern}){_END}") if tag == "name" else _VALUE.str.extract(f"^(?:{pattern})", 0)
+    return clauses.select("stanza", value)
 
 
 def _unescaped(text: pl.Expr) -> pl.Expr:
