@@ -2,20 +2,24 @@
 
 import gc
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _LARGE_TABLE = 100_000
 
 
+@cache
 def load() -> None:
     _batch_definition()
     gc.freeze()  # or each collection would go through all of its modules
 
 
-def numbers_met(suite: list[dict[str, Any]], table: pa.Table, parameters: dict[str, int]) -> set[int]:
+def numbers_met(suite: list[dict[str, Any]], table: "pa.Table", parameters: dict[str, int]) -> set[int]:
     """The places in the suite of the expectations that ran and were met."""
+    import pyarrow as pa
+
     met = _validated(suite, table, parameters)
     if table.num_rows > _LARGE_TABLE:
         gc.collect()  # the library keeps its copies of a table in reference cycles
@@ -23,7 +27,7 @@ def numbers_met(suite: list[dict[str, Any]], table: pa.Table, parameters: dict[s
     return met
 
 
-def _validated(suite: list[dict[str, Any]], table: pa.Table, parameters: dict[str, int]) -> set[int]:
+def _validated(suite: list[dict[str, Any]], table: "pa.Table", parameters: dict[str, int]) -> set[int]:
     import great_expectations as gx
     import pandas as pd
 

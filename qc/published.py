@@ -45,7 +45,10 @@ class View:
 
     def among(self, item_ids: pl.Series) -> "View":
         chosen = self.items["item_id"].is_in(item_ids.implode())
-        return View(compacted(self.items.filter(chosen)), compacted(self.fields.filter(chosen)))
+        return View(self.items.filter(chosen), self.fields.filter(chosen)).compacted()
+
+    def compacted(self) -> "View":
+        return View(compacted(self.items), compacted(self.fields))
 
 
 def shown_columns(questions: pl.DataFrame) -> list[str]:

@@ -37,7 +37,7 @@ def start_loading(task: Task) -> None:
     """The partner's libraries then load beside other work."""
     PARTNER.prepare(load_expectations)
     if task.labels and has_second_core():
-        PARTNER.prepare(partial(import_module, "sklearn.linear_model"))
+        PARTNER.prepare(partial(import_module, "sklearn.tree"))
 
 
 @single_threaded_algebra()
@@ -49,11 +49,11 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
 
     with Backlog() as backlog:
         key_suites = backlog.queued(partial(_key_suites, release))
-        shared_by_configs = {split: _split_report(release, split) for split in members}
         configs = {}
         for name in manifest.question_configs:
             is_blinded = manifest.configs[name].purpose == "blinded"  # its rows are looked for, but never among
             configs[name] = audit_config(release, name, key, scanner, queries if is_blinded else searched, backlog)
+        shared_by_configs = {split: _split_report(release, split) for split in members}
         found = search_outcomes(manifest, configs, queries)
         backlog.help_out()
         suites = [*(suite for config in configs.values() for suite in config.suites()), *key_suites()]

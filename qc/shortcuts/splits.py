@@ -8,7 +8,6 @@ import polars as pl
 from bioblind._core.backlog import Backlog, Pending
 from bioblind._dataset.conventions import ANSWERS
 from bioblind._dataset.task import Task
-from bioblind._io.tables.cells import compacted
 from bioblind._release.reader import Release
 from bioblind.qc.blinding.honest import HONEST_READER, honest_reader
 from bioblind.qc.published import POSITION, SAMPLE, View, beside
@@ -56,13 +55,15 @@ def config_baselines(
     view: View, task: Task, known: Mapping[str, Score] | None, backlog: Backlog
 ) -> Pending[dict[str, Score]]:
     """Every shortcut in what one config shows of one split. `known` is what `shortcuts_in` gives for its sample."""
-    sample = view.head(SAMPLE)
-    trained = backlog.shared(partial(_trained_on, View(compacted(sample.items), compacted(sample.fields)), task, known))
-    by_rules = {}
-    if choices := task.columns.choices:
-        entries = whole_entries(view.texts, view.texts.drop(choices).columns)
-        by_rules = _choices(view.items, view.fields[choices], task).from_the_question(entries)
-    return lambda: trained() | by_rules
+    trained = backlog.shared(partial(_trained_on, view.head(SAMPLE).compacted(), task, known))
+    by_rules = backlog.shared(partial(_by_rules, view.compacted(), task)) if task.columns.choices else dict
+    return lambda: trained() | by_rules()
+
+
+def _by_rules(view: View, task: Task) -> dict[str, Score]:
+    choices = str(task.columns.choices)
+    entries = whole_entries(view.texts, view.texts.drop(choices).columns)
+    return _choices(view.items, view.fields[choices], task).from_the_question(entries)
 
 
 def _trained_on(sample: View, task: Task, known: Mapping[str, Score] | None) -> dict[str, Score]:

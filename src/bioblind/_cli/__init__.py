@@ -1,5 +1,6 @@
 """The command line. It imports little, so that `--help` is quick."""
 
+import atexit
 import ctypes
 import gc
 import io
@@ -22,6 +23,7 @@ def main() -> None:
     # By default, a thread that returns from a native call waits 5 ms for another that is in a Python loop.
     sys.setswitchinterval(0.0003)
     gc.set_threshold(100_000)  # a build makes millions of lasting objects, and hardly a cycle
+    atexit.register(gc.freeze)  # or Python would search them all once more as it ends
     _reuse_freed_memory()
     app(prog_name="bioblind")
 

@@ -59,6 +59,10 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Build a release: select, redact, blind, check and freeze. With no --snapshot or --source, fetch first."""
+    from bioblind._core.partner import PARTNER
+    from bioblind.expectations.library import load
+
+    PARTNER.prepare(load)  # it is most of a small build, so it starts before our own libraries load
     run(
         lambda: bioblind.build(
             dataset,

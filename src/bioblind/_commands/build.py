@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from bioblind._commands.fetch import fetch_into_cache
 from bioblind._core.errors import InputError, listing
 from bioblind._core.settings import Strict, parse, read_toml
 from bioblind._dataset.declaration import Dataset, Inputs
@@ -59,6 +58,8 @@ def build(
     chosen_options = _parsed_options(declared, options or {})
     with staged_release(Path(out)) as folder:
         if snapshot is None and not sources and method.sources and method.sources[0].fetch:
+            from bioblind._commands.fetch import fetch_into_cache  # its libraries are slow to load
+
             snapshot = fetch_into_cache(declared)
         pinned = open_snapshot(snapshot, sources or {}, method.roles)
         inputs = Inputs(pinned, chosen_policy, chosen_options, LATEST_RULES)

@@ -18,10 +18,8 @@ from functools import partial
 from itertools import starmap
 from typing import Any, TypeVar
 
-import polars as pl
-
 from bioblind._core.errors import InputError
-from bioblind._core.threads import in_background
+from bioblind._core.threads import cores, in_background
 
 FEWEST_ROWS_TO_SHARE = 4000
 
@@ -57,13 +55,15 @@ class Partner:
         return result
 
     def map(self, function: Callable[..., Result], rows: Sequence[Sequence[Any]]) -> list[Result]:
-        """The function of each row's values. Of many rows, the partner takes half."""
+        """The function of each row's values. Of many rows, the partner takes every other one."""
         if len(rows) < FEWEST_ROWS_TO_SHARE or not has_second_core():
             return _mapped(function, rows)
-        half = len(rows) // 2
-        packed = pickle.dumps(partial(_mapped, function, rows[half:]))  # now, before the function fills its caches
+        packed = pickle.dumps(partial(_mapped, function, rows[1::2]))  # now, before the function fills its caches
         theirs: Future[list[Result]] = in_background(partial(self.call, partial(_unpacked_call, packed)))
-        return _mapped(function, rows[:half]) + theirs.result()
+        results: list[Any] = [None] * len(rows)
+        results[::2] = _mapped(function, rows[::2])
+        results[1::2] = theirs.result()
+        return results
 
     def stop(self) -> None:
         process, self._process = self._process, None
@@ -113,4 +113,4 @@ def _unpacked_call(packed: bytes) -> Any:
 
 
 def has_second_core() -> bool:
-    return pl.thread_pool_size() > 1
+    return cores() > 1

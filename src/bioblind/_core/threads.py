@@ -5,16 +5,20 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import polars as pl
-
 Item = TypeVar("Item")
 Other = TypeVar("Other")
 
 _MOST_THREADS = 2  # each holds a config in memory
 
 
+def cores() -> int:
+    import polars as pl  # not above, so that the partner can be started before it is loaded
+
+    return pl.thread_pool_size()
+
+
 def in_threads(jobs: Iterable[Callable[[], Item]], most: int = _MOST_THREADS) -> list[Item]:
-    pool = ThreadPoolExecutor(min(pl.thread_pool_size(), most))
+    pool = ThreadPoolExecutor(min(cores(), most))
     try:
         return list(pool.map(lambda job: job(), jobs))
     finally:
