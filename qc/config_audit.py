@@ -18,7 +18,16 @@ from bioblind.qc import gate
 from bioblind.qc.blinding.controls import Sharing
 from bioblind.qc.inspection import inspect
 from bioblind.qc.leaks.scan import FINDINGS_SCHEMA, GENE, Scanner
-from bioblind.qc.published import POSITION, PROMPT_REMAINDER, SAMPLE, View, beside, read_questions, shown_columns
+from bioblind.qc.published import (
+    POSITION,
+    PROMPT_REMAINDER,
+    SAMPLE,
+    Strays,
+    View,
+    beside,
+    read_questions,
+    shown_columns,
+)
 from bioblind.qc.report.records import ConfigReport, Score
 from bioblind.qc.shortcuts import overlap
 from bioblind.qc.shortcuts.mask_controls import MOST_ITEMS, mask_controls, mask_kind
@@ -53,11 +62,17 @@ class ConfigAudit:
 
 
 def audit_config(
-    release: Release, name: str, key: Key, scanner: Scanner, searched: pl.Series, backlog: Backlog
+    release: Release,
+    name: str,
+    strays: Mapping[str, Strays],
+    key: Key,
+    scanner: Scanner,
+    searched: pl.Series,
+    backlog: Backlog,
 ) -> ConfigAudit:
-    """`searched` has the items to keep for retrieval."""
+    """`strays` has each split's. `searched` has the items to keep for retrieval."""
     manifest, config = release.manifest, release.manifest.configs[name]
-    tables = {split: read_questions(release, name, split) for split in manifest.splits}
+    tables = {split: read_questions(release, name, split, strays[split]) for split in manifest.splits}
     suites = backlog.queued(partial(_suite_results, manifest, name, tables, key.item_ids))
     findings = pl.concat(_findings(tables, config, key.rows, scanner)).with_columns(config=pl.lit(name))
 

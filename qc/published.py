@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioblind._dataset.prompts import fixed_text, render
+from bioblind._dataset.prompts import fixed_text, placeholder_fields, render
 from bioblind._io.foreign import as_text
 from bioblind._io.tables.cells import compacted
 from bioblind._release.reader import Release
@@ -17,6 +17,9 @@ PROMPT_REMAINDER = "prompt_remainder"
 POSITION = "row_position"
 SAMPLE = 5000
 """The most items on which a guesser is trained and scored."""
+
+Strays = dict[int, str | None]
+"""The prompts that are not exactly their template filled with the row's fields, by their row."""
 
 _NOT_SHOWN = ("id", "item_id", "prompt", "canary", PROMPT_REMAINDER)
 
@@ -55,31 +58,37 @@ def shown_columns(questions: pl.DataFrame) -> list[str]:
     return [name for name in questions.columns if name not in _NOT_SHOWN]
 
 
-def read_questions(release: Release, config: str, split: str) -> pl.DataFrame:
+def stray_prompts(release: Release, config: str, split: str) -> Strays:
+    template, columns = release.manifest.configs[config].prompt, release.columns(config, split)
+    strays: Strays = {}
+    if template is None or "prompt" not in columns:
+        return strays
+    done = 0
+    for batch in release.batches(config, split, ["prompt", *placeholder_fields(template)]):
+        found = batch["prompt"].cast(pa.string())
+        differs = pc.not_equal(found, render(template, batch)).fill_null(True)
+        strays |= {done + place: found[place].as_py() for place in pc.indices_nonzero(differs).to_pylist()}
+        done += batch.num_rows
+    return strays
+
+
+def read_questions(release: Release, config: str, split: str, strays: Strays) -> pl.DataFrame:
     """A config's rows, with only a mark for each `prompt`: at full size, the prompts would not fit in memory.
 
-    `PROMPT_REMAINDER` is empty where the prompt is exactly its template filled with the row's fields, so that
-    scanning the fields covers it. Otherwise it is the prompt less the template's fixed text.
+    `PROMPT_REMAINDER` is a stray prompt less the template's fixed text. Of any other it is empty, since scanning
+    the fields covers it.
     """
     template, columns = release.manifest.configs[config].prompt, release.columns(config, split)
     rows = release.rows(config, split, [name for name in columns if name != "prompt"])
+    remainders = pl.repeat("", rows.height, eager=True).alias(PROMPT_REMAINDER)
     if template is None or "prompt" not in columns:
-        return rows.with_columns(pl.lit("").alias(PROMPT_REMAINDER))
-    remainder, done = pl.repeat("", rows.height, eager=True).alias(PROMPT_REMAINDER), 0
-    places, differing = [], []
-    for batch in release.batches(config, split, ["prompt"]):
-        expected = render(template, rows.slice(done, batch.num_rows))
-        found = batch["prompt"].cast(pa.string())
-        differs = pc.fill_null(pc.not_equal(found, expected), True)
-        places += [done + place for place in pc.indices_nonzero(differs).to_pylist()]
-        differing += found.filter(differs).to_pylist()
-        done += batch.num_rows
-    if places:
-        remainder.scatter(places, pl.Series(differing, dtype=pl.String))
-    return rows.with_columns(
-        remainder.str.replace_many(dict.fromkeys(fixed_text(template), "\n"), leftmost=True),
-        prompt=pl.when(remainder.is_not_null()).then(pl.lit("...")),
-    ).select(*columns, PROMPT_REMAINDER)
+        return rows.with_columns(remainders)
+    if strays:
+        prompts = pl.Series(strays.values(), dtype=pl.String)
+        fixed = dict.fromkeys(fixed_text(template), "\n")
+        remainders.scatter(list(strays), prompts.str.replace_many(fixed, leftmost=True))
+    marks = pl.when(remainders.is_not_null()).then(pl.lit("..."))
+    return rows.with_columns(remainders, prompt=marks).select(*columns, PROMPT_REMAINDER)
 
 
 def beside(rows: pl.DataFrame, key: pl.DataFrame) -> pl.DataFrame:

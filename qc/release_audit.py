@@ -8,7 +8,7 @@ import polars as pl
 
 from bioblind._core.backlog import Backlog
 from bioblind._core.partner import PARTNER, has_second_core
-from bioblind._core.threads import single_threaded_algebra
+from bioblind._core.threads import both, one_ahead, single_threaded_algebra
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._dataset.rules import Rules
 from bioblind._dataset.task import Checks, Task
@@ -23,7 +23,7 @@ from bioblind.qc.config_audit import ConfigAudit, Key, audit_config
 from bioblind.qc.inspection import best_first, class_counts, leaks_of
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.leaks.scan import GENE, Scanner
-from bioblind.qc.published import beside
+from bioblind.qc.published import Strays, beside, stray_prompts
 from bioblind.qc.report.examples import before_and_after
 from bioblind.qc.report.records import Blinding, Report, SplitReport
 from bioblind.qc.shortcuts import splits
@@ -50,11 +50,14 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
     with Backlog() as backlog:
         key_suites = backlog.queued(partial(_key_suites, release))
         configs = {}
-        for name in manifest.question_configs:
+        for name, strays in one_ahead(_stray_prompts_of_configs(release)):
             is_blinded = manifest.configs[name].purpose == "blinded"  # its rows are looked for, but never among
-            configs[name] = audit_config(release, name, key, scanner, queries if is_blinded else searched, backlog)
-        shared_by_configs = {split: _split_report(release, split) for split in members}
-        found = search_outcomes(manifest, configs, queries)
+            kept = queries if is_blinded else searched
+            configs[name] = audit_config(release, name, strays, key, scanner, kept, backlog)
+        shared_by_configs, found = both(
+            lambda: {split: _split_report(release, split) for split in members},
+            lambda: search_outcomes(manifest, configs, queries),
+        )
         backlog.help_out()
         suites = [*(suite for config in configs.values() for suite in config.suites()), *key_suites()]
 
@@ -93,6 +96,11 @@ def _key_of(release: Release) -> Key:
     rows = release.rows(ANSWERS, TEST, sorted(needed)).with_columns(pl.col(gene).alias(GENE))
     subsets = {split: release.rows(ANSWERS, split, ["item_id"]) for split in release.manifest.splits if split != TEST}
     return Key(rows, {split: subsets.get(split, rows)["item_id"] for split in release.manifest.splits})
+
+
+def _stray_prompts_of_configs(release: Release) -> Iterator[tuple[str, dict[str, Strays]]]:
+    for name in release.manifest.question_configs:
+        yield name, {split: stray_prompts(release, name, split) for split in release.manifest.splits}
 
 
 def _key_suites(release: Release) -> list[SuiteResult]:

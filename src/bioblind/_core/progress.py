@@ -8,14 +8,20 @@ from typing import TypeVar
 log = logging.getLogger("bioblind")
 
 SECONDS_BETWEEN_REPORTS = 5.0
+_BYTES_BETWEEN_REPORTS = 2**20
 
 Step = TypeVar("Step")
 
 
 def meter(task: str, total: int | None) -> Callable[[int], None]:
     """A function to call with the bytes done so far. The command line draws the records as a bar."""
+    reported_bytes = -_BYTES_BETWEEN_REPORTS
 
     def report(done: int) -> None:
+        nonlocal reported_bytes
+        if abs(done - reported_bytes) < _BYTES_BETWEEN_REPORTS and done != total:
+            return
+        reported_bytes = done
         log.debug("%s: %d of %s bytes", task, done, total, extra={"meter": (task, done, total)})
 
     return report

@@ -7,7 +7,6 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files
 
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -20,12 +19,11 @@ def read_template(package: str, name: str = "prompt.txt") -> str:
     return (files(package) / name).read_text(encoding="utf-8").strip()
 
 
-def render(template: str, rows: pl.DataFrame) -> pa.Array:
+def render(template: str, rows: pa.RecordBatch) -> pa.Array:
     """The prompt of each row. Values are only concatenated, so nothing in them is interpreted."""
-    fields = rows.select(**{name: _value(name).fill_null("") for name in _pieces(template)[1::2]})
-    values = {field.name: field.to_arrow().cast(pa.string()) for field in fields}
+    values = {placeholder: _value(placeholder, rows) for placeholder in _pieces(template)[1::2]}
     parts = (part for line in re.split(r"(?=\n)", template) for part in _parts(line, values))
-    return concatenated(parts, rows.height)
+    return concatenated(parts, rows.num_rows)
 
 
 def _parts(line: str, values: Mapping[str, pa.Array]) -> list[Part]:
@@ -59,9 +57,17 @@ def _pieces(template: str) -> list[str]:
     return pieces
 
 
-def _value(placeholder: str) -> pl.Expr:
+def _value(placeholder: str, rows: pa.RecordBatch) -> pa.Array:
     name, _, index = placeholder.rstrip("]").partition("[")
-    return pl.col(name).list.get(int(index), null_on_oob=True) if index else pl.col(name)
+    value = rows[name]
+    if index:
+        is_long_enough = pc.greater(pc.list_value_length(value), int(index))
+        value = pc.list_element(pc.if_else(is_long_enough, value, None), int(index))
+    return value.cast(pa.string()).fill_null("")
+
+
+def placeholder_fields(template: str) -> list[str]:
+    return list(dict.fromkeys(placeholder.partition("[")[0] for placeholder in _pieces(template)[1::2]))
 
 
 def fixed_head(template: str) -> str:

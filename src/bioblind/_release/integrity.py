@@ -3,8 +3,6 @@
 import json
 from pathlib import PurePosixPath
 
-import polars as pl
-
 from bioblind._core.errors import listing
 from bioblind._dataset.prompts import render
 from bioblind._io.staging import FILE_BROWSER_LITTER
@@ -71,10 +69,10 @@ def _lists(card_line: str, source: SourceRecord) -> bool:
 
 
 def _follows_its_template(release: Release, config: str) -> bool:
-    template, first = release.manifest.configs[config].prompt, release.read(release.table(config).path, rows=1)
-    if template is None or "prompt" not in first:
-        return template is None and "prompt" not in first
+    template, first = release.manifest.configs[config].prompt, next(release.batches(config)).slice(0, 1)
+    if template is None or "prompt" not in first.schema.names:
+        return template is None and "prompt" not in first.schema.names
     try:
-        return bool(render(template, first).to_pylist() == first["prompt"].to_list())
-    except pl.exceptions.ColumnNotFoundError:
+        return bool(render(template, first).to_pylist() == first["prompt"].to_pylist())
+    except KeyError:
         return False

@@ -47,15 +47,15 @@ def write_key(folder: Path, name: str, columns: Sequence[str], rows: Rows) -> Co
 
 
 def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
-    rows = items.select("item_id", **config.fields)
-    # A null field is a builder's defect. It is written as it is, for the suites to name.
+    """A null field is a builder's defect. It is written as it is, for the suites to name."""
+    fields = items.select("item_id", **config.fields)
+    (rows,) = as_arrow(fields).combine_chunks().to_batches()
     if config.prompt:
         texts = render(config.prompt, rows)
     else:
-        texts = as_arrow(rows.select(pl.concat_str(*config.fields, separator="\n").fill_null("")))[0].combine_chunks()
-    table = as_arrow(rows).append_column("canary", pa.repeat(canary, rows.height))
-    ids = question_ids(config.name, fixed_head(config.prompt or ""), texts, table["item_id"])
-    table = table.add_column(0, "id", ids)
+        texts = fields.select(pl.concat_str(*config.fields, separator="\n").fill_null("")).to_series().to_arrow()
+    ids = question_ids(config.name, fixed_head(config.prompt or ""), texts, rows["item_id"])
+    table = pa.table(rows).add_column(0, "id", ids).append_column("canary", pa.repeat(canary, rows.num_rows))
     return table.add_column(2, "prompt", texts) if config.prompt else table
 
 

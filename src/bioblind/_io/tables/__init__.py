@@ -98,7 +98,7 @@ def _regular_block(block: bytes, header: FoundHeader) -> pl.DataFrame | None:
     tabs = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\t"))
     if tabs != batch.height * (len(header.cells) - 1):
         return None
-    if batch.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+    if all(column.has_nulls() for column in batch) and batch.select(pl.all_horizontal(pl.all().is_null()).any()).item():
         return None
     if b'"' in block:
         cell = pl.all()
