@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import psutil
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 FIRST_RELEASE = "d3ff96e"
 SAMPLING_SECONDS = 0.05
+SAMPLES_PER_SEARCH = 10  # a search for children reads all of /proc, and would take the build's time
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,13 @@ def measure(*command: object, env: Mapping[str, str] | None = None) -> Usage:
     with tempfile.TemporaryFile() as errors:
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, env=env)
-        while process.poll() is None:
+        children = []
+        for sample in count():
+            if process.poll() is not None:
+                break
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, _resident_bytes(process))
+                children = children if sample % SAMPLES_PER_SEARCH else process.children()
+                peak = max(peak, _resident_bytes(process, children))
             time.sleep(SAMPLING_SECONDS)
         seconds = time.perf_counter() - start
         if process.returncode:
@@ -60,10 +66,10 @@ def measure(*command: object, env: Mapping[str, str] | None = None) -> Usage:
     return Usage(seconds, peak / 2**20)
 
 
-def _resident_bytes(process: psutil.Process) -> int:
+def _resident_bytes(process: psutil.Process, children: Sequence[psutil.Process]) -> int:
     """A child maps the same libraries, which count once."""
-    children = [child.memory_info() for child in process.children()]
-    return process.memory_info().rss + sum(memory.rss - getattr(memory, "shared", 0) for memory in children)
+    memories = [child.memory_info() for child in children]
+    return process.memory_info().rss + sum(memory.rss - getattr(memory, "shared", 0) for memory in memories)
 
 
 def median(usages: Sequence[Usage]) -> Usage:
