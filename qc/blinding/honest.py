@@ -15,6 +15,7 @@ from bioblind.qc.shortcuts.folds import assign_folds, codes, held_out
 from bioblind.qc.shortcuts.guessers import Words
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import whole_entries
+from bioblind.qc.shortcuts.words import sums_of_products
 
 HONEST_READER = "honest_reader"
 
@@ -34,11 +35,10 @@ def honest_reader(view: View, task: Task) -> Score:
         words = Words.of(whole_entries(view.texts, view.texts.columns))
         return key.score(words.logistic(key.labels, fold_sets), "logistic")
     label_at = key.coded(pl.Series(task.labels))
-    positions = np.array([_likest_options(view, choices, task.labels, folds) for folds in fold_sets])
-    return key.score(label_at[positions], "option profiles")
+    return key.score(label_at[_likest_options(view, choices, task.labels, fold_sets)], "option profiles")
 
 
-def _likest_options(view: View, choices: str, labels: Sequence[str], folds: Codes) -> Codes:
+def _likest_options(view: View, choices: str, labels: Sequence[str], fold_sets: Sequence[Codes]) -> Codes:
     """An option's profile is its own words, and those of the other folds' entries for which it is right."""
     from scipy.sparse import csr_matrix
     from sklearn.feature_extraction.text import TfidfTransformer
@@ -53,11 +53,13 @@ def _likest_options(view: View, choices: str, labels: Sequence[str], folds: Code
 
     right_positions = view.items["label"].replace_strict(labels, range(len(labels)), default=0).to_numpy()
     right_options = options[np.arange(len(options)), right_positions]
-    positions = np.zeros(len(options), np.int64)
-    for training, guessed in held_out(folds):
-        cells = (right_options[training], np.flatnonzero(training))
-        is_right_for = csr_matrix((np.ones(training.sum()), cells), (of_options.shape[0], len(options)))
-        profiles = normalize(of_options + normalize(is_right_for @ of_entries))
-        likeness = [of_entries[guessed].multiply(profiles[column]).sum(axis=1) for column in options[guessed].T]
-        positions[guessed] = np.asarray(np.hstack(likeness)).round(9).argmax(axis=1)
+    positions = np.zeros((len(fold_sets), len(options)), np.int64)
+    for repeat, folds in enumerate(fold_sets):
+        for training, guessed in held_out(folds):
+            cells = (right_options[training], np.flatnonzero(training))
+            is_right_for = csr_matrix((np.ones(training.sum()), cells), (of_options.shape[0], len(options)))
+            profiles = normalize(of_options + normalize(is_right_for @ of_entries))
+            asked = of_entries[np.flatnonzero(guessed).repeat(len(labels))]
+            likeness = sums_of_products(asked, profiles[options[guessed].ravel()]).reshape(-1, len(labels))
+            positions[repeat, guessed] = likeness.round(9).argmax(axis=1)
     return positions

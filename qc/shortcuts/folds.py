@@ -35,8 +35,10 @@ def assign_folds(labels: Codes, groups: Codes | None = None, order: Codes | None
     The folds have like classes, but the values to be guessed from play no part. If each value's classes were alike
     in every fold, the other folds would tell a fold's labels, and noise would score above chance.
     """
-    groups = np.arange(len(labels)) if groups is None else groups
-    _, first_items, group_of_item = np.unique(groups, return_index=True, return_inverse=True)
+    if groups is None:
+        first_items = group_of_item = np.arange(len(labels))
+    else:
+        _, first_items, group_of_item = np.unique(groups, return_index=True, return_inverse=True)
     places = first_items if order is None else order[first_items]
     groups_by_label = np.lexsort((places, labels[first_items]))
     turn_of_group = np.argsort(groups_by_label)
@@ -45,5 +47,5 @@ def assign_folds(labels: Codes, groups: Codes | None = None, order: Codes | None
 
 def held_out(folds: Codes) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
     """For each fold, which items to train on and which to guess."""
-    for fold in np.unique(folds):
+    for fold in np.flatnonzero(np.bincount(folds)):
         yield folds != fold, folds == fold

@@ -27,9 +27,10 @@ def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = Fals
         values = np.zeros_like(values)
         counts = contingency_table(labels, values)
     guesses = np.zeros_like(labels)
-    for _, guessed in held_out(folds):
-        training = counts.astype(np.float64)
-        np.subtract.at(training, (values[guessed], labels[guessed]), 1)
+    for _, is_guessed in held_out(folds):
+        guessed = np.flatnonzero(is_guessed)
+        own = np.bincount(values[guessed] * classes + labels[guessed], minlength=counts.size)
+        training = counts - own.reshape(counts.shape)
         class_sizes = training.sum(axis=0)
         tie_break = class_sizes / (len(labels) * classes + 1)  # below 1, so it only decides ties and unseen values
         scores = training / class_sizes.clip(min=1) if balanced else training + tie_break
@@ -54,9 +55,8 @@ def by_thresholds(labels: Codes, numbers: Floats, folds: Codes) -> Codes:
 
 def contingency_table(labels: Codes, values: Codes) -> Codes:
     """How many items have each value (a row) and each label (a column)."""
-    table = np.zeros((values.max() + 1, labels.max() + 1), np.int64)
-    np.add.at(table, (values, labels), 1)
-    return table
+    classes = labels.max() + 1
+    return np.bincount(values * classes + labels, minlength=(values.max() + 1) * classes).reshape(-1, classes)
 
 
 def _has_no_signal(counts: Codes) -> bool:
