@@ -43,14 +43,38 @@ def test_sharing_changes_no_row_and_no_figure(built, tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("partner")
-def test_a_backlog_is_worked_from_both_ends():
-    held = threading.Event()
+def test_a_backlog_is_worked_from_both_ends(monkeypatch):
+    reached, held = threading.Event(), threading.Event()
+
+    def partners_call(job):
+        reached.set()
+        held.wait()
+        return "partner"
+
+    monkeypatch.setattr("bioblind._core.backlog.PARTNER.call", partners_call)
     with Backlog() as backlog:
-        first = backlog.shared(os.getpid)
-        reached = backlog.queued(lambda: "reached")
-        backlog.queued(held.wait)
-        last = backlog.shared(os.getpid)
-        assert reached() == "reached"
+        first, last = backlog.shared(lambda: "here"), backlog.shared(lambda: held.set() or "here")
+        reached.wait()
         backlog.help_out()
+    assert (first(), last()) == ("partner", "here")
+
+
+@pytest.mark.usefixtures("partner")
+def test_jobs_that_only_the_partner_can_do_go_first(monkeypatch):
+    monkeypatch.setattr("bioblind._core.backlog.PARTNER.call", lambda job: job())
+    held, finished, order = threading.Event(), threading.Event(), []
+    with Backlog() as backlog:
+        backlog.queued(held.wait)
+        backlog.shared(lambda: order.append("shared") or finished.set())
+        backlog.queued(lambda: order.append("queued"))
         held.set()
-    assert first() != last() == os.getpid()
+        finished.wait()
+    assert order == ["queued", "shared"]
+
+
+def test_a_job_that_fails_in_the_backlog_fails_where_it_is_awaited():
+    with Backlog() as backlog:
+        failing, following = backlog.queued(lambda: 1 / 0), backlog.queued(lambda: "done")
+        with pytest.raises(ZeroDivisionError):
+            failing()
+        assert following() == "done"
