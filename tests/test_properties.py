@@ -3,6 +3,7 @@
 import random
 import re
 from typing import get_args
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -19,6 +20,7 @@ from bioblind.builders.genage.items import Policy
 from bioblind.qc.leaks.identity import Name, find_names, letters_of
 from bioblind.qc.leaks.names import Names
 from bioblind.redaction.label_language import Redactor
+from bioblind.redaction.mentions import Text
 from bioblind.redaction.policy import bundled_policy
 from tests.redaction.test_blinding import blinder
 from tests.support import manifest, sample_of
@@ -28,6 +30,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=2
 LANGUAGE = bundled_policy("genage.toml", Policy).label_language
 REDACTOR = Redactor(LANGUAGE)
 ALIASES = st.from_regex(r"[A-Z][A-Za-z]{1,4}-?[1-9][0-9]?[A-Z]?", fullmatch=True)
+LONG_AND_SHORT_NAMES = st.from_regex(r"[a-dé]{1,9}(?:[ -][A-Da-d1]{1,6}){0,2}", fullmatch=True)
 FORMS = [
     str,
     str.upper,
@@ -55,16 +58,33 @@ def test_blinding_leaves_no_alias(data, aliases):
     assert find_names(blinded.replace("GENE-X", "; "), names) == []
 
 
-@seeded
-@given(st.data(), st.from_regex(r"[a-dé]{1,9}(?:[ -][A-Da-d1]{1,6}){0,2}", fullmatch=True), st.booleans())
-def test_the_quick_tests_of_the_scan_hide_no_finding(data, name, is_symbol):
+def texts_that_nearly_spell(name, data):
     at, letter = data.draw(st.integers(0, len(name) - 1)), data.draw(st.sampled_from(["", "x", "İ"]))
     head, tail = name[:at], name[at:]
     spellings = [name.upper(), head + letter + tail, head + letter + tail[1:], head + tail[1::-1] + tail[2:]]
-    texts = pl.Series([f"It binds {spelling} here" for spelling in spellings])
+    return [f"It binds {spelling} here" for spelling in spellings]
+
+
+@seeded
+@given(st.data(), LONG_AND_SHORT_NAMES, st.booleans())
+def test_the_quick_tests_of_the_scan_hide_no_finding(data, name, is_symbol):
+    texts = pl.Series(texts_that_nearly_spell(name, data))
     names = Names(pl.DataFrame({"owner": "1", "spelling": name, "is_symbol": is_symbol}))
     found = names.found_in(texts, pl.Series(["1"] * 4), LATEST_RULES)
     assert found.to_list() == [find_names(text, [Name(name, letters_of(name), is_symbol)]) for text in texts]
+
+
+@seeded
+@given(st.data(), LONG_AND_SHORT_NAMES, st.booleans(), st.booleans())
+def test_the_quick_tests_of_blinding_hide_no_mention(data, name, is_symbol, full_names):
+    texts = [*texts_that_nearly_spell(name, data), "It is NM_000059.4"]
+
+    def blinded():
+        return [blinder([name], is_symbol).blind("1", text, full_names=full_names) for text in texts]
+
+    quickly = blinded()
+    with patch.multiple(Text, holds_any=lambda *_: True, may_nearly_hold=lambda *_: True):
+        assert quickly == blinded()
 
 
 @seeded

@@ -13,7 +13,7 @@ _GRAMMATICAL = 1_000_000
 
 @cache
 def _counts() -> dict[str, int]:
-    """pyspellchecker's. Its own class would take five times as long to load them."""
+    """pyspellchecker's. Its own class would take three times as long to load them."""
     packed = (files("spellchecker") / "resources/en.json.gz").read_bytes()
     counts: dict[str, int] = from_json(gzip.decompress(packed), cache_strings=False)
     return counts

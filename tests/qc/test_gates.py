@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._release import writer
+from bioblind._release import reader, writer
 from bioblind.builders import genage
 from bioblind.redaction.blinding import Blinder
 from tests.support import BLINDED, GENAGE_SAMPLE, cli, contents, crowd_sizes, data_file, dropped, rows
@@ -67,6 +67,21 @@ def test_a_defect_in_the_written_rows_stops_the_build(tmp_path, monkeypatch, def
     with pytest.raises(bioblind.CheckError, match=message):
         bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("ending", "message"), [(" (long-lived)", "1 items leak label terms"), (None, "Not met")])
+def test_one_stray_prompt_in_a_late_batch_stops_the_build(tmp_path, monkeypatch, ending, message):
+    questions = writer._questions
+    is_last = pl.int_range(pl.len()) == pl.len() - 1
+    stray = pl.when(is_last).then(pl.col("prompt") + pl.lit(ending, pl.String)).otherwise("prompt")
+    monkeypatch.setattr(reader, "_BATCH_ROWS", 4)
+    monkeypatch.setattr(
+        writer,
+        "_questions",
+        lambda *arguments: writer.as_arrow(pl.DataFrame(questions(*arguments)).with_columns(prompt=stray)),
+    )
+    with pytest.raises(bioblind.CheckError, match=message):
+        bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
 
 
 def build_with(folder, change=lambda draft: draft, **checks):

@@ -70,6 +70,16 @@ def test_canonical_rows_keep_null_empty_and_lists_apart():
     assert digest.hexdigest() == hashlib.sha256(text.encode()).hexdigest()
 
 
+def test_a_digest_does_not_depend_on_where_batches_end():
+    rows = pa.record_batch({"same length": ["ab", "é", "cd"], "empty": ["", "", None], "last": ["", "", "x"]})
+    expected = "same length\tempty\tlast\n" + "2\tab\t0\t\t0\t\n" + "2\té\t0\t\t0\t\n" + "2\tcd\t\t\t1\tx\n"
+    for end in range(4):
+        digest = TableDigest(rows.schema.names)
+        digest.update(rows.slice(0, end))
+        digest.update(rows.slice(end))
+        assert digest.hexdigest() == hashlib.sha256(expected.encode()).hexdigest()
+
+
 def test_a_release_holds_no_path_and_no_time(release, tmp_path):
     again = bioblind.build("genage", tmp_path / "elsewhere", snapshot=GENAGE_SAMPLE).path
     assert contents(again) == contents(release)

@@ -17,7 +17,7 @@ from bioblind._release.canonical import TableDigest, question_ids
 from bioblind._release.manifest import ConfigRecord, Table
 
 BATCH_ROWS = 16_384
-_DIGEST_ROWS = 8192  # their lines then stay in the processor's cache until they are hashed
+_DIGEST_ROWS = 8192  # the lines of a whole batch would get fresh pages each time
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def _fields(clauses: pl.DataFrame, path: Path) -> dict[str, pl.DataFrame]:
 
 
 def _values(clauses: pl.DataFrame, tag: str, path: Path) -> pl.DataFrame:
-    """A pattern with a group is ten times as slow, so only a name has one: nothing else shows where it ends."""
+    """A pattern with a group is slow, so only a name has one: nothing else shows where it ends."""
     pattern = _VALUES[tag]
     clauses = clauses.with_columns(value=_TEXT.str.strip_prefix(f"{tag}:").str.strip_chars_start())
     require(
