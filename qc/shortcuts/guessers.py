@@ -29,8 +29,7 @@ def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = Fals
     guesses = np.zeros_like(labels)
     for _, is_guessed in held_out(folds):
         guessed = np.flatnonzero(is_guessed)
-        own = np.bincount(values[guessed] * classes + labels[guessed], minlength=counts.size)
-        training = counts - own.reshape(counts.shape)
+        training = counts - contingency_table(labels, values, among=guessed)
         class_sizes = training.sum(axis=0)
         tie_break = class_sizes / (len(labels) * classes + 1)  # below 1, so it only decides ties and unseen values
         scores = training / class_sizes.clip(min=1) if balanced else training + tie_break
@@ -53,10 +52,11 @@ def by_thresholds(labels: Codes, numbers: Floats, folds: Codes) -> Codes:
     return guesses
 
 
-def contingency_table(labels: Codes, values: Codes) -> Codes:
+def contingency_table(labels: Codes, values: Codes, among: Codes | slice = slice(None)) -> Codes:
     """How many items have each value (a row) and each label (a column)."""
     classes = labels.max() + 1
-    return np.bincount(values * classes + labels, minlength=(values.max() + 1) * classes).reshape(-1, classes)
+    cells = values[among] * classes + labels[among]
+    return np.bincount(cells, minlength=(values.max() + 1) * classes).reshape(-1, classes)
 
 
 def _has_no_signal(counts: Codes) -> bool:
