@@ -69,10 +69,10 @@ def _lists(card_line: str, source: SourceRecord) -> bool:
 
 
 def _follows_its_template(release: Release, config: str) -> bool:
-    template, first = release.manifest.configs[config].prompt, next(release.batches(config)).slice(0, 1)
-    if template is None or "prompt" not in first.schema.names:
-        return template is None and "prompt" not in first.schema.names
+    template, first = release.manifest.configs[config].prompt, release.read(release.table(config).path, rows=1)
+    if template is None or "prompt" not in first:
+        return template is None and "prompt" not in first
     try:
-        return bool(render(template, first).to_pylist() == first["prompt"].to_pylist())
+        return bool(render(template, first.to_arrow().to_batches()[0]).to_pylist() == first["prompt"].to_list())
     except KeyError:
         return False
