@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from importlib import import_module
 
 import polars as pl
 
 from bioblind._core.backlog import Backlog
-from bioblind._core.partner import PARTNER, has_second_core
+from bioblind._core.partner import PARTNER
 from bioblind._core.threads import both, one_ahead, single_threaded_algebra
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._dataset.rules import Rules
@@ -33,16 +32,14 @@ def scanner_for(names: pl.DataFrame, task: Task, checks: Checks, rules: Rules) -
     return Scanner(names, Lexicon.parse(checks.lexicon), task.columns.choices, rules)
 
 
-def start_loading(task: Task) -> None:
-    """The partner's libraries then load beside other work."""
+def start_loading() -> None:
+    """Great Expectations then loads beside other work."""
     PARTNER.prepare(load_expectations)
-    if task.labels and has_second_core():
-        PARTNER.prepare(partial(import_module, "sklearn.tree"))
 
 
 @single_threaded_algebra()
 def audit_release(release: Release, scanner: Scanner) -> Report:
-    start_loading(release.manifest.task)
+    start_loading()
     manifest, key = release.manifest, _key_of(release)
     members = {split: item_ids.sort() for split, item_ids in key.item_ids.items()}
     queries, searched = searched_items(members)

@@ -15,7 +15,7 @@ from bioblind.qc.shortcuts.folds import assign_folds, codes, held_out
 from bioblind.qc.shortcuts.guessers import Words
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import whole_entries
-from bioblind.qc.shortcuts.words import sums_of_products
+from bioblind.qc.shortcuts.words import sums_of_products, tf_idf, unit_rows
 
 HONEST_READER = "honest_reader"
 
@@ -41,14 +41,12 @@ def honest_reader(view: View, task: Task) -> Score:
 def _likest_options(view: View, choices: str, labels: Sequence[str], fold_sets: Sequence[Codes]) -> Codes:
     """An option's profile is its own words, and those of the other folds' entries for which it is right."""
     from scipy.sparse import csr_matrix
-    from sklearn.feature_extraction.text import TfidfTransformer
-    from sklearn.preprocessing import normalize
 
     entries = whole_entries(view.texts, [name for name in view.texts.columns if name != choices])
     by_position = [view.fields[choices].list.get(at, null_on_oob=True).fill_null("") for at in range(len(labels))]
     offered = pl.concat(by_position)
     options = codes(offered).reshape(len(labels), -1).T
-    vectors = TfidfTransformer().fit_transform(Words.of(pl.concat([entries, offered.unique().sort()])).matrix)
+    vectors = tf_idf(Words.of(pl.concat([entries, offered.unique().sort()])).matrix)
     of_entries, of_options = vectors[: entries.len()], vectors[entries.len() :]
 
     right_positions = view.items["label"].replace_strict(labels, range(len(labels)), default=0).to_numpy()
@@ -58,7 +56,7 @@ def _likest_options(view: View, choices: str, labels: Sequence[str], fold_sets: 
         for training, guessed in held_out(folds):
             cells = (right_options[training], np.flatnonzero(training))
             is_right_for = csr_matrix((np.ones(training.sum()), cells), (of_options.shape[0], len(options)))
-            profiles = normalize(of_options + normalize(is_right_for @ of_entries))
+            profiles = unit_rows(of_options + unit_rows(is_right_for @ of_entries))
             asked = of_entries[np.flatnonzero(guessed).repeat(len(labels))]
             likeness = sums_of_products(asked, profiles[options[guessed].ravel()]).reshape(-1, len(labels))
             positions[repeat, guessed] = likeness.round(9).argmax(axis=1)

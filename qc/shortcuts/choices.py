@@ -13,6 +13,7 @@ from bioblind._core.intervals import Codes, Floats
 from bioblind.qc.report.records import Score
 from bioblind.qc.shortcuts.folds import codes, held_out
 from bioblind.qc.shortcuts.guessers import Words
+from bioblind.qc.shortcuts.regression import logistic_scores
 from bioblind.qc.shortcuts.scores import AnswerKey, rounded
 from bioblind.qc.shortcuts.words import sums_of_products, word_matrix
 
@@ -117,14 +118,13 @@ class Choices:
         return np.take(self.key.group_folds, self._items)
 
     def _learned_from_words(self) -> pl.Series:
-        from sklearn.linear_model import LogisticRegression
-
-        words, is_right = Words.of(self._rows["option"]).matrix, self._rows["is_right"].to_numpy()
+        options, is_right = self._rows["option"], self._rows["is_right"].to_numpy().astype(np.int64)
+        _, firsts, text_of = np.unique(codes(options), return_index=True, return_inverse=True)
+        trainings, guessed_sets = zip(*held_out(self._folds), strict=True)
+        scored = logistic_scores(Words.of(options).matrix[firsts], is_right, np.array(trainings), text_of)
         scores = np.zeros(len(is_right))
-        for training, guessed in held_out(self._folds):
-            if len(np.unique(is_right[training])) == 2:
-                model = LogisticRegression(tol=1e-3, max_iter=1000).fit(words[training], is_right[training])
-                scores[guessed] = model.decision_function(words[guessed])
+        for guessed, log_odds in zip(guessed_sets, scored, strict=True):
+            scores[guessed] = log_odds[guessed, -1]
         return pl.Series(scores)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from bioblind._core.intervals import Codes, Floats
 from bioblind.qc.shortcuts.folds import held_out
+from bioblind.qc.shortcuts.ranges import commonest_in_ranges
 from bioblind.qc.shortcuts.regression import logistic_scores
 from bioblind.qc.shortcuts.words import word_matrix
 
@@ -39,16 +40,16 @@ def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = Fals
 
 def by_thresholds(labels: Codes, numbers: Floats, folds: Codes) -> Codes:
     """A small decision tree, for which a missing number is a value of its own."""
-    from sklearn.tree import DecisionTreeClassifier
-
     is_stated = np.isfinite(numbers)
     guesses = np.zeros_like(labels)
     for training, guessed in held_out(folds):
         if len(known := np.unique(numbers[training & is_stated])):
-            # The tree works in single precision, which cannot tell 1e-50 from 1e-60. It can tell their ranks.
-            ranks = np.where(is_stated, np.interp(numbers, known, np.arange(len(known))), -1)[:, None]
-            tree = DecisionTreeClassifier(max_leaf_nodes=max(_FEWEST_RANGES, 2 * (labels.max() + 1)), random_state=0)
-            guesses[guessed] = tree.fit(ranks[training], labels[training]).predict(ranks[guessed])
+            # By interpolation, for the midpoint of two neighbouring floats is one of them.
+            nearest = np.ceil(np.interp(numbers, known, np.arange(len(known))) - 0.5)
+            lowest = int((training & ~is_stated).any())  # the missing come first
+            values = np.where(is_stated, lowest + nearest, 0).astype(np.int64)
+            counts = contingency_table(labels, values, among=np.flatnonzero(training))
+            guesses[guessed] = commonest_in_ranges(counts, max(_FEWEST_RANGES, 2 * counts.shape[1]))[values[guessed]]
     return guesses
 
 

@@ -13,14 +13,21 @@ _TOLERANCE = 2e-4
 _BLOCK_NUMBERS = 100_000
 
 
-def logistic_scores(has_word: Any, labels: Codes, training_sets: NDArray[np.bool_]) -> Iterator[Floats]:
-    """For each training set, the log odds of every text (a row) and class (a column)."""
-    is_of_class = labels == np.arange(labels.max() + 1)[:, None]
-    size = max(1, _BLOCK_NUMBERS // (len(is_of_class) * max(has_word.shape)))
+def logistic_scores(
+    has_word: Any, labels: Codes, training_sets: NDArray[np.bool_], text_of: Codes | None = None
+) -> Iterator[Floats]:
+    """For each training set, the log odds of every item (a row) and class (a column).
+
+    `has_word` has a row for each item. If items share texts, it may have one for each text, which `text_of` numbers.
+    """
+    classes, texts = labels.max() + 1, has_word.shape[0]
+    text_of = np.arange(texts) if text_of is None else text_of
+    cells = labels * texts + text_of
+    size = max(1, _BLOCK_NUMBERS // (classes * max(has_word.shape)))
     for start in range(0, len(training_sets), size):
-        is_example = training_sets[start : start + size, None] & is_of_class
-        regressions = _Regressions(has_word, is_example.astype(np.float64))
-        yield from regressions.scores(minimised(regressions, _TOLERANCE)).swapaxes(1, 2)
+        counts = [np.bincount(cells, is_example, classes * texts) for is_example in training_sets[start : start + size]]
+        regressions = _Regressions(has_word, np.reshape(counts, (-1, classes, texts)))
+        yield from regressions.scores(minimised(regressions, _TOLERANCE)).swapaxes(1, 2)[:, text_of]
 
 
 class _Regressions:

@@ -56,10 +56,7 @@ class AnswerKey:
 
     def control(self, values: Codes) -> Score:
         """For something that should carry no signal. The p-value is that of a chi-squared test of independence."""
-        from scipy.stats import chi2_contingency
-
-        table = contingency_table(self.labels, values)
-        p_value = chi2_contingency(table[table.any(axis=1)]).pvalue
+        p_value = p_of_independence(contingency_table(self.labels, values))
         return self.lookup(values, balanced=True).model_copy(update={"p_value": float(f"{p_value:.3g}")})
 
     def coded(self, labels: pl.Series) -> Codes:
@@ -91,6 +88,18 @@ class AnswerKey:
         clusterings = [] if self.groups is None else [self.groups]
         low, high = interval_around(estimate, margin_of_error(influence, *clusterings))
         return rounded(low), rounded(high)
+
+
+def p_of_independence(table: Codes) -> float:
+    """As `scipy.stats.chi2_contingency`, without the second that its module takes to load."""
+    from scipy.special import chdtrc
+
+    table = table[table.any(axis=1)]
+    degrees_of_freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    yates_correction = 0.5 if degrees_of_freedom == 1 else 0
+    statistic = ((abs(table - expected) - yates_correction).clip(min=0) ** 2 / expected).sum()
+    return float(chdtrc(degrees_of_freedom, statistic)) if degrees_of_freedom else 1.0
 
 
 def rounded(value: float) -> float:

@@ -24,6 +24,21 @@ def sums_of_products(first: Any, second: Any) -> Any:
     return np.asarray(first.multiply(second).sum(axis=1)).ravel()
 
 
+def tf_idf(has_word: Any) -> Any:
+    """Each word weighs its smoothed inverse document frequency, and each row has length 1."""
+    weighted = has_word.copy()
+    weighted.data *= (1 + np.log((1 + has_word.shape[0]) / (1 + has_word.getnnz(axis=0))))[has_word.indices]
+    return unit_rows(weighted)
+
+
+def unit_rows(matrix: Any) -> Any:
+    squares = matrix.copy()
+    squares.data **= 2
+    scaled = matrix.copy()
+    scaled.data /= np.sqrt(squares @ np.ones(matrix.shape[1])).repeat(matrix.getnnz(axis=1))
+    return scaled
+
+
 def _occurrences(lists: pa.Array) -> tuple[Any, pl.Series]:
     """A matrix with a row for each list and a column for each distinct value, and those values."""
     from scipy.sparse import csr_matrix

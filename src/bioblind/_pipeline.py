@@ -25,7 +25,7 @@ from bioblind.qc.spotcheck.reviews import open_faults, summarise
 
 def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], version: str, folder: Path) -> Manifest:
     """Fill an empty folder with a release."""
-    start_loading(dataset.task)
+    start_loading()
     log.info("Selecting and redacting")
     draft = dataset.method.draft(inputs)
     dataset = replace(dataset, task=draft.task or dataset.task)

@@ -28,6 +28,16 @@ def test_each_fold_gets_the_chances_of_scikit_learn(monkeypatch, classes, block)
         assert np.abs(softmax(scores, axis=1) - model.predict_proba(words.matrix)).mean() < 0.005
 
 
+def test_items_that_share_a_text_may_share_its_row():
+    words, _ = labelled_words(2, items=50)
+    random = np.random.default_rng(0)
+    text_of, labels = random.integers(50, size=400), random.integers(2, size=400)
+    training_sets = assign_folds(labels) != np.arange(5)[:, None]
+    shared = regression.logistic_scores(words.matrix, labels, training_sets, text_of)
+    repeated = regression.logistic_scores(words.matrix[text_of], labels, training_sets)
+    assert np.array(list(shared)) == pytest.approx(np.array(list(repeated)))
+
+
 def test_the_labels_of_a_fold_have_no_say_in_its_guesses():
     words, labels = labelled_words(3, spread=0)
     folds = assign_folds(labels)

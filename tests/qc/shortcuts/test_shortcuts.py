@@ -54,17 +54,6 @@ def test_the_words_that_predict_a_label_are_named():
     assert scores["bag_of_words"].accuracy == 1
 
 
-def test_the_bag_of_words_is_scikit_learn_s_naive_bayes():
-    from sklearn.model_selection import PredefinedSplit, cross_val_predict
-    from sklearn.naive_bayes import MultinomialNB
-
-    random = np.random.default_rng(0)
-    labels = random.integers(3, size=200)
-    words = Words.of(pl.Series([" ".join(map(str, random.integers(30 + 9 * label, size=8))) for label in labels]))
-    expected = cross_val_predict(MultinomialNB(), words.matrix, labels, cv=PredefinedSplit(assign_folds(labels)))
-    assert words.naive_bayes(labels, assign_folds(labels)).tolist() == expected.tolist()
-
-
 def test_small_random_datasets_raise_under_one_percent_of_false_alarms():
     random, trials, alarms = np.random.default_rng(0), 1000, 0
     for _ in range(trials):
