@@ -13,6 +13,19 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
 
 
+def test_a_build_loads_none_of_the_slowest_libraries(tmp_path):
+    code = """
+import sys, bioblind
+from bioblind._commands.demo import sample_of
+
+for dataset in ("genage", "go"):
+    bioblind.build(dataset, dataset, snapshot=sample_of(dataset))
+print(*{"sklearn", "scipy.stats", "great_expectations"} & set(sys.modules))
+"""
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, cwd=tmp_path).stdout
+    assert loaded.strip() == b""
+
+
 def test_a_build_leaves_the_process_as_it_found_it(tmp_path):
     code = """
 import csv, gc, os, sys

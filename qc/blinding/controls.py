@@ -65,7 +65,9 @@ class Memory:
     def agreement(self, queries: View) -> pl.DataFrame:
         """For each query, the chances that the nearest row has its `GENE`, and its `label`."""
         asked = self._entries(queries)
-        matches, match_of = self._index.best_matches(asked.unique().sort()), codes(asked)
+        _, firsts, match_of = np.unique(codes(asked), return_index=True, return_inverse=True)
+        own_rows = self._items["item_id"].search_sorted(queries.items["item_id"][firsts]).to_numpy()
+        matches = self._index.best_matches(asked[firsts], likely=own_rows.clip(max=self._items.height - 1))
         return pl.DataFrame(
             {name: _agreement(matches, match_of, queries.items[name], self._items[name]) for name in (GENE, "label")}
         )

@@ -13,8 +13,6 @@ from bioblind._core.intervals import Codes
 from bioblind.qc.shortcuts.words import sums_of_products, word_matrix
 
 _RAREST_WORDS = 20
-_LEADING_WORDS = 2
-_MINOR_SHARE = 0.4  # with more, many entries could still win, and each must be looked at
 _LENGTH_SCALE = 4096
 _BATCH_PAIRS = 10_000_000
 
@@ -29,14 +27,17 @@ class Index:
         words_known = pl.DataFrame({"word": words, "weight": rarities}).with_row_index("column")
         self._telling = words_known.filter(pl.col("weight") > 0).sort("weight", "word", descending=[True, False])
 
-    def best_matches(self, queries: pl.Series) -> Any:
-        """A row for each query, true for the entries that rank first. It is empty if no word tells entries apart."""
+    def best_matches(self, queries: pl.Series, likely: Codes) -> Any:
+        """A row for each query, true for the entries that rank first. It is empty if no word tells entries apart.
+
+        `likely` has an entry for each query. A good one saves time, and none changes the result.
+        """
         from scipy.sparse import vstack
 
         columns, weights = self._rarest_words(queries)
         size = max(1, _BATCH_PAIRS // self._entries.shape[0])
         batches = (slice(start, start + size) for start in range(0, queries.len(), size))
-        return vstack([self._first_ranked(columns[batch], weights[batch]) for batch in batches], format="csr")
+        return vstack([self._first_ranked(columns[at], weights[at], likely[at]) for at in batches], format="csr")
 
     def _rarest_words(self, queries: pl.Series) -> tuple[Codes, Codes]:
         """Their columns and weights, in a row for each query, rarest first. A weight of 0 fills a short row."""
@@ -52,11 +53,11 @@ class Index:
         weights[rows, places] = known["weight"].to_numpy()[found]
         return columns, weights
 
-    def _first_ranked(self, columns: Codes, weights: Codes) -> Any:
+    def _first_ranked(self, columns: Codes, weights: Codes, likely: Codes) -> Any:
         """This is MaxScore (Turtle and Flood, 1995), and gives what scoring every entry would.
 
-        One likely entry sets a floor. The commonest words, which together give a minor share of it, bring in no
-        entry. They are only looked for in those that the others bring close enough.
+        The likely entry sets a floor. The commonest words, which together fall short of it, bring in no entry.
+        They are looked for one at a time, in the entries that can still reach the floor.
         """
         from scipy.sparse import csr_matrix
 
@@ -64,28 +65,27 @@ class Index:
             cells = np.nonzero(weights * chosen)
             return csr_matrix((weights[cells], (cells[0], columns[cells])), (len(weights), self._entries.shape[1]), "i")
 
-        leading = (queries(np.arange(_RAREST_WORDS) < _LEADING_WORDS) @ self._by_word).tocoo()
-        likely = np.zeros(len(weights), np.int64)
-        is_leader = _is_highest(leading.data, leading.row)
-        likely[leading.row[is_leader]] = leading.col[is_leader]
         floor = sums_of_products(queries(True), self._entries[likely])
-
-        is_essential = np.cumsum(weights[:, ::-1], axis=1)[:, ::-1] >= _MINOR_SHARE * floor[:, None]
-        still_needed = floor - (weights * ~is_essential).sum(axis=1)
+        is_essential = np.cumsum(weights[:, ::-1], axis=1)[:, ::-1] >= floor[:, None]
         brought = (queries(is_essential) @ self._by_word).tocoo()
-        may_win = brought.data >= still_needed[brought.row]
-        rows, entries, scores = brought.row[may_win], brought.col[may_win], brought.data[may_win]
-        scores = scores + self._scores(queries(~is_essential), rows, entries)
 
-        is_first = _is_highest(scores * _LENGTH_SCALE - self._lengths[entries], rows)
+        # An entry's margin is how far above the floor it would end, if it had all the words not yet looked for.
+        others = weights * ~is_essential
+        margins = brought.data + (others.sum(axis=1) - floor)[brought.row]
+        rows, entries, margins = (values[margins >= 0] for values in (brought.row, brought.col, margins))
+        unsure = np.arange(len(rows))
+        places, ends = is_essential.sum(axis=1), np.count_nonzero(weights, axis=1)
+        while len(unsure := unsure[(places < ends)[rows[unsure]]]):
+            asking = rows[unsure]
+            word = asking * _RAREST_WORDS + places[asking]
+            lacks_word = np.ravel(self._entries[entries[unsure], columns.take(word)]) == 0
+            margins[unsure] -= weights.take(word) * lacks_word
+            unsure = unsure[margins[unsure] >= 0]
+            places += 1
+
+        rows, entries, margins = (values[margins >= 0] for values in (rows, entries, margins))
+        is_first = _is_highest((margins + 1) * _LENGTH_SCALE - self._lengths[entries], rows)
         return csr_matrix((is_first[is_first], (rows[is_first], entries[is_first])), brought.shape)
-
-    def _scores(self, queries: Any, rows: Codes, entries: Codes) -> Any:
-        """Of each of these rows against its entry. Of many pairs, scoring every entry takes less than copying them."""
-        copied_words = self._entries.getnnz(axis=1)[entries].sum() + queries.getnnz(axis=1)[rows].sum()
-        if copied_words > queries.shape[0] * self._entries.shape[0]:
-            return (queries @ self._by_word).toarray()[rows, entries]
-        return sums_of_products(queries[rows], self._entries[entries])
 
 
 def _is_highest(values: Codes, rows: Codes) -> Any:

@@ -74,4 +74,9 @@ def test_retrieval_gives_what_scoring_every_entry_would(monkeypatch, seed):
     ranks = (asked * rarity) @ entries.T * 100 - entries.sum(axis=1)
     texts = pl.Series([" ".join(words[row]) for row in has])
     expected = [np.flatnonzero(row == row.max()).tolist() for row in ranks]
-    assert Index(texts[60:]).best_matches(texts[:60]).tolil().rows.tolist() == expected
+    for likely in (draw.integers(300, size=60), ranks.argmax(axis=1), ranks.argmin(axis=1)):
+        assert Index(texts[60:]).best_matches(texts[:60], likely).tolil().rows.tolist() == expected
+
+
+def test_retrieval_among_entries_with_no_words_finds_none():
+    assert Index(pl.Series(["", " "])).best_matches(pl.Series(["word"]), np.array([0])).nnz == 0
