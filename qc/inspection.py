@@ -10,9 +10,9 @@ from bioblind.qc.leaks.scan import IDENTITY, LABEL_TERMS
 from bioblind.qc.published import POSITION
 from bioblind.qc.report.records import ConfigReport, Leak, Leaks, Score
 from bioblind.qc.shortcuts import overlap
-from bioblind.qc.shortcuts.guessers import Words
+from bioblind.qc.shortcuts.guessers import FieldWords
 from bioblind.qc.shortcuts.scores import AnswerKey
-from bioblind.qc.shortcuts.search import shortcuts_in, telling_words, whole_entries, with_enough_of_each_class
+from bioblind.qc.shortcuts.search import shortcuts_in, telling_words, with_enough_of_each_class
 
 MOST_CLASSES = 100
 
@@ -29,10 +29,11 @@ def inspect(
     scored = scored_rows(items, sample)
     fields = shown[scored["row"]] if sample else shown
     key = AnswerKey.of(scored["label"], scored["group"])
-    scores, words = {}, {}
+    scores, telling = {}, {}
     if 0 < len(key.names) <= MOST_CLASSES:
-        scores = shortcuts_in(fields, key, scored[POSITION], texts)
-        words = telling_words(Words.of(whole_entries(fields, texts)), key)
+        words = FieldWords(fields[list(texts)])
+        scores = shortcuts_in(fields, key, scored[POSITION], texts, words)
+        telling = telling_words(words.together, key)
     # The fields are renamed, because someone else's table may have one called `label` or `group`.
     read = shown.select(pl.col(name).alias(f"field {name}") for name in texts)
     longest = max(texts, key=lambda name: fields[name].str.len_bytes().sum())
@@ -43,7 +44,7 @@ def inspect(
         scored_classes=class_counts(scored["label"]),
         folds_by_group=key.groups is not None,
         shortcuts=best_first(scores),
-        telling_words=words,
+        telling_words=telling,
         density_field=longest,
         density=masks.density(fields[longest].fill_null("")),
     )

@@ -7,8 +7,8 @@ from pydantic import JsonValue
 
 from bioblind._core.frames import lists_of
 from bioblind._core.hashing import text_hash
-from bioblind._core.partner import PARTNER
 from bioblind._core.progress import log
+from bioblind._core.sharing import shared_map
 from bioblind._dataset.declaration import Draft, Inputs, NoOptions
 from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import Ontology
@@ -128,7 +128,7 @@ def _masked(items: pl.DataFrame, ontology: Ontology, blinder: Blinder, rules: Ru
     offered = items["option_terms"].explode().drop_nulls().unique()
     redactor = OptionRedactor({term: (ontology.terms[term].name, ontology.terms[term].synonyms) for term in offered})
     texts = items.select("source_id", "name", "summary", "option_terms").rows()
-    masked = PARTNER.map(partial(_masked_texts, redactor=redactor, blinder=blinder, rules=rules), texts)
+    masked = shared_map(partial(_masked_texts, redactor=redactor, blinder=blinder, rules=rules), texts)
     return items.hstack(pl.DataFrame(masked, dict.fromkeys(_MASKED_COLUMNS, pl.String), orient="row"))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from bioblind._core.frames import lists_of
-from bioblind._core.partner import PARTNER
+from bioblind._core.sharing import shared_map
 from bioblind._dataset.rules import Rules
 from bioblind.qc.leaks.identity import Name, bare_tag, find_names, letters_of, may_hold
 
@@ -30,7 +30,7 @@ class Names:
         rows = pl.DataFrame({"text": texts, "owner": owners}).with_row_index("row")
         for batch in rows.iter_slices(_BATCH_TEXTS):
             candidates = self._candidates(batch)
-            stretches = PARTNER.map(partial(_stretches, rules), candidates.drop("row").rows())
+            stretches = shared_map(partial(_stretches, rules), candidates.drop("row").rows())
             for row, of_row in zip(candidates["row"], stretches, strict=True):
                 found[row] = of_row
         return lists_of("", found).fill_null([])

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -75,14 +77,17 @@ class Words:
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
+        return cls.recurring(*word_matrix(texts))
+
+    @classmethod
+    def recurring(cls, has_word: Any, words: pl.Series) -> Self:
         """A word of one text is left out, since it cannot help with another."""
         from scipy.sparse import csr_matrix
 
-        has_word, words = word_matrix(texts)
         counts = pl.DataFrame({"word": words, "texts": has_word.getnnz(axis=0)}).with_row_index("column")
         kept = counts.filter(pl.col("texts") > 1).top_k(_MOST_WORDS, by=["texts", "word"])
         if kept.is_empty():
-            return cls(csr_matrix((texts.len(), 1)), [])
+            return cls(csr_matrix((has_word.shape[0], 1)), [])
         kept = kept.sort("word")
         return cls(has_word[:, kept["column"].to_numpy()].sorted_indices().astype(np.float64), kept["word"].to_list())
 
@@ -115,6 +120,23 @@ class Words:
         members = csr_matrix((np.ones(len(texts)), (labels[texts], texts)), (labels.max() + 1, len(labels)))
         counts: Floats = (members @ self.matrix).toarray()
         return counts
+
+
+class FieldWords:
+    """The words of several fields, each of which is read once."""
+
+    def __init__(self, fields: pl.DataFrame) -> None:
+        has_word, self._words = word_matrix(pl.concat(fields.get_columns()))
+        items = fields.height
+        self._of_field = {name: has_word[n * items : (n + 1) * items] for n, name in enumerate(fields.columns)}
+
+    def of(self, field: pl.Series) -> Words:
+        is_read = field.name in self._of_field
+        return Words.recurring(self._of_field[field.name], self._words) if is_read else Words.of(field)
+
+    @cached_property
+    def together(self) -> Words:
+        return Words.recurring(reduce(add, self._of_field.values()), self._words)
 
 
 def _likeliest(log_odds: Floats) -> Codes:

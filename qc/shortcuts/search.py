@@ -10,7 +10,7 @@ from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind.qc.leaks.masks import mask_count
 from bioblind.qc.report.records import Score
 from bioblind.qc.shortcuts.folds import FOLDS, binned, codes
-from bioblind.qc.shortcuts.guessers import Words
+from bioblind.qc.shortcuts.guessers import FieldWords, Words
 from bioblind.qc.shortcuts.scores import AnswerKey
 
 PLAIN_FOLDS = " (plain folds)"
@@ -28,24 +28,30 @@ def with_enough_of_each_class(rows: pl.DataFrame) -> pl.DataFrame:
     return common if common["label"].n_unique() > 1 else rows
 
 
-def shortcuts_in(shown: pl.DataFrame, key: AnswerKey, position: pl.Series, texts: Sequence[str]) -> dict[str, Score]:
-    """The score of each column of `shown` alone, and of what the columns `texts` show together."""
+def shortcuts_in(
+    shown: pl.DataFrame, key: AnswerKey, position: pl.Series, texts: Sequence[str], words: FieldWords | None = None
+) -> dict[str, Score]:
+    """The score of each column of `shown` alone, and of what the columns `texts` show together.
+
+    `words` are those of `texts`, if the caller has them already.
+    """
+    words = words or FieldWords(shown[list(texts)])
     scores = {"majority": key.majority()}
     for field in shown:
         if field.n_unique() > 1:
-            scores |= _field_scores(field, key)
+            scores |= _field_scores(field, key, words)
     text = whole_entries(shown, texts)
     counts = {"mask_count": mask_count(text), "row_position": position}
     overall = {name: key.lookup(binned(numbers), by_group=True) for name, numbers in counts.items()}
     overall["text_length"] = key.thresholds(text.str.len_chars())
-    return {**overall, "bag_of_words": key.bag_of_words(Words.of(text)), **scores}
+    return {**overall, "bag_of_words": key.bag_of_words(words.together), **scores}
 
 
 def whole_entries(shown: pl.DataFrame, fields: Sequence[str]) -> pl.Series:
     return shown.select(pl.concat_str(fields, separator=" ", ignore_nulls=True)).to_series()
 
 
-def _field_scores(field: pl.Series, key: AnswerKey) -> dict[str, Score]:
+def _field_scores(field: pl.Series, key: AnswerKey, words: FieldWords) -> dict[str, Score]:
     """The guesser follows from the field alone. The better of two would score above chance on noise."""
     numbers = _as_measurements(field)
     has_many_values = field.n_unique() > _MANY_VALUES
@@ -58,7 +64,7 @@ def _field_scores(field: pl.Series, key: AnswerKey) -> dict[str, Score]:
     if has_many_values and numbers is None:
         # A lookup learns nothing from a text that no other group has.
         name = field.name + WORDS if _mostly_recurs(values, key.groups) else field.name
-        scores[name] = key.bag_of_words(Words.of(field))
+        scores[name] = key.bag_of_words(words.of(field))
     if key.groups is not None and _is_constant_within(key.groups, values):
         scores[field.name + PLAIN_FOLDS] = key.lookup(values)  # folds by group would hide it
     return scores

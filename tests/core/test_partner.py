@@ -1,4 +1,5 @@
 import os
+import pickle
 import threading
 from functools import partial
 
@@ -7,24 +8,37 @@ import pytest
 import bioblind
 from bioblind._commands.demo import sample_of
 from bioblind._core.backlog import Backlog
-from bioblind._core.partner import FEWEST_ROWS_TO_SHARE, Partner
+from bioblind._core.partner import Partner
+from bioblind._core.sharing import FEWEST_ROWS_TO_SHARE, shared_map
 from tests.support import manifest, report
 
 
 @pytest.fixture
 def partner(monkeypatch):
-    monkeypatch.setattr("bioblind._core.partner.has_second_core", lambda: True)
+    monkeypatch.setattr("bioblind._core.sharing.has_second_core", lambda: True)
     monkeypatch.setattr("bioblind._core.backlog.has_second_core", lambda: True)
     partner = Partner()
     yield partner
     partner.stop()
 
 
-def test_many_rows_are_shared_and_keep_their_order(partner):
-    rows = range(FEWEST_ROWS_TO_SHARE)
-    assert partner.map(divmod, [(row, 7) for row in rows]) == [divmod(row, 7) for row in rows]
-    assert len(set(partner.map(os.getpid, [() for _ in rows]))) == 2
-    assert partner.map(os.getpid, [()] * 2) == [os.getpid()] * 2
+@pytest.mark.usefixtures("partner")
+def test_many_rows_are_shared_and_keep_their_order(monkeypatch):
+    reached, received = threading.Event(), []
+
+    def partners_call(job):
+        received.append(pickle.loads(pickle.dumps(job)))
+        reached.set()
+        return received[-1]()
+
+    help_out = Backlog.help_out
+    monkeypatch.setattr("bioblind._core.backlog.PARTNER.call", partners_call)
+    monkeypatch.setattr(Backlog, "help_out", lambda backlog: reached.wait() and help_out(backlog))
+    assert shared_map(divmod, [(9, 7)]) == [(1, 2)]
+    assert not received
+    rows = range(FEWEST_ROWS_TO_SHARE + 1)
+    assert shared_map(divmod, [(row, 7) for row in rows]) == [divmod(row, 7) for row in rows]
+    assert received
 
 
 def test_a_partner_that_dies_gives_no_answer_and_is_replaced(partner):
@@ -37,7 +51,7 @@ def test_a_partner_that_dies_gives_no_answer_and_is_replaced(partner):
 @pytest.mark.usefixtures("partner")
 def test_sharing_changes_no_row_and_no_figure(built, tmp_path, monkeypatch):
     alone = built("go")
-    monkeypatch.setattr("bioblind._core.partner.FEWEST_ROWS_TO_SHARE", 2)
+    monkeypatch.setattr("bioblind._core.sharing.FEWEST_ROWS_TO_SHARE", 2)
     assert bioblind.build("go", tmp_path / "out", snapshot=sample_of("go")).digest == manifest(alone)["digest"]
     assert report(tmp_path / "out") == report(alone)
 

@@ -6,7 +6,7 @@ from itertools import starmap
 import polars as pl
 import pyarrow as pa
 
-from bioblind._core.partner import PARTNER
+from bioblind._core.sharing import shared_map
 
 
 def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr, shared: bool = False) -> pl.Expr:
@@ -18,7 +18,7 @@ def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr, sha
     def apply(combinations: pl.Series) -> pl.Series:
         rows = combinations.struct.unnest()
         distinct = rows.unique().drop_nulls()
-        texts = PARTNER.map(function, distinct.rows()) if shared else list(starmap(function, distinct.iter_rows()))
+        texts = shared_map(function, distinct.rows()) if shared else list(starmap(function, distinct.iter_rows()))
         results = pl.Series(texts, dtype=pl.String)
         return rows.join(distinct.with_columns(result=results), on=rows.columns, how="left", maintain_order="left")[
             "result"

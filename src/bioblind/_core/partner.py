@@ -11,17 +11,12 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
-from itertools import starmap
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from bioblind._core.errors import InputError
-from bioblind._core.threads import cores, in_background
-
-FEWEST_ROWS_TO_SHARE = 4000
+from bioblind._core.threads import cores
 
 Result = TypeVar("Result")
 
@@ -53,17 +48,6 @@ class Partner:
                     "bioblind's second process ended early. If it printed no cause, the memory may have run out."
                 ) from error
         return result
-
-    def map(self, function: Callable[..., Result], rows: Sequence[Sequence[Any]]) -> list[Result]:
-        """The function of each row's values. Of many rows, the partner takes every other one."""
-        if len(rows) < FEWEST_ROWS_TO_SHARE or not has_second_core():
-            return _mapped(function, rows)
-        packed = pickle.dumps(partial(_mapped, function, rows[1::2]))  # now, before the function fills its caches
-        theirs: Future[list[Result]] = in_background(partial(self.call, partial(_unpacked_call, packed)))
-        results: list[Any] = [None] * len(rows)
-        results[::2] = _mapped(function, rows[::2])
-        results[1::2] = theirs.result()
-        return results
 
     def stop(self) -> None:
         process, self._process = self._process, None
@@ -102,14 +86,6 @@ def serve() -> None:
                 pickle.dump(result, replies, pickle.HIGHEST_PROTOCOL)
                 replies.flush()
             del job, result
-
-
-def _mapped(function: Callable[..., Result], rows: Sequence[Sequence[Any]]) -> list[Result]:
-    return list(starmap(function, rows))
-
-
-def _unpacked_call(packed: bytes) -> Any:
-    return pickle.loads(packed)()
 
 
 def has_second_core() -> bool:

@@ -52,7 +52,7 @@ def is_parquet(path: Path) -> bool:
         return file.read(4) == b"PAR1"
 
 
-def unpacked(path: Path) -> Iterator[bytes]:
+def unpacked(path: Path, held_back: int = ANY_EXPANSION_BYTES) -> Iterator[bytes]:
     """The bytes of a plain, gzipped or zipped file, in chunks."""
     with _named_errors(path), ExitStack() as stack:
         file = stack.enter_context(path.open("rb"))
@@ -69,7 +69,7 @@ def unpacked(path: Path) -> Iterator[bytes]:
             report(file.tell())
             waiting.append(chunk)
             # Gzip does not state its size, so the start is held back until it is known not to be a bomb's.
-            while waiting and (content is file or size > ANY_EXPANSION_BYTES):
+            while waiting and (content is file or size > held_back):
                 yield waiting.popleft()
         while waiting:
             yield waiting.popleft()

@@ -20,7 +20,7 @@ from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE, tidied
 from bioblind._io.tables.cells import PLACE as PLACE
 from bioblind._io.tables.layout import Layout, column_positions
-from bioblind._io.text import lines_of, text_blocks, whole_text
+from bioblind._io.text import lines_of, start_of, text_blocks, whole_text
 
 _ON_THE_HUB = re.compile(r"([\w.-]+/[\w.-]+)(?:@(.+))?")
 _FILE_ENDING = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|gz|zip)$", re.IGNORECASE)
@@ -52,7 +52,7 @@ def is_json(path: Path) -> bool:
     """JSON Lines, or a list of objects. A title such as "[Table 1]" is neither."""
     if is_parquet(path) or is_workbook(path):
         return False
-    return bool(_JSON_START.match(next(text_blocks(path), b"")))
+    return bool(_JSON_START.match(start_of(path)))
 
 
 def read_file_or_dataset(name: str, layout: Layout, config: str | None, split: str | None) -> pl.DataFrame:
@@ -118,7 +118,7 @@ def _text_bytes(column: pl.Series) -> int:
 
 def json_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """The objects of JSON Lines, or of one JSON list, each with its place."""
-    if next(text_blocks(path), b"").lstrip().startswith(b"["):
+    if start_of(path).lstrip().startswith(b"["):
         for number, record in enumerate(_decoded(whole_text(path).decode(), path, "the list"), start=1):
             yield _an_object(record, path, f"row {number}")
     else:

@@ -36,6 +36,11 @@ def text_blocks(path: Path) -> Iterator[bytes]:
         yield _normalised(pending + b"\n")
 
 
+def start_of(path: Path) -> bytes:
+    """Enough of the file, as UTF-8, to tell its format. It may end within a line."""
+    return _normalised(next(_decoded(unpacked(path, held_back=0), path)))
+
+
 def whole_text(path: Path) -> bytes:
     """For the formats that cannot be read in blocks."""
     require_at_most(sum(map(len, unpacked(path))), MAX_WHOLE_BYTES, path, "bytes")

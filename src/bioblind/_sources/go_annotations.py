@@ -10,7 +10,7 @@ from bioblind._io.files import is_workbook
 from bioblind._io.tables import read_batches
 from bioblind._io.tables.cells import compacted, require, tidied
 from bioblind._io.tables.layout import Layout
-from bioblind._io.text import text_blocks
+from bioblind._io.text import start_of
 from bioblind._sources import SERVERS, Download
 from bioblind._sources.gene_ontology import ONTOLOGY, RELEASE_FILE
 from bioblind._sources.ncbi_gene import NEGATED, read_gene2go
@@ -40,7 +40,7 @@ _GAF = Layout(
 
 def read_annotations(path: Path, genes: pl.DataFrame) -> pl.DataFrame:
     """`gene_id`, `term`, `evidence` and `negated`, for the genes given by `gene_id` and `uniprot_ids`."""
-    if is_workbook(path) or not re.match(rb"\s*(?:!|(?:[^\t\n]*\t){4}GO:)", next(text_blocks(path), b"")):
+    if is_workbook(path) or not re.match(rb"\s*(?:!|(?:[^\t\n]*\t){4}GO:)", start_of(path)):
         rows = read_gene2go([path], genes["gene_id"])
     else:
         proteins = genes.select("gene_id", object="uniprot_ids").explode("object")

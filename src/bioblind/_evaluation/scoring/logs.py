@@ -16,7 +16,7 @@ from bioblind._evaluation.scoring.outcomes import STOP_REASON
 from bioblind._evaluation.scoring.requests import as_sent
 from bioblind._io.files import is_parquet, zip_members
 from bioblind._io.foreign import PLACE, json_records, plain
-from bioblind._io.text import text_blocks
+from bioblind._io.text import start_of
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalSample
@@ -44,7 +44,7 @@ def inspect_format(path: Path) -> str | None:
     if "header.json" in members or "_journal/start.json" in members:
         return "eval"
     is_text = not members and not is_parquet(path)
-    return "json" if is_text and _INSPECT_JSON.match(next(text_blocks(path), b"")) else None
+    return "json" if is_text and _INSPECT_JSON.match(start_of(path)) else None
 
 
 def logs_in(folder: Path) -> list[Path]:
