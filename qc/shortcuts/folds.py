@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bioblind._core.intervals import Codes
@@ -15,9 +16,9 @@ _BINS = 10
 
 def codes(column: pl.Series) -> Codes:
     """Whole numbers from 0, in the order of the values' text."""
-    text = column.cast(pl.String).fill_null("")
-    distinct = pl.Enum(text.unique().sort())
-    return text.cast(distinct).to_physical().cast(pl.Int64).to_numpy()
+    encoded = column.cast(pl.String).fill_null("").rechunk().to_arrow().dictionary_encode()
+    ranks: Codes = pc.rank(encoded.dictionary).to_numpy().astype(np.int64) - 1
+    return ranks.take(encoded.indices.to_numpy())
 
 
 def binned(numbers: pl.Series) -> Codes:
