@@ -17,12 +17,11 @@ def item_id(dataset: str) -> pl.Expr:
     return "i" + hashed(dataset, "source_id")
 
 
-def question_ids(config: str, head: str, prompts: pa.Array, item_ids: pa.Array) -> pa.Array:
-    """The start of `text_hash(config, prompt, item_id)`. Every prompt starts with `head`, which is hashed once."""
+def question_ids(config: str, head: str, tails: pa.Array, item_ids: pa.Array) -> pa.Array:
+    """The start of `text_hash(config, prompt, item_id)`. A prompt is `head`, which is hashed once, and a tail."""
     after_head = hashlib.sha256(f"{config}\n{head}".encode())
-    tails = pc.binary_replace_slice(prompts.cast(pa.binary()), 0, len(head.encode()), "")
     digests = []
-    for rest in pc.binary_join_element_wise(tails, item_ids.cast(pa.binary()), b"\n").to_pylist():
+    for rest in pc.binary_join_element_wise(tails, item_ids, "\n").cast(pa.binary()).to_pylist():
         state = after_head.copy()
         state.update(rest)
         digests.append(state.digest())
@@ -45,8 +44,8 @@ class TableDigest:
         self.rows = 0
 
     def update(self, batch: pa.RecordBatch) -> None:
-        cells = [part for column in batch.columns for part in (*_cell(_as_text(column)), "\t")]
-        lines = concatenated([*cells[:-1], "\n"], batch.num_rows)
+        cells = (part for n, column in enumerate(batch.columns) for part in _cell(_as_text(column), "\t" if n else ""))
+        lines = concatenated([*cells, "\n"], batch.num_rows)
         if batch.num_rows:
             self._state.update(memoryview(lines.buffers()[2])[: pc.sum(pc.binary_length(lines)).as_py()])
         self.rows += batch.num_rows
@@ -55,22 +54,20 @@ class TableDigest:
         return self._state.hexdigest()
 
 
-def _cell(text: pa.Array) -> list[Part]:
-    """Ids, masks and empty fields have one length in every row, which is written out once."""
-    shortest, longest = (bound.as_py() for bound in pc.min_max(pc.binary_length(text)).values())
-    if shortest != longest or text.null_count:
-        return [_length(text), "\t", text]
-    return [f"{longest}\t", text if longest else ""]
+def _cell(text: pa.Array, separator: str) -> list[Part]:
+    """Each distinct length is written out once. Ids, masks and empty fields have only one."""
+    lengths = pc.binary_length(text).dictionary_encode(null_encoding="encode")
+    distinct = lengths.dictionary.to_pylist()
+    openings = [f"{separator}{'' if length is None else length}\t" for length in distinct]
+    if len(distinct) == 1:
+        return [openings[0], text if distinct[0] else ""]
+    return [pa.array(openings, pa.string()).take(lengths.indices), text]
 
 
 def _as_text(column: pa.Array) -> pa.Array:
     if not pa.types.is_list(column.type):
         return column.cast(pa.string())
     elements = _as_text(column.values)
-    prefixed = pc.binary_join_element_wise(_length(elements), elements, ":")
+    prefixed = pc.binary_join_element_wise(pc.binary_length(elements).cast(pa.string()), elements, ":")
     joined = pc.binary_join(pa.ListArray.from_arrays(column.offsets, prefixed), ",")
     return pc.if_else(column.is_valid(), joined, None)
-
-
-def _length(text: pa.Array) -> pa.Array:
-    return pc.binary_length(text).cast(pa.string())

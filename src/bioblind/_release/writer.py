@@ -10,6 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from bioblind._core.strings import concatenated
 from bioblind._dataset.conventions import TEST
 from bioblind._dataset.prompts import fixed_head, render
 from bioblind._dataset.tables import Config
@@ -51,12 +52,14 @@ def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
     fields = items.select("item_id", **config.fields)
     (rows,) = as_arrow(fields).combine_chunks().to_batches()
     if config.prompt:
-        texts = render(config.prompt, rows)
+        head = fixed_head(config.prompt)
+        tails = render(config.prompt.removeprefix(head), rows)
     else:
-        texts = fields.select(pl.concat_str(*config.fields, separator="\n").fill_null("")).to_series().to_arrow()
-    ids = question_ids(config.name, fixed_head(config.prompt or ""), texts, rows["item_id"])
+        joined = pl.concat_str(*config.fields, separator="\n").fill_null("")
+        head, tails = "", as_arrow(fields.select(joined))[0].combine_chunks()
+    ids = question_ids(config.name, head, tails, rows["item_id"])
     table = pa.table(rows).add_column(0, "id", ids).append_column("canary", pa.repeat(canary, rows.num_rows))
-    return table.add_column(2, "prompt", texts) if config.prompt else table
+    return table.add_column(2, "prompt", concatenated([head, tails], rows.num_rows)) if config.prompt else table
 
 
 def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFrame], pa.Table]) -> dict[str, Table]:
