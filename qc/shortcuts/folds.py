@@ -18,7 +18,8 @@ def codes(column: pl.Series) -> Codes:
     """Whole numbers from 0, in the order of the values' text."""
     encoded = column.cast(pl.String).fill_null("").rechunk().to_arrow().dictionary_encode()
     ranks: Codes = pc.rank(encoded.dictionary).to_numpy().astype(np.int64) - 1
-    return ranks.take(encoded.indices.to_numpy())
+    places: Codes = encoded.indices.to_numpy()
+    return ranks.take(places)
 
 
 def binned(numbers: pl.Series) -> Codes:
