@@ -21,19 +21,22 @@ def text_blocks(path: Path) -> Iterator[bytes]:
 
     It may be plain, gzipped or zipped, in UTF-8, UTF-16 or Windows-1252, with any line ends.
     """
-    pending = b""
-    for chunk in _joined(_decoded(unpacked(path), path)):
+    waiting: list[bytes] = []
+    size = open_line = 0
+    for chunk in _decoded(unpacked(path), path):
         # A carriage return that ends the chunk may be half of a CRLF, so it waits for the next chunk.
         end = (chunk.rfind(b"\n") if b"\n" in chunk else chunk.rfind(b"\r", 0, -1)) + 1
-        unbroken = len(pending) + (chunk.find(b"\n" if b"\n" in chunk else b"\r") if end else len(chunk))
-        require_at_most(unbroken, MAX_LINE_BYTES, path, "bytes in one line")
-        if end:
-            yield _normalised(b"".join((pending, memoryview(chunk)[:end])))
-            pending = chunk[end:]
+        rest_of_line = chunk.find(b"\n" if b"\n" in chunk else b"\r") if end else len(chunk)
+        require_at_most(open_line + rest_of_line, MAX_LINE_BYTES, path, "bytes in one line")
+        open_line = len(chunk) - end if end else open_line + len(chunk)
+        size += len(chunk)
+        if end and size >= BLOCK_BYTES:
+            yield _normalised(b"".join([*waiting, chunk[:end]]))
+            waiting, size = [chunk[end:]], open_line
         else:
-            pending += chunk
-    if pending:
-        yield _normalised(pending + b"\n")
+            waiting.append(chunk)
+    if size:
+        yield _normalised(b"".join([*waiting, b"\n" if open_line else b""]))
 
 
 def start_of(path: Path) -> bytes:
@@ -62,17 +65,6 @@ def _decoded(chunks: Iterator[bytes], path: Path) -> Iterator[bytes]:
         )
     yield first.encode()
     yield from map(str.encode, texts)
-
-
-def _joined(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    waiting, size = [], 0
-    for chunk in chunks:
-        waiting.append(chunk)
-        size += len(chunk)
-        if size >= BLOCK_BYTES:
-            yield b"".join(waiting)
-            waiting, size = [], 0
-    yield b"".join(waiting)
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:

@@ -106,7 +106,7 @@ def read_variants(path: Path, vocabulary: Vocabulary, min_stars: int, *, classes
         ids.append(rows["id"].filter(rows["id"].diff().ne_missing(0)))  # a variant's rows mostly stand together
         enough = [status for status, count in stars.known.items() if count >= min_stars]
         chosen = rows.lazy().filter(pl.col("status").is_in(enough)).select(LINE, *columns).unique(columns, keep="first")
-        batches.append(compacted(chosen.collect()))
+        batches.append(compacted(chosen.collect(engine="in-memory")))  # a batch is too small to gain from streaming
     count, starred = pl.concat(ids).n_unique(), pl.concat(batches, rechunk=True)
     del ids, batches
     starred = starred.with_columns(

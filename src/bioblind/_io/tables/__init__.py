@@ -90,7 +90,9 @@ def _regular_block(block: bytes, header: FoundHeader) -> pl.DataFrame | None:
     """Parse a block at polars' speed, unless some line in it needs a closer look."""
     schema = dict.fromkeys(map(str, range(len(header.cells))), pl.String)
     try:
-        rows = pl.scan_csv(block, has_header=False, separator="\t", quote_char=None, schema=schema)
+        rows = pl.scan_csv(
+            block, has_header=False, separator="\t", quote_char=None, schema=schema, raise_if_empty=False
+        )
         batch = rows.select(pl.col(str(at)).alias(name) for name, at in header.positions.items()).collect()
     except pl.exceptions.PolarsError:
         return None
