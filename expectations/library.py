@@ -1,7 +1,9 @@
 """Great Expectations itself. It takes seconds to load and has process-wide settings, so only the partner calls this."""
 
 import gc
+import sys
 from functools import cache
+from importlib import import_module, util
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,8 +14,22 @@ _LARGE_TABLE = 100_000
 
 @cache
 def load() -> None:
+    """What it makes lasts, so the garbage collector need not go through it, now or later."""
+    gc.disable()
+    _load_when_used("scipy", "stats")  # a quarter of the time, for an expectation that no bundled suite has
     _batch_definition()
-    gc.freeze()  # or each collection would go through all of its modules
+    gc.freeze()
+    gc.enable()
+
+
+def _load_when_used(package: str, name: str) -> None:
+    full_name = f"{package}.{name}"
+    spec = None if full_name in sys.modules else util.find_spec(full_name)
+    if spec and spec.loader:
+        spec.loader = util.LazyLoader(spec.loader)
+        module = sys.modules[full_name] = util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        setattr(import_module(package), name, module)
 
 
 def numbers_met(suite: list[dict[str, Any]], table: "pa.Table", parameters: dict[str, int]) -> set[int]:

@@ -1,7 +1,9 @@
 import polars as pl
 import pytest
 
+from bioblind._core.partner import PARTNER
 from bioblind.builders import DATASETS, get_dataset
+from bioblind.expectations.library import load
 from bioblind.expectations.runner import bundled_suite, run, validate_answers, validate_questions
 from tests.support import rows
 
@@ -62,3 +64,12 @@ def test_an_empty_suite_fails():
 )
 def test_an_expectation_that_cannot_run_fails(expectation):
     assert run([{**expectation, "description": "this"}], pl.DataFrame({"a": [1]}), {}) == ["Not met: this"]
+
+
+@pytest.mark.parametrize(("values", "failures"), [("abab", []), ("aaab", ["Not met: even"])])
+def test_an_expectation_that_needs_scipy_stats_gets_it(values, failures):
+    PARTNER.stop()
+    PARTNER.prepare(load)
+    even = {"column": "a", "partition_object": {"values": ["a", "b"], "weights": [0.5, 0.5]}, "threshold": 0.01}
+    expectation = {"type": "expect_column_kl_divergence_to_be_less_than", "kwargs": even, "description": "even"}
+    assert run([expectation], pl.DataFrame({"a": list(values)}), {}) == failures
