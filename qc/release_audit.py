@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from functools import partial
-from importlib import import_module
 
 import polars as pl
 
 from bioblind._core.backlog import Backlog
-from bioblind._core.partner import PARTNER, has_second_core
+from bioblind._core.partner import PARTNER
+from bioblind._core.sharing import prepare_to_share
 from bioblind._core.threads import both, one_ahead, single_threaded_algebra
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._dataset.rules import Rules
@@ -36,8 +36,7 @@ def scanner_for(names: pl.DataFrame, task: Task, checks: Checks, rules: Rules) -
 def start_loading() -> None:
     """The partner's libraries then load beside other work."""
     PARTNER.prepare(load_expectations)
-    if has_second_core():
-        PARTNER.prepare(partial(import_module, splits.__name__))
+    prepare_to_share(splits.__name__)
 
 
 @single_threaded_algebra()

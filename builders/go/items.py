@@ -8,7 +8,8 @@ from pydantic import JsonValue
 from bioblind._core.frames import lists_of
 from bioblind._core.hashing import text_hash
 from bioblind._core.progress import log
-from bioblind._core.sharing import shared_map
+from bioblind._core.sharing import prepare_to_share, shared_map
+from bioblind._core.threads import both
 from bioblind._dataset.declaration import Draft, Inputs, NoOptions
 from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import Ontology
@@ -41,8 +42,16 @@ _MASKED_COLUMNS = ("redacted_name", "redacted_summary", "blinded_name", "blinded
 
 def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     snapshot, policy = inputs.snapshot, inputs.policy
+    prepare_to_share(__name__)
     genes, ontology = genes_and_ontology(snapshot)
-    annotations = annotations_of(genes, snapshot.path("annotations"), ontology)
+
+    def annotations_in(role: str) -> Annotations:
+        return annotations_of(genes, snapshot.path(role), ontology)
+
+    annotations, earlier = both(
+        lambda: annotations_in("annotations"),
+        lambda: annotations_in("earlier_annotations") if "earlier_annotations" in snapshot else None,
+    )
     labels = label_pairs(annotations, policy.terms.min_genes, policy.terms.max_genes).with_columns(gained=False)
     facts: dict[str, JsonValue] = {
         "terms": labels["term"].n_unique(),
@@ -50,8 +59,7 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
         "annotations": dict(annotations.counts),
         "first_studied": None,
     }
-    if "earlier_annotations" in snapshot:
-        earlier = annotations_of(genes, snapshot.path("earlier_annotations"), ontology)
+    if earlier:
         labels = _with_gains(labels, earlier)
         facts["first_studied"] = len(set(annotations.studied) - set(earlier.studied))
 

@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from importlib import import_module
 from itertools import starmap
 from typing import Any, Generic, TypeVar
 
@@ -14,6 +15,12 @@ FEWEST_ROWS_TO_SHARE = 4000
 _STRETCHES = 20
 
 Result = TypeVar("Result")
+
+
+def prepare_to_share(module: str) -> None:
+    """Have the partner import a module whose functions it will be given, while it has nothing else to do."""
+    if has_second_core():
+        PARTNER.prepare(partial(import_module, module))
 
 
 def shared_map(function: Callable[..., Result], rows: Sequence[Sequence[Any]]) -> list[Result]:
