@@ -35,7 +35,8 @@ class Sharing:
     def of(cls, items: pl.DataFrame, everyone: pl.DataFrame) -> "Sharing":
         """Both have `GENE`, `label` and `prompt`: the first for the split, and the second for the whole release."""
         genes = items.group_by("prompt").agg(genes=pl.col(GENE).n_unique())["genes"]
-        commonest = items.group_by("prompt", "label").len().group_by("prompt").agg(pl.col("len").max())["len"]
+        counts = items.lazy().group_by("prompt", "label").len()
+        commonest = counts.group_by("prompt").agg(pl.col("len").max()).collect()["len"]
         best_possible = rounded(float(commonest.sum()) / items.height)
         whole_source = best_possible if items is everyone else _accuracy_of_commonest(items, everyone)
         return cls(genes.len(), int(genes.to_numpy().min()), whole_source, best_possible)

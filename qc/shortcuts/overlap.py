@@ -46,9 +46,9 @@ def duplicates(rows: pl.DataFrame, fields: Sequence[str], content: pl.Series) ->
 
 def singled_out(genes: pl.Series, content: pl.Series) -> float:
     """The share of items whose content no other gene's item has."""
-    items = pl.DataFrame({"gene": genes.hash(), "content": content})
-    alone = items.select((pl.col("gene").min().over("content") == pl.col("gene").max().over("content")).mean())
-    return round(float(alone.item()), 6)
+    items, gene = pl.LazyFrame({"gene": genes.hash(), "content": content}), pl.col("gene")
+    contents = items.group_by("content").agg(pl.len(), has_one_gene=gene.min() == gene.max()).collect()
+    return round(float(contents["len"].filter(contents["has_one_gene"]).sum()) / genes.len(), 6)
 
 
 def _near_pairs(texts: pl.DataFrame) -> list[tuple[int, int]]:
