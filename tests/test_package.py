@@ -1,7 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
 import bioblind
+from bioblind._commands.demo import sample_of
 
 
 def test_every_public_name_resolves():
@@ -24,6 +27,23 @@ print(*{"sklearn", "scipy.stats", "great_expectations"} & set(sys.modules))
 """
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, cwd=tmp_path).stdout
     assert loaded.strip() == b""
+
+
+@pytest.mark.parametrize("dataset", ["genage", "clinvar", "go"])
+def test_the_command_line_builds_the_same_rows_without_loading_pandas(dataset, tmp_path):
+    code = """
+import atexit, sys
+from bioblind._cli import main
+
+atexit.register(lambda: print("pandas" in sys.modules))
+main()
+"""
+    arguments = ["build", dataset, "--snapshot", sample_of(dataset), "--out", tmp_path / "theirs"]
+    printed = subprocess.run(
+        [sys.executable, "-c", code, *arguments], capture_output=True, check=True, text=True
+    ).stdout
+    assert bioblind.build(dataset, tmp_path / "ours", snapshot=sample_of(dataset)).digest in printed
+    assert printed.endswith("False\n")
 
 
 def test_a_build_leaves_the_process_as_it_found_it(tmp_path):
