@@ -3,7 +3,6 @@
 import hashlib
 import uuid
 from collections.abc import Sequence
-from itertools import repeat
 
 import polars as pl
 import pyarrow as pa
@@ -21,12 +20,11 @@ def item_id(dataset: str) -> pl.Expr:
 def question_ids(config: str, head: str, tails: pa.Array, item_ids: pa.Array) -> pa.Array:
     """The start of `text_hash(config, prompt, item_id)`. A prompt is `head`, which is hashed once, and a tail."""
     after_head = hashlib.sha256(f"{config}\n{head}".encode())
-    rests = pc.binary_join_element_wise(tails, item_ids, "\n").cast(pa.binary()).to_pylist()
-    # Mapping the methods takes a third less time than a loop, and a release has millions of rows.
-    state = type(after_head)
-    states = list(map(state.copy, repeat(after_head, len(rests))))
-    list(map(state.update, states, rests))
-    digests = list(map(state.digest, states))
+    digests = []
+    for rest in pc.binary_join_element_wise(tails, item_ids, "\n").cast(pa.binary()).to_pylist():
+        state = after_head.copy()
+        state.update(rest)
+        digests.append(state.digest())
     return ("q" + pl.Series(digests, dtype=pl.Binary).bin.head(12).bin.encode("hex")).to_arrow().cast(pa.string())
 
 
