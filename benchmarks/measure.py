@@ -77,6 +77,12 @@ def median(usages: Sequence[Usage]) -> Usage:
     return Usage(statistics.median(usage.seconds for usage in usages), max(usage.mebibytes for usage in usages))
 
 
+def in_turns(first: Callable[[], Usage], second: Callable[[], Usage]) -> tuple[Usage, Usage]:
+    """The median of three runs each. They take turns, so that a slow spell of the machine falls on both."""
+    firsts, seconds = zip(*[(first(), second()) for _ in range(3)], strict=True)
+    return median(firsts), median(seconds)
+
+
 def bioblind(*arguments: object, runs: int = 1) -> Usage:
     return median([measure(Path(sys.executable).with_name("bioblind"), *arguments) for _ in range(runs)])
 

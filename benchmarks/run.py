@@ -12,7 +12,7 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from measure import FIRST_RELEASE, SHARED, Figure, Usage, bioblind, first_release, measure, median
+from measure import FIRST_RELEASE, SHARED, Figure, Usage, bioblind, first_release, in_turns, measure
 from tables import audit, false_alarms, recipe
 
 FULL_RELEASE_ROWS = 9_044_810
@@ -26,9 +26,9 @@ def startup(scratch: Path) -> Iterator[Figure]:
 def real_build(dataset: str, scratch: Path, most_mebibytes: int) -> Iterator[Figure]:
     command = ("build", dataset, "--snapshot", SHARED / f"snapshots/{dataset}.toml", "--out")
     earlier = first_release(scratch)
-    # They take turns, so that a slow spell of the machine falls on both.
-    turns = [(bioblind(*command, scratch / "release"), earlier(*command, scratch / "first")) for _ in range(3)]
-    usage, before = map(median, zip(*turns, strict=True))
+    usage, before = in_turns(
+        partial(bioblind, *command, scratch / "release"), partial(earlier, *command, scratch / "first")
+    )
     yield Figure(f"Building {dataset}", usage.seconds, "s")
     yield Figure(f"Building {dataset}, against {FIRST_RELEASE}", usage.seconds / before.seconds, "x", round(1 / 1.5, 3))
     yield Figure(f"Building {dataset}, peak memory", usage.mebibytes, "MiB", most_mebibytes)
@@ -52,7 +52,7 @@ def clinvar(scratch: Path) -> Iterator[Figure]:
         return bioblind("build", "clinvar", *sources, "--out", scratch / "release")
 
     full, tenth = scaled_clinvar(FULL_RELEASE_ROWS), scaled_clinvar(FULL_RELEASE_ROWS // 10)
-    unpacking, usage = measure("gzip", "-t", full), build(full)
+    unpacking, usage = in_turns(partial(measure, "gzip", "-t", full), partial(build, full))
     yield Figure("gzip -t on full-size ClinVar", unpacking.seconds, "s")
     yield Figure("ClinVar build", usage.seconds, "s")
     yield Figure("ClinVar build, against gzip -t", usage.seconds / unpacking.seconds, "x", 2)
