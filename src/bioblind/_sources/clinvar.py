@@ -111,9 +111,9 @@ def read_variants(path: Path, vocabulary: Vocabulary, min_stars: int, *, classes
     del ids, batches
     starred = starred.with_columns(
         stars.translated().cast(pl.Int64).alias("stars"), classes.translated().cast(pl.String).alias("class")
-    )
+    ).drop("status")
     starred = starred if classes_only else _dated(tidied(starred), path)
-    return Variants(_one_row_each(starred.drop(LINE, "status")), count)
+    return Variants(_one_row_each(starred.drop(LINE)), count)
 
 
 class _Meanings(Generic[Meaning]):
