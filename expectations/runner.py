@@ -17,16 +17,10 @@ from bioblind._dataset.conventions import ANSWERS
 from bioblind._dataset.task import Expectation
 from bioblind._release.manifest import Record
 from bioblind.expectations.library import numbers_met
+from bioblind.expectations.stand_ins import as_needed
 
 # Questions are validated with the key's item ids beside them, under this name.
 KEY_ITEM_ID = "key_item_id"
-
-_IGNORING_VALUES = {
-    "expect_column_values_to_not_be_null",
-    "expect_table_columns_to_match_ordered_list",
-    "expect_table_columns_to_match_set",
-    "expect_table_to_lack_columns",
-}
 
 
 class SuiteResult(Record):
@@ -64,17 +58,5 @@ def run(suite: Sequence[Expectation], rows: pl.DataFrame, parameters: Mapping[st
     """The description of each expectation that the rows do not meet."""
     if not suite:
         return ["The suite has no expectations"]
-    met = PARTNER.call(partial(numbers_met, list(suite), _as_needed(rows, suite).to_arrow(), dict(parameters)))
+    met = PARTNER.call(partial(numbers_met, list(suite), as_needed(rows, suite).to_arrow(), dict(parameters)))
     return [f"Not met: {expectation['description']}" for n, expectation in enumerate(suite) if n not in met]
-
-
-def _as_needed(rows: pl.DataFrame, suite: Sequence[Expectation]) -> pl.DataFrame:
-    """A list stands as its length, for pandas is slow with lists. A column whose values no one reads is its nulls."""
-    settings = [expectation["kwargs"] for expectation in suite if not _ignores_values(expectation)]
-    unread = [name for name in rows.columns if not any(name in str(setting) for setting in settings)]
-    nulls = (pl.when(pl.col(name).is_not_null()).then(True).alias(name) for name in unread)
-    return rows.with_columns(nulls).with_columns(pl.selectors.list().list.len())
-
-
-def _ignores_values(expectation: Mapping[str, Any]) -> bool:
-    return expectation["type"] in _IGNORING_VALUES and "row_condition" not in expectation["kwargs"]

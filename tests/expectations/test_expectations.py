@@ -73,3 +73,27 @@ def test_an_expectation_that_needs_scipy_stats_gets_it(values, failures):
     even = {"column": "a", "partition_object": {"values": ["a", "b"], "weights": [0.5, 0.5]}, "threshold": 0.01}
     expectation = {"type": "expect_column_kl_divergence_to_be_less_than", "kwargs": even, "description": "even"}
     assert run([expectation], pl.DataFrame({"a": list(values)}), {}) == failures
+
+
+EQUAL = {"type": "expect_column_pair_values_to_be_equal", "kwargs": {"column_A": "left", "column_B": "right"}}
+UNIQUE = {"type": "expect_column_values_to_be_unique", "kwargs": {"column": "left"}}
+LETTERS = {"type": "expect_column_values_to_match_regex", "kwargs": {"column": "left", "regex": "^[a-z]$"}}
+UNIQUE_IF_X = {**UNIQUE, "kwargs": {"column": "left", "row_condition": 'right == "x"', "condition_parser": "pandas"}}
+
+
+@pytest.mark.parametrize(
+    ("suite", "left", "right", "unmet"),
+    [
+        ([EQUAL, UNIQUE], ["a", "b"], ["a", "b"], []),
+        ([EQUAL, UNIQUE], ["a", "a"], ["a", "A"], [0, 1]),
+        ([UNIQUE], ["a", None, None], ["x", "x", "x"], []),
+        ([EQUAL, UNIQUE, LETTERS], ["a", "b"], ["a", "b"], []),
+        ([EQUAL, UNIQUE, LETTERS], ["a", "1"], ["a", "1"], [2]),
+        ([EQUAL], [1, 2], [1.0, 2.0], []),
+        ([UNIQUE_IF_X], ["a", "a"], ["x", "y"], []),
+        ([UNIQUE_IF_X], ["a", "a"], ["x", "x"], [0]),
+    ],
+)
+def test_a_stand_in_for_a_column_changes_no_verdict(suite, left, right, unmet):
+    numbered = [{**expectation, "description": number} for number, expectation in enumerate(suite)]
+    assert run(numbered, pl.DataFrame({"left": left, "right": right}), {}) == [f"Not met: {n}" for n in unmet]
