@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioblind._core.hashing import hashed, text_hash
-from bioblind._core.strings import Part, concatenated
+from bioblind._core.strings import Part, concatenated_bytes
 
 
 def item_id(dataset: str) -> pl.Expr:
@@ -45,9 +45,8 @@ class TableDigest:
 
     def update(self, batch: pa.RecordBatch) -> None:
         cells = (part for n, column in enumerate(batch.columns) for part in _cell(_as_text(column), "\t" if n else ""))
-        lines = concatenated([*cells, "\n"], batch.num_rows)
-        if batch.num_rows:
-            self._state.update(memoryview(lines.buffers()[2])[: pc.sum(pc.binary_length(lines)).as_py()])
+        for lines in concatenated_bytes([*cells, "\n"], batch.num_rows):
+            self._state.update(lines)
         self.rows += batch.num_rows
 
     def hexdigest(self) -> str:

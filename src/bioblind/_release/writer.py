@@ -1,9 +1,8 @@
 """Rendering configs and writing them as Parquet, a batch at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -18,7 +17,6 @@ from bioblind._release.canonical import TableDigest, question_ids
 from bioblind._release.manifest import ConfigRecord, Table
 
 BATCH_ROWS = 16_384
-_DIGEST_ROWS = 8192  # the lines of a whole batch would get fresh pages each time
 
 
 @dataclass(frozen=True)
@@ -66,27 +64,49 @@ def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFra
     """Each row is rendered once, whatever splits it is in."""
     (folder / "data" / config).mkdir(parents=True)
     schema = rendered(rows.items.head(1)).schema
-    digests = {split: TableDigest(schema.names) for split in (TEST, *rows.subsets)}
-    unnamed = {split: folder / "data" / config / split for split in digests}
     with ExitStack() as stack:
-        opened = partial(pq.ParquetWriter, schema=schema, **_encoding(schema.names))
-        files = {split: stack.enter_context(opened(path)) for split, path in unnamed.items()}
+        files = {
+            split: stack.enter_context(closing(_SplitFile(folder, config, split, schema)))
+            for split in (TEST, *rows.subsets)
+        }
         for batch in rows.items.iter_slices(BATCH_ROWS):
             whole = rendered(batch)
-            parts = {split: whole.filter(batch[column].to_arrow()) for split, column in rows.subsets.items()}
-            for split, part in {TEST: whole, **parts}.items():
-                for stretch in part.to_batches(_DIGEST_ROWS):
-                    digests[split].update(stretch)
-                if part.num_rows:
-                    files[split].write_table(part)
+            files[TEST].add(whole)
+            for split, column in rows.subsets.items():
+                files[split].add(whole.filter(batch[column].to_arrow()))
+        return {split: file.finish() for split, file in files.items()}
 
-    tables = {}
-    for split, digest in digests.items():
+
+class _SplitFile:
+    """A small split gets few rows from each batch, so rows wait until they fill one."""
+
+    def __init__(self, folder: Path, config: str, split: str, schema: pa.Schema) -> None:
+        self._folder, self._unnamed = folder, f"data/{config}/{split}"
+        self._file = pq.ParquetWriter(folder / self._unnamed, schema, **_encoding(schema.names))
+        self._digest = TableDigest(schema.names)
+        self._waiting = pa.Table.from_batches([], schema)
+
+    def add(self, rows: pa.Table) -> None:
+        self._waiting = pa.concat_tables([self._waiting, rows])
+        if self._waiting.num_rows >= BATCH_ROWS:
+            self._write_waiting()
+
+    def finish(self) -> Table:
+        self._write_waiting()
+        self.close()
         # `datasets` caches a folder by its name and card, so new content needs a new file name.
-        path = f"data/{config}/{split}-{digest.hexdigest()[:16]}.parquet"
-        unnamed[split].rename(folder / path)
-        tables[split] = Table(path=path, rows=digest.rows, digest=digest.hexdigest())
-    return tables
+        path = f"{self._unnamed}-{self._digest.hexdigest()[:16]}.parquet"
+        (self._folder / self._unnamed).rename(self._folder / path)
+        return Table(path=path, rows=self._digest.rows, digest=self._digest.hexdigest())
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write_waiting(self) -> None:
+        for batch in self._waiting.combine_chunks().to_batches():
+            self._digest.update(batch)
+            self._file.write_batch(batch)
+        self._waiting = pa.Table.from_batches([], self._waiting.schema)
 
 
 def _encoding(columns: Sequence[str]) -> dict[str, object]:
