@@ -113,13 +113,8 @@ def _findings(
     tables: Mapping[str, pl.DataFrame], config: ConfigRecord, key: pl.DataFrame, scanner: Scanner
 ) -> Iterator[pl.DataFrame]:
     yield FINDINGS_SCHEMA.to_frame()
-    scanned = pl.Series(dtype=pl.UInt64)
-    for rows in tables.values():
-        # Other splits should only repeat rows of `test`, and those need no second scan.
-        hashes = rows.hash_rows()
-        repeated = scanned.filter(scanned.is_in(hashes.implode()))  # a set of the few, and not of the many
-        new = rows.filter(~hashes.is_in(repeated.implode())) if repeated.len() else rows
-        scanned.append(hashes)
+    for split, rows in tables.items():
+        new = rows if split == TEST else _not_among(rows, tables[TEST])
         if new.height and config.purpose != "leaky_control":
             yield scanner.scan(
                 beside(new, key.select("item_id", GENE)),
@@ -127,6 +122,12 @@ def _findings(
                 blinded=config.purpose == "blinded",
                 full_names=config.hides_full_name,
             )
+
+
+def _not_among(rows: pl.DataFrame, scanned: pl.DataFrame) -> pl.DataFrame:
+    """Other splits should only repeat rows of `test`, and those need no second scan."""
+    same_items = scanned.filter(pl.col("item_id").is_in(rows["item_id"].implode()))
+    return rows.filter(~rows.hash_rows().is_in(same_items.hash_rows().implode()))
 
 
 def _suite_results(

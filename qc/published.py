@@ -66,8 +66,10 @@ def stray_prompts(release: Release, config: str, split: str) -> Strays:
     done = 0
     for batch in release.batches(config, split, ["prompt", *placeholder_fields(template)]):
         found = batch["prompt"].cast(pa.string())
-        differs = pc.not_equal(found, render(template, batch)).fill_null(True)
-        strays |= {done + place: found[place].as_py() for place in pc.indices_nonzero(differs).to_pylist()}
+        expected = render(template, batch)
+        if not found.equals(expected):
+            differs = pc.not_equal(found, expected).fill_null(True)
+            strays |= {done + place: found[place].as_py() for place in pc.indices_nonzero(differs).to_pylist()}
         done += batch.num_rows
     return strays
 
@@ -80,15 +82,16 @@ def read_questions(release: Release, config: str, split: str, strays: Strays) ->
     """
     template, columns = release.manifest.configs[config].prompt, release.columns(config, split)
     rows = release.rows(config, split, [name for name in columns if name != "prompt"])
-    remainders = pl.repeat("", rows.height, eager=True).alias(PROMPT_REMAINDER)
+    rows = rows.with_columns(pl.lit("").alias(PROMPT_REMAINDER))
     if template is None or "prompt" not in columns:
-        return rows.with_columns(remainders)
+        return rows
+    marks = pl.lit("...")
     if strays:
         prompts = pl.Series(strays.values(), dtype=pl.String)
         fixed = dict.fromkeys(fixed_text(template), "\n")
-        remainders.scatter(list(strays), prompts.str.replace_many(fixed, leftmost=True))
-    marks = pl.when(remainders.is_not_null()).then(pl.lit("..."))
-    return rows.with_columns(remainders, prompt=marks).select(*columns, PROMPT_REMAINDER)
+        remainders = rows[PROMPT_REMAINDER].scatter(list(strays), prompts.str.replace_many(fixed, leftmost=True))
+        rows, marks = rows.with_columns(remainders), pl.when(remainders.is_not_null()).then(marks)
+    return rows.with_columns(prompt=marks).select(*columns, PROMPT_REMAINDER)
 
 
 def beside(rows: pl.DataFrame, key: pl.DataFrame) -> pl.DataFrame:

@@ -34,7 +34,7 @@ class Sharing:
     @classmethod
     def of(cls, items: pl.DataFrame, everyone: pl.DataFrame) -> "Sharing":
         """Both have `GENE`, `label` and `prompt`: the first for the split, and the second for the whole release."""
-        genes = items.group_by("prompt").agg(genes=pl.col(GENE).n_unique())["genes"]
+        genes = items.lazy().group_by("prompt").agg(genes=pl.col(GENE).n_unique()).collect()["genes"]
         counts = items.lazy().group_by("prompt", "label").len()
         commonest = counts.group_by("prompt").agg(pl.col("len").max()).collect()["len"]
         best_possible = rounded(float(commonest.sum()) / items.height)

@@ -43,7 +43,8 @@ def assign_folds(labels: Codes, groups: Codes | None = None, order: Codes | None
         _, first_items, group_of_item = np.unique(groups, return_index=True, return_inverse=True)
     places = first_items if order is None else order[first_items]
     groups_by_label = np.lexsort((places, labels[first_items]))
-    turn_of_group = np.argsort(groups_by_label)
+    turn_of_group = np.empty_like(groups_by_label)
+    turn_of_group[groups_by_label] = np.arange(len(groups_by_label))
     return turn_of_group[group_of_item] % FOLDS
 
 

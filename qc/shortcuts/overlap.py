@@ -38,9 +38,9 @@ def duplicates(rows: pl.DataFrame, fields: Sequence[str], content: pl.Series) ->
         identical_items=alike.height,
         conflicting_items=conflicting.height,
         conflicting_examples=[_pair(rows, fields, pair) for pair in pairs["row"].head(_EXAMPLES).to_list()],
-        near_items=len({row for pair in near for row in pair}),
+        near_items=pl.concat(near.get_columns()).n_unique(),
         near_searched=sample.height,
-        near_examples=[_pair(sample, fields, pair) for pair in near[:_EXAMPLES]],
+        near_examples=[_pair(sample, fields, pair) for pair in near.head(_EXAMPLES).rows()],
     )
 
 
@@ -51,26 +51,25 @@ def singled_out(genes: pl.Series, content: pl.Series) -> float:
     return round(float(contents["len"].filter(contents["has_one_gene"]).sum()) / genes.len(), 6)
 
 
-def _near_pairs(texts: pl.DataFrame) -> list[tuple[int, int]]:
+def _near_pairs(texts: pl.DataFrame) -> pl.DataFrame:
     """Sorted-neighbourhood blocking: a text is compared with those that start, or end, most like it."""
-    pairs: set[tuple[int, int]] = set()
+    pairs = [np.empty((0, 2), np.int64)]
     backwards = pl.Series(pc.utf8_reverse(texts["text"].to_arrow()))  # polars takes ten times as long
     for order in (texts["text"], backwards):
         ordered = texts[order.arg_sort()]
-        strings, rows = ordered["text"].to_list(), ordered["row"].to_list()
+        strings, rows = ordered["text"].to_list(), ordered["row"].to_numpy()
         for step in range(1, min(_NEIGHBOURS + 1, len(rows))):
             ratios = process.cpdist(strings[:-step], strings[step:], scorer=fuzz.ratio, score_cutoff=NEAR_RATIO)
-            pairs.update(
-                (min(rows[at], rows[at + step]), max(rows[at], rows[at + step])) for at in np.flatnonzero(ratios)
-            )
-    return sorted(pairs)
+            pairs.append(np.column_stack([rows[:-step], rows[step:]])[ratios > 0])
+    in_order = np.sort(np.concatenate(pairs), axis=1)
+    return pl.DataFrame(in_order, ["earlier", "later"], orient="row").unique().sort(pl.all())
 
 
 def _whole_groups(rows: pl.DataFrame, most: int) -> pl.DataFrame:
     """Near-duplicates mostly share a group, so a sample of groups keeps them together."""
     if rows.height <= most:
         return rows
-    groups = rows.group_by("group").len().sort(hashed("near", "group"))
+    groups = rows["group"].value_counts(name="len").sort(hashed("near", "group"))
     chosen = groups.filter(pl.col("len").cum_sum() - pl.col("len") < most)["group"]
     return rows.filter(pl.col("group").is_in(chosen.implode())).head(most)
 

@@ -31,6 +31,7 @@ from bioblind._io.tables.sheets import read_sheets, sheet_rows
 from bioblind._io.text import lines_of
 
 _BATCH_ROWS = 50_000
+_BLOCKS_IN_A_BATCH = 4
 
 
 def read_table(path: Path, layout: Layout, *, absent_as_null: bool = True) -> pl.DataFrame:
@@ -68,7 +69,7 @@ def _text_batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
     header = header_of_text(text.top, layout, path)
     body = text.below(header)
     if header.delimiter == "\t" and not layout.has_line_breaks:
-        yield from _tab_batches(body, header, path)
+        yield from _gathered(_tab_batches(body, header, path))
     else:
         yield from _frames(quoted_rows(body, header, path), header, path)
 
@@ -84,6 +85,12 @@ def _tab_batches(blocks: Iterable[bytes], header: FoundHeader, path: Path) -> It
             lines = lines_of(block)
             yield from _frames(enumerate((split(line, "\t") for line in lines), first), header, path)
             first += len(lines)
+
+
+def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Each step on a batch waits its turn behind the parser, so fewer and larger batches are quicker."""
+    while several := list(islice(batches, _BLOCKS_IN_A_BATCH)):
+        yield pl.concat(several, how="diagonal")
 
 
 def _regular_block(block: bytes, header: FoundHeader) -> pl.DataFrame | None:
