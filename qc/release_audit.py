@@ -8,7 +8,7 @@ import polars as pl
 from bioblind._core.backlog import Backlog
 from bioblind._core.partner import PARTNER
 from bioblind._core.sharing import prepare_to_share
-from bioblind._core.threads import both, one_ahead, single_threaded_algebra
+from bioblind._core.threads import both, made_ahead, single_threaded_algebra
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._dataset.rules import Rules
 from bioblind._dataset.task import Checks, Task
@@ -49,7 +49,7 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
     with Backlog() as backlog:
         key_suites = backlog.queued(partial(_key_suites, release))
         configs = {}
-        for name, strays in one_ahead(_stray_prompts_of_configs(release)):
+        for name, strays in made_ahead(_stray_prompts_of_configs(release)):
             is_blinded = manifest.configs[name].purpose == "blinded"  # its rows are looked for, but never among
             kept = queries if is_blinded else searched
             configs[name] = audit_config(release, name, strays, key, scanner, kept, backlog)

@@ -1,6 +1,6 @@
 from threading import Event
 
-from bioblind._core.threads import one_ahead
+from bioblind._core.threads import made_ahead
 
 
 def test_an_abandoned_reader_does_not_wait_for_its_thread():
@@ -11,7 +11,7 @@ def test_an_abandoned_reader_does_not_wait_for_its_thread():
         closed.wait(5)
         finished.set()
 
-    ahead = one_ahead(items())
+    ahead = made_ahead(items())
     assert next(ahead) == 1
     ahead.close()
     assert not finished.is_set()

@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 import polars as pl
+from polars_hash import CryptographicHashingNameSpace
 
 
 def text_hash(*parts: str) -> str:
@@ -17,11 +18,10 @@ def file_hash(path: Path) -> str:
 
 def hashed(purpose: str, key: str | pl.Expr, digits: int = 16) -> pl.Expr:
     """The start of `text_hash(purpose, key)` for each row. Sorting by it is a stable shuffle."""
-    prefix = f"{purpose}\n".encode()
-
-    def hash_batch(keys: pl.Series) -> pl.Series:
-        hashes = [hashlib.sha256(prefix + key).hexdigest()[:digits] for key in keys.cast(pl.Binary).to_list()]
-        return pl.Series(hashes, dtype=pl.String)
-
     column = pl.col(key) if isinstance(key, str) else key
-    return column.cast(pl.String).map_batches(hash_batch, return_dtype=pl.String, is_elementwise=True)
+    return hex_hash(f"{purpose}\n" + column.cast(pl.String), digits)
+
+
+def hex_hash(text: pl.Expr, digits: int) -> pl.Expr:
+    """The start of `text_hash(text)` for each row. A loop over hashlib would keep other threads waiting."""
+    return CryptographicHashingNameSpace(text).sha2_256().str.head(digits)

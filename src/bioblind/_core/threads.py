@@ -1,5 +1,6 @@
 """Keeping two cores busy with work that is mostly in native code."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ def cores() -> int:
 
 
 def in_threads(jobs: Iterable[Callable[[], Item]], most: int = _MOST_THREADS) -> list[Item]:
-    pool = ThreadPoolExecutor(min(cores(), most))
+    pool = ThreadPoolExecutor(most if cores() > 1 else 1)
     try:
         return list(pool.map(lambda job: job(), jobs))
     finally:
@@ -50,13 +51,13 @@ def both(first: Callable[[], Item], second: Callable[[], Other]) -> tuple[Item, 
     return one, other
 
 
-def one_ahead(items: Iterator[Item]) -> Iterator[Item]:
-    """The same items, none of which may be None. Each is made in another thread while the one before is used."""
+def made_ahead(items: Iterator[Item], count: int = 1) -> Iterator[Item]:
+    """The same items, none of which may be None. Another thread makes the next `count` while one is used."""
     maker = ThreadPoolExecutor(1)
     try:
-        upcoming = maker.submit(next, items, None)
-        while (item := upcoming.result()) is not None:
-            upcoming = maker.submit(next, items, None)
+        upcoming = deque(maker.submit(next, items, None) for _ in range(count))
+        while (item := upcoming.popleft().result()) is not None:
+            upcoming.append(maker.submit(next, items, None))
             yield item
     finally:
         # After an error, the garbage collector runs this, perhaps in a thread that holds the lock which a join needs.

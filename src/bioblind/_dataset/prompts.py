@@ -70,11 +70,6 @@ def placeholder_fields(template: str) -> list[str]:
     return list(dict.fromkeys(placeholder.partition("[")[0] for placeholder in _pieces(template)[1::2]))
 
 
-def fixed_head(template: str) -> str:
-    """Whole lines with which both the template and each of its prompts start."""
-    return template.partition("$")[0].rpartition("\n")[0]
-
-
 def fixed_text(template: str) -> list[str]:
     """The stretches of the template that are the same for every item."""
     return [piece for line in template.split("\n") for piece in _pieces(line)[::2] if piece.strip()]

@@ -8,8 +8,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioblind._core.hashing import hashed, text_hash
-from bioblind._core.strings import Part, concatenated_bytes
+from bioblind._core.hashing import hashed, hex_hash, text_hash
+from bioblind._core.strings import Part, concatenated, concatenated_bytes
 
 
 def item_id(dataset: str) -> pl.Expr:
@@ -17,15 +17,10 @@ def item_id(dataset: str) -> pl.Expr:
     return "i" + hashed(dataset, "source_id")
 
 
-def question_ids(config: str, head: str, tails: pa.Array, item_ids: pa.Array) -> pa.Array:
-    """The start of `text_hash(config, prompt, item_id)`. A prompt is `head`, which is hashed once, and a tail."""
-    after_head = hashlib.sha256(f"{config}\n{head}".encode())
-    digests = []
-    for rest in pc.binary_join_element_wise(tails, item_ids, "\n").cast(pa.binary()).to_pylist():
-        state = after_head.copy()
-        state.update(rest)
-        digests.append(state.digest())
-    return ("q" + pl.Series(digests, dtype=pl.Binary).bin.head(12).bin.encode("hex")).to_arrow().cast(pa.string())
+def question_ids(config: str, prompts: pa.Array, item_ids: pa.Array) -> pa.Array:
+    """The start of `text_hash(config, prompt, item_id)`."""
+    texts = pl.Series(concatenated([config, "\n", prompts, "\n", item_ids], len(prompts)))
+    return pl.select("q" + hex_hash(pl.lit(texts), 24)).to_series().to_arrow().cast(pa.string())
 
 
 def canary(dataset: str) -> str:

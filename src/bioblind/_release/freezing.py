@@ -31,6 +31,8 @@ from bioblind._release.writer import Rows, write_key, write_questions
 from bioblind._snapshots.pinning import Pin
 from bioblind._sources import Source
 
+_WRITERS = 4  # more than the cores, so that one works while another waits for polars or for Python's lock
+
 
 def freeze(dataset: Dataset, inputs: Inputs[Any, Any], draft: Draft, version: str, folder: Path) -> Release:
     selection, tables, canary = draft.selection, draft.tables, canonical.canary(dataset.name)
@@ -47,7 +49,7 @@ def freeze(dataset: Dataset, inputs: Inputs[Any, Any], draft: Draft, version: st
     jobs = {config.name: partial(write_questions, folder, config, rows, canary, swapped_gene) for config in configs}
     key_columns = [name for name in (*KEY_COLUMNS, *tables.key) if name in items]
     jobs[ANSWERS] = partial(write_key, folder, ANSWERS, key_columns, rows)
-    records = dict(zip(jobs, in_threads(jobs.values()), strict=True))
+    records = dict(zip(jobs, in_threads(jobs.values(), _WRITERS), strict=True))
     write_frame(selection.dropped.sort("source_id", "reason"), folder / DROPPED)
     write_frame(draft.names.unique().sort(pl.all()), folder / NAMES)
     write_frame(_originals(tables, items), folder / ORIGINALS)

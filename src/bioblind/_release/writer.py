@@ -9,9 +9,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bioblind._core.strings import concatenated
 from bioblind._dataset.conventions import TEST
-from bioblind._dataset.prompts import fixed_head, render
+from bioblind._dataset.prompts import render
 from bioblind._dataset.tables import Config
 from bioblind._release.canonical import TableDigest, question_ids
 from bioblind._release.manifest import ConfigRecord, Table
@@ -50,14 +49,13 @@ def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
     fields = items.select("item_id", **config.fields)
     (rows,) = as_arrow(fields).combine_chunks().to_batches()
     if config.prompt:
-        head = fixed_head(config.prompt)
-        tails = render(config.prompt.removeprefix(head), rows)
+        texts = render(config.prompt, rows)
     else:
         joined = pl.concat_str(*config.fields, separator="\n").fill_null("")
-        head, tails = "", as_arrow(fields.select(joined))[0].combine_chunks()
-    ids = question_ids(config.name, head, tails, rows["item_id"])
+        texts = as_arrow(fields.select(joined))[0].combine_chunks()
+    ids = question_ids(config.name, texts, rows["item_id"])
     table = pa.table(rows).add_column(0, "id", ids).append_column("canary", pa.repeat(canary, rows.num_rows))
-    return table.add_column(2, "prompt", concatenated([head, tails], rows.num_rows)) if config.prompt else table
+    return table.add_column(2, "prompt", texts) if config.prompt else table
 
 
 def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFrame], pa.Table]) -> dict[str, Table]:

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from bioblind._core.errors import InputError
-from bioblind._core.threads import one_ahead
+from bioblind._core.threads import made_ahead
 from bioblind._io.files import is_workbook
 from bioblind._io.tables.cells import LINE, tidied
 from bioblind._io.tables.header import FoundHeader, find_header, header_of_text
@@ -56,7 +56,7 @@ def read_batches(path: Path, layout: Layout, *, absent_as_null: bool = True) -> 
     columns = layout.columns if absent_as_null else layout.required
     yield pl.DataFrame(schema={LINE: pl.Int64, **dict.fromkeys(columns, pl.String)})
     found = list(layout.columns)
-    for batch in _workbook_batches(path, layout) if is_workbook(path) else one_ahead(_text_batches(path, layout)):
+    for batch in _workbook_batches(path, layout) if is_workbook(path) else made_ahead(_text_batches(path, layout)):
         found = batch.columns
         absent = [pl.lit(None, pl.String).alias(name) for name in columns if name not in batch]
         batch = batch.with_columns(absent) if absent else batch

@@ -9,10 +9,12 @@ from typing import Any, Literal, Self
 
 from bioblind._core.errors import InputError
 from bioblind._core.limits import MAX_LINE_BYTES
-from bioblind._core.threads import one_ahead
+from bioblind._core.threads import made_ahead
 from bioblind._io.text import lines_of, text_blocks
 
 HEADER_WITHIN_LINES = 50
+
+_BLOCKS_AHEAD = 3
 
 Row = tuple[int, Sequence[str]]
 Unit = Literal["line", "row"]
@@ -59,7 +61,7 @@ class Text:
 
     @classmethod
     def open(cls, path: Path) -> Self:
-        blocks = one_ahead(text_blocks(path))
+        blocks = made_ahead(text_blocks(path), _BLOCKS_AHEAD)
         *top, rest = next(blocks, b"").split(b"\n", HEADER_WITHIN_LINES)
         return cls([line.decode() for line in top], chain([rest], blocks))
 
