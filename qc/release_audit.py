@@ -8,7 +8,7 @@ import polars as pl
 from bioblind._core.backlog import Backlog
 from bioblind._core.partner import PARTNER
 from bioblind._core.sharing import prepare_to_share
-from bioblind._core.threads import both, made_ahead, single_threaded_algebra
+from bioblind._core.threads import both, in_background, made_ahead, single_threaded_algebra
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._dataset.rules import Rules
 from bioblind._dataset.task import Checks, Task
@@ -48,22 +48,19 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
 
     with Backlog() as backlog:
         key_suites = backlog.queued(partial(_key_suites, release))
+        shared_by_configs = in_background(lambda: {split: _split_report(release, split) for split in members})
         configs = {}
         for name, strays in made_ahead(_stray_prompts_of_configs(release)):
             is_blinded = manifest.configs[name].purpose == "blinded"  # its rows are looked for, but never among
             kept = queries if is_blinded else searched
             configs[name] = audit_config(release, name, strays, key, scanner, kept, backlog)
-        shared_by_configs, found = both(
-            lambda: {split: _split_report(release, split) for split in members},
-            lambda: search_outcomes(manifest, configs, queries),
-        )
-        backlog.help_out()
+        found, _ = both(partial(search_outcomes, manifest, configs, queries), backlog.help_out)
         suites = [*(suite for config in configs.values() for suite in config.suites()), *key_suites()]
 
     blinding = blinding_of(manifest, configs, found, members)
     split_reports = {
         split: _completed(report, split, configs, manifest.main_config, blinding[split])
-        for split, report in shared_by_configs.items()
+        for split, report in shared_by_configs.result().items()
     }
     leaks = leaks_of(pl.concat(config.findings for config in configs.values()), examples=1000)
     failures = [*gate.leak_failures(leaks), *_failures(split_reports, configs, suites)]

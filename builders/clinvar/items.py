@@ -10,6 +10,7 @@ import polars as pl
 from pydantic import Field
 
 from bioblind._core.settings import Strict
+from bioblind._core.threads import both
 from bioblind._dataset.conventions import TEXT_MASK
 from bioblind._dataset.declaration import Draft, Inputs
 from bioblind._dataset.matching import matched, matched_size
@@ -64,18 +65,18 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     snapshot, policy, options, rules = inputs.snapshot, inputs.policy, inputs.options, inputs.rules
     selection = _starred(snapshot.path("variants"), policy.vocabulary, options.min_stars)
 
-    names = gene_names(selection.kept, snapshot.path("hgnc") if "hgnc" in snapshot else None)
+    # A gene's condition is chosen before any variant is dropped for its class, so that labels play no part.
+    names, commonest = both(
+        partial(gene_names, selection.kept, snapshot.path("hgnc") if "hgnc" in snapshot else None),
+        partial(gene_conditions, selection.kept, policy.conditions),
+    )
     blinder = Blinder(names, policy.blinding, rules)
     # A gene's commonest condition names it to any reader, whether or not the gene was ever called after it.
     blinded_condition = (
         pl.lit("") if rules.hides_members else blinder.blind_column("group", "condition", full_names=True)
     )
-    # Chosen before any variant is dropped for its class, so that labels play no part.
-    conditions = (
-        gene_conditions(selection.kept, policy.conditions)
-        .with_columns(condition=Redactor(policy.label_language).redact_column("original"))
-        .with_columns(blinded_condition=blinded_condition)
-    )
+    redacted = commonest.with_columns(condition=Redactor(policy.label_language).redact_column("original"))
+    conditions = redacted.with_columns(blinded_condition=blinded_condition)
 
     selection = (
         selection.with_rows(selection.kept.drop("conditions"))
@@ -107,18 +108,22 @@ def _named(variants: pl.DataFrame) -> pl.DataFrame:
     """The gene is the transcript's, since the HGVS name means nothing in a gene that overlaps it."""
     listed = pl.col("listed_genes").str.extract(r"^([A-Za-z][\w.@-]*)$")
     return (
-        variants.with_columns(hgvs.parsed_name(pl.col("name")), listed_gene=listed)
+        variants.lazy()
+        .with_columns(hgvs.parsed_name(pl.col("name")), listed_gene=listed)
         .with_columns(
             source_id=pl.col("id").cast(pl.String),
             group=pl.when(pl.col("change").is_not_null()).then(pl.coalesce("gene", "listed_gene")),
         )
         .rename({"class": "label"})
         .drop("gene", "listed_genes")
+        .collect(engine="streaming")
     )
 
 
 def _described(variants: pl.DataFrame) -> pl.DataFrame:
-    change = pl.col("change")
+    change, variant_type = pl.col("change"), pl.col("variant_type")
+    if variants["variant_type"].has_nulls():
+        variant_type = variant_type.fill_null(hgvs.variant_type(change))
     return (
         variants.with_columns(hgvs.consequences(variants))
         .with_columns(
@@ -126,11 +131,12 @@ def _described(variants: pl.DataFrame) -> pl.DataFrame:
             blinded_hgvs_c=change.str.replace_all(_INSERTED_ACCESSION, TEXT_MASK),
             hgvs_p=pl.col("protein").fill_null(""),
             amino_acids=hgvs.without_positions(pl.col("protein").fill_null("")),
-            variant_type=pl.coalesce("variant_type", hgvs.variant_type(change)),
+            variant_type=variant_type,
             acmg_weight=pl.col("consequence").replace_strict(_WEIGHTS),
             tier=pl.col("stars").replace_strict(TIERS),
             last_evaluated=pl.col("date").cast(pl.String),
         )
+        .with_columns(strict_hgvs_c=hgvs.without_positions(pl.col("blinded_hgvs_c")))
         .drop("name", "transcript", "change", "protein", "listed_gene", "date")
     )
 

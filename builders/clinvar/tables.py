@@ -6,7 +6,6 @@ from bioblind._dataset.conventions import GENE_MASK
 from bioblind._dataset.prompts import read_template
 from bioblind._dataset.rules import Rules
 from bioblind._dataset.tables import Config, Split, Tables
-from bioblind.builders.clinvar.hgvs import without_positions
 from bioblind.redaction.crowds import coarse_pair
 from bioblind.redaction.swapping import swapped_config
 
@@ -26,8 +25,8 @@ _BLINDED = _MAIN | {
     "condition": pl.col("blinded_condition"),
 }
 _STRICT = _BLINDED | {
-    "hgvs_c": without_positions(pl.col("blinded_hgvs_c")),
-    "hgvs_p": without_positions(pl.col("hgvs_p")),
+    "hgvs_c": pl.col("strict_hgvs_c"),
+    "hgvs_p": pl.col("amino_acids"),
     "condition": _HIDDEN,
     "consequence": pl.col("consequence"),  # without its offset, a splice site would look like any intron
 }

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from bioblind._core.errors import CheckError, InputError, listing
+from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
 from bioblind._dataset.consistency import require_consistent
 from bioblind._dataset.declaration import Dataset, Draft, Inputs
@@ -49,8 +50,9 @@ def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], version: str, folde
 
 def seal(release: Release) -> Release:
     """Write the Croissant file, and last the manifest with every file's hash."""
-    write_text(render_croissant(release.with_file_hashes()), release.folder / CROISSANT)
     release = release.with_file_hashes()
+    write_text(render_croissant(release), release.folder / CROISSANT)
+    release = release.with_files({**release.manifest.files, CROISSANT: file_hash(release.folder / CROISSANT)})
     write_manifest(release.manifest, release.folder)
     return release
 

@@ -27,7 +27,7 @@ def in_threads(jobs: Iterable[Callable[[], Item]], most: int = _MOST_THREADS) ->
 
 
 def in_background(job: Callable[[], Item]) -> Future[Item]:
-    """For a job that mostly waits."""
+    """For a job that can fill the gaps which the caller leaves."""
     pool = ThreadPoolExecutor(1)
     outcome = pool.submit(job)
     pool.shutdown(wait=False)

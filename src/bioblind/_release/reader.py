@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Self
@@ -13,6 +14,7 @@ import pyarrow.parquet as pq
 
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
+from bioblind._core.threads import in_threads
 from bioblind._dataset.conventions import ANSWERS, TEST
 from bioblind._release.canonical import TableDigest
 from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, is_seal_broken, read_manifest
@@ -71,8 +73,12 @@ class Release:
         return faults
 
     def with_file_hashes(self) -> Self:
-        files = {name: file_hash(self.folder / name) for name in self.files_on_disk() if name != MANIFEST}
-        return type(self)(self.folder, self.manifest.model_copy(update={"files": files}))
+        names = [name for name in self.files_on_disk() if name != MANIFEST]
+        hashes = in_threads(partial(file_hash, self.folder / name) for name in names)
+        return self.with_files(dict(zip(names, hashes, strict=True)))
+
+    def with_files(self, hashes: Mapping[str, str]) -> Self:
+        return type(self)(self.folder, self.manifest.model_copy(update={"files": dict(sorted(hashes.items()))}))
 
     def file_faults(self, names: Iterable[str]) -> dict[str, str]:
         faults = {}
