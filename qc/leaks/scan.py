@@ -1,11 +1,15 @@
 """The leak scan: every field of every row, for the gene's identity and for label language."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import partial
+from itertools import chain
+from threading import Lock
 
 import polars as pl
 
+from bioblind._core.threads import in_threads
 from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
 from bioblind._dataset.rules import LATEST_RULES, Rules
 from bioblind._io.foreign import as_text
@@ -61,28 +65,35 @@ class Scanner:
         self._lexicon = lexicon
         self._names = names
         self._prepared: dict[_Search, Names] = {}
-        self._clean_texts: dict[_Search, pl.Series] = {}
+        self._preparing = Lock()
+        self._clean_texts: dict[_Search, list[pl.Series]] = {search: [] for search in _Search}
         self._clean_columns: set[tuple[_Search, int]] = set()
 
     def scan(self, rows: pl.DataFrame, fields: Sequence[str], *, blinded: bool, full_names: bool) -> pl.DataFrame:
         """One finding for each item, field and kind of leak. `rows` has `item_id`, `GENE` and the fields."""
         context = rows.select(GENE, *filter(None, [self._choices]))
         context_hashes = context.hash_rows()
-        findings = [FINDINGS_SCHEMA.to_frame()]
-        for field in fields:
-            searches = [_Search.LABEL_LANGUAGE]
-            if self._choices and field != self._choices:
-                searches.append(_Search.OPTIONS)
-            if blinded:
-                searches.append(_Search.ALL_NAMES if full_names else _Search.IDENTIFYING_NAMES)
+
+        def findings_in(field: str) -> list[pl.DataFrame]:
             text = as_text(rows.select(field)).to_series()
             column_hash = int(text.to_frame("text").with_columns(context=context_hashes).hash_rows().sum())
-            if unread := [search for search in searches if (search, column_hash) not in self._clean_columns]:
-                texts = context.with_columns(rows["item_id"], text=text, field=pl.lit(field))
-                found = self._findings(texts, unread)
-                self._clean_columns |= {(search, column_hash) for search in unread if search not in found}
-                findings += found.values()
-        return pl.concat(findings).sort("item_id", "field", "kind")
+            searches = self._searches_of(field, blinded=blinded, full_names=full_names)
+            unread = [search for search in searches if (search, column_hash) not in self._clean_columns]
+            if not unread:
+                return []
+            found = self._findings(context.with_columns(rows["item_id"], text=text, field=pl.lit(field)), unread)
+            self._clean_columns.update((search, column_hash) for search in unread if search not in found)
+            return list(found.values())
+
+        findings = chain.from_iterable(in_threads(partial(findings_in, field) for field in fields))
+        return pl.concat([FINDINGS_SCHEMA.to_frame(), *findings]).sort("item_id", "field", "kind")
+
+    def _searches_of(self, field: str, *, blinded: bool, full_names: bool) -> Iterator[_Search]:
+        yield _Search.LABEL_LANGUAGE
+        if self._choices and field != self._choices:
+            yield _Search.OPTIONS
+        if blinded:
+            yield _Search.ALL_NAMES if full_names else _Search.IDENTIFYING_NAMES
 
     def _findings(self, texts: pl.DataFrame, searches: Sequence[_Search]) -> dict[_Search, pl.DataFrame]:
         """Of the searches that find something in one field."""
@@ -114,11 +125,11 @@ class Scanner:
         """The distinct cases that have `matches`."""
         content = pl.struct(pl.all())
         hashed = cases.with_columns(hash=content.hash(0).cast(pl.UInt128) * 2**64 + content.hash(1))
-        known = self._clean_texts.get(search, hashed["hash"].clear())
+        known = pl.concat([hashed["hash"].clear(), *self._clean_texts[search]])
         unread = hashed.filter(pl.col("hash").is_first_distinct(), ~pl.col("hash").is_in(known.implode()))
         read = unread.with_columns(matches=self._matches(search, unread))
         is_clean = pl.col("matches").list.len() == 0
-        self._clean_texts[search] = pl.concat([self._clean_texts.get(search, known), read.filter(is_clean)["hash"]])
+        self._clean_texts[search].append(read.filter(is_clean)["hash"])
         return read.filter(~is_clean)
 
     def _matches(self, search: _Search, cases: pl.DataFrame) -> pl.Series:
@@ -134,11 +145,11 @@ class Scanner:
         return named.list.concat(language.str.extract_all(_ACCESSION))
 
     def _names_for(self, search: _Search) -> Names:
-        if search not in self._prepared:
-            names = self._names
-            if search is _Search.IDENTIFYING_NAMES:
-                names = identifying(names) if self._rules.hides_members else names.filter("is_symbol")
-            self._prepared[search] = Names(
-                names.select(owner="gene", spelling="name", is_symbol="is_symbol").sort(pl.all())
-            )
-        return self._prepared[search]
+        with self._preparing:
+            if search not in self._prepared:
+                names = self._names
+                if search is _Search.IDENTIFYING_NAMES:
+                    names = identifying(names) if self._rules.hides_members else names.filter("is_symbol")
+                forms = names.select(owner="gene", spelling="name", is_symbol="is_symbol")
+                self._prepared[search] = Names(forms.sort(pl.all()))
+            return self._prepared[search]

@@ -54,7 +54,7 @@ def singled_out(genes: pl.Series, content: pl.Series) -> float:
 def _near_pairs(texts: pl.DataFrame) -> pl.DataFrame:
     """Sorted-neighbourhood blocking: a text is compared with those that start, or end, most like it."""
     pairs = [np.empty((0, 2), np.int64)]
-    backwards = pl.Series(pc.utf8_reverse(texts["text"].to_arrow()))  # polars takes ten times as long
+    backwards = pl.Series(pc.binary_reverse(texts["text"].cast(pl.Binary).to_arrow()))
     for order in (texts["text"], backwards):
         ordered = texts[order.arg_sort()]
         strings, rows = ordered["text"].to_list(), ordered["row"].to_numpy()
