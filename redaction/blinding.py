@@ -56,8 +56,8 @@ class Blinder:
         self._kinds = Kinds(policy.kind_words)
         self._ordinary = {word.lower() for word in policy.ordinary_words}
         self._grammar = {word.lower() for word in policy.grammar_words}
-        listed = names.group_by("gene").agg("name", "is_symbol")
-        self._listed = {gene: (spellings, are_symbols) for gene, spellings, are_symbols in listed.iter_rows()}
+        listed = names.group_by("gene").agg("name", "is_symbol").to_arrow().to_pydict()  # polars is slow with lists
+        self._listed = dict(zip(listed["gene"], zip(listed["name"], listed["is_symbol"], strict=True), strict=True))
         self._prepared: dict[str, _Names] = {}
 
     def __getstate__(self) -> dict[str, object]:

@@ -43,7 +43,7 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     if "earlier_annotations" in snapshot and "earlier_gene2pubmed" in snapshot:
         earlier = annotations_of(everyone, snapshot.path("earlier_annotations"), ontology)
         genes = terms.with_gains(genes, earlier, current, policy.terms).with_columns(
-            t3_articles=article_counts(genes["gene_id"], snapshot.path("earlier_gene2pubmed"))
+            t3_articles=article_counts(snapshot.path("earlier_gene2pubmed"))
         )
     else:
         left_out["T3"] = _sources("earlier_annotations", "earlier_gene2pubmed")

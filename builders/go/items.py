@@ -1,6 +1,6 @@
 """From annotated genes to four-option questions."""
 
-from functools import cache, partial
+from functools import partial
 
 import polars as pl
 from pydantic import JsonValue
@@ -112,7 +112,6 @@ def _with_options(
     holders = annotations.pairs.filter(pl.col("term").is_in(list(sizes))).group_by("term").agg("gene_id")
     held_by = {term: set(gene_ids) for term, gene_ids in holders.iter_rows()}
 
-    @cache
     def is_wrong(gene_id: int, term: str) -> bool:
         return gene_id not in held_by[term] and not _names_the_gene(blinder, str(gene_id), ontology.terms[term].name)
 

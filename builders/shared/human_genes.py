@@ -35,6 +35,15 @@ def genes_and_ontology(snapshot: Snapshot) -> tuple[pl.DataFrame, Ontology]:
 
 def universe(snapshot: Snapshot) -> pl.DataFrame:
     """HGNC's protein-coding genes that have an Ensembl id, with their exposure and their summaries."""
+    genes, articles = both(partial(_described_genes, snapshot), partial(article_counts, snapshot.path("gene2pubmed")))
+    count = pl.col("articles")
+    return genes.with_columns(articles=articles).with_columns(
+        in_understudied=count <= UNDERSTUDIED_ARTICLES,
+        exposure=pl.coalesce(pl.when(count <= most).then(pl.lit(name)) for name, most in _BINS.items()),
+    )
+
+
+def _described_genes(snapshot: Snapshot) -> pl.DataFrame:
     family = pl.col("gene_group_id").list.eval(pl.element().cast(pl.Int64, strict=False)).list.min()
     genes = (
         read_hgnc(snapshot.path("hgnc"))
@@ -45,24 +54,18 @@ def universe(snapshot: Snapshot) -> pl.DataFrame:
         .sort("source_id", "symbol")
     )
     summaries = read_summaries(snapshot.path("summaries"), genes["gene_id"])
-    count = pl.col("articles")
-    return (
-        genes.with_columns(articles=article_counts(genes["gene_id"], snapshot.path("gene2pubmed")))
-        .join(summaries, on="gene_id", how="left", maintain_order="left")
-        .with_columns(
-            pl.col("provenance").fill_null("absent"),
-            pl.col("by_similarity").fill_null(False),
-            pl.col("summary", "unfiltered_summary", "name").fill_null(""),
-            in_understudied=count <= UNDERSTUDIED_ARTICLES,
-            exposure=pl.coalesce(pl.when(count <= most).then(pl.lit(name)) for name, most in _BINS.items()),
-        )
+    return genes.join(summaries, on="gene_id", how="left", maintain_order="left").with_columns(
+        pl.col("provenance").fill_null("absent"),
+        pl.col("by_similarity").fill_null(False),
+        pl.col("summary", "unfiltered_summary", "name").fill_null(""),
     )
 
 
-def article_counts(gene_ids: pl.Series, gene2pubmed: Path) -> pl.Series:
+def article_counts(gene2pubmed: Path) -> pl.Expr:
+    """The number of articles on each `gene_id`."""
     links = read_gene2pubmed(gene2pubmed, HUMAN)
     counts = links.filter(pl.len().over("article") <= MOST_GENES_PER_ARTICLE).group_by("gene_id").len()
-    return gene_ids.replace_strict(counts["gene_id"], counts["len"], default=0, return_dtype=pl.Int64)
+    return pl.col("gene_id").replace_strict(counts["gene_id"], counts["len"], default=0, return_dtype=pl.Int64)
 
 
 def with_entrez_id(genes: pl.DataFrame) -> Selection:

@@ -104,16 +104,20 @@ class Scanner:
             .filter(~pl.col("language").is_in(["", _GAP]))
             .collect()
         )
-        findings = {}
-        for search in searches if distinct.height else ():
-            context = self._context_of(search)
-            cases = texts.select("text", *context).join(distinct, on="text") if context else distinct
-            leaks = self._leaks(search, cases.select("language", *context))
-            if leaks.height:
-                flagged = texts.join(distinct, on="text").join(leaks, on=["language", *context], nulls_equal=True)
-                kind = IDENTITY if context == [GENE] else LABEL_TERMS
-                findings[search] = flagged.with_columns(kind=pl.lit(kind)).select(FINDINGS_SCHEMA.names())
-        return findings
+        if distinct.is_empty():
+            return {}
+        found = in_threads(partial(self._found_by, search, texts, distinct) for search in searches)
+        return {search: rows for search, rows in zip(searches, found, strict=True) if rows.height}
+
+    def _found_by(self, search: _Search, texts: pl.DataFrame, distinct: pl.DataFrame) -> pl.DataFrame:
+        context = self._context_of(search)
+        cases = texts.select("text", *context).join(distinct, on="text") if context else distinct
+        leaks = self._leaks(search, cases.select("language", *context))
+        if leaks.is_empty():
+            return FINDINGS_SCHEMA.to_frame()
+        flagged = texts.join(distinct, on="text").join(leaks, on=["language", *context], nulls_equal=True)
+        kind = IDENTITY if context == [GENE] else LABEL_TERMS
+        return flagged.with_columns(kind=pl.lit(kind)).select(FINDINGS_SCHEMA.names())
 
     def _context_of(self, search: _Search) -> list[str]:
         """The columns on which it depends, beside the text."""

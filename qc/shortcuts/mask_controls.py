@@ -1,7 +1,5 @@
 """Redaction must not become the leak: neither the number nor the places of masks may predict the label."""
 
-import re
-
 import polars as pl
 
 from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
@@ -28,7 +26,7 @@ def mask_controls(texts: pl.DataFrame, key: AnswerKey) -> dict[str, Score]:
     for kind, mask in _KINDS.items():
         counts = entries.str.count_matches(mask, literal=True)
         if counts.sum():
-            after_last = entries.str.extract(f"(?s)^.*{re.escape(mask)}(.*)$", 1)
+            after_last = entries.str.split(mask).list.last().set(counts == 0, None)
             offsets = {
                 "first": entries.str.find(mask, literal=True),
                 "last": entries.str.len_bytes() - after_last.str.len_bytes() - len(mask),
