@@ -1,10 +1,13 @@
 """One row for each gene: its texts, and its targets in every task that the snapshot allows."""
 
+from functools import partial
+
 import polars as pl
 from pydantic import JsonValue
 
 from bioblind._core.hashing import hashed
 from bioblind._core.progress import log
+from bioblind._core.threads import both
 from bioblind._dataset.declaration import Draft, Inputs, NoOptions
 from bioblind._sources.depmap import read_effects
 from bioblind._sources.hgnc import names_of
@@ -17,6 +20,7 @@ from bioblind.builders.shared.annotations import annotations_of
 from bioblind.builders.shared.human_genes import (
     PROVENANCE_TITLE,
     article_counts,
+    exposure_columns,
     genes_and_ontology,
     provenance_table,
     with_entrez_id,
@@ -27,7 +31,8 @@ from bioblind.redaction.blinding import Blinder
 
 def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     snapshot, policy = inputs.snapshot, inputs.policy
-    everyone, ontology = genes_and_ontology(snapshot)
+    (everyone, ontology), exposure = both(partial(genes_and_ontology, snapshot), partial(exposure_columns, snapshot))
+    everyone = everyone.with_columns(**exposure)
     selection = with_entrez_id(everyone)
 
     current = annotations_of(everyone, snapshot.path("annotations"), ontology)

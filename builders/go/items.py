@@ -9,7 +9,7 @@ from bioblind._core.frames import lists_of
 from bioblind._core.hashing import text_hash
 from bioblind._core.progress import log
 from bioblind._core.sharing import prepare_to_share, shared_map
-from bioblind._core.threads import both
+from bioblind._core.threads import both, in_background
 from bioblind._dataset.declaration import Draft, Inputs, NoOptions
 from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import Ontology
@@ -20,6 +20,7 @@ from bioblind.builders.shared.annotations import Annotations, annotations_of, la
 from bioblind.builders.shared.human_genes import (
     NO_ENTREZ_ID,
     PROVENANCE_TITLE,
+    exposure_columns,
     genes_and_ontology,
     provenance_table,
     with_entrez_id,
@@ -65,9 +66,11 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
 
     log.info("Choosing options")
     names = names_of(genes.with_columns(gene="source_id"))
+    exposure = in_background(partial(exposure_columns, snapshot))  # choosing answers leaves a core free
     blinder = Blinder(names, policy.blinding, inputs.rules)
-    selection = with_entrez_id(genes)
-    selection = selection.with_rows(_with_answers(selection.kept, labels, ontology, blinder))
+    answers = _answers(labels, ontology, blinder)
+    genes = genes.with_columns(**exposure.result(), in_described=pl.col("summary") != "")
+    selection = with_entrez_id(genes.join(answers, on="gene_id", how="left", maintain_order="left"))
     selection = selection.drop("no_usable_term", pl.col("term").is_null(), "symbol")
     selection = selection.with_rows(_with_options(selection.kept, annotations, labels, ontology, blinder))
     selection = selection.drop("no_wrong_options", pl.col("option_terms").list.len() <= WRONG_OPTIONS, "symbol")
@@ -89,7 +92,7 @@ def _names_the_gene(blinder: Blinder, gene: str, term_name: str) -> bool:
     return blinder.blind(gene, term_name, full_names=True) != term_name
 
 
-def _with_answers(genes: pl.DataFrame, labels: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.DataFrame:
+def _answers(labels: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.DataFrame:
     """Each gene is asked about one of its terms, chosen by hash: a gained one, if it has any."""
     term = pl.col("term").cast(pl.String)
     choices = labels.group_by("gene_id").agg(gained=term.filter("gained").sort(), terms=term.sort())
@@ -99,10 +102,7 @@ def _with_answers(genes: pl.DataFrame, labels: pl.DataFrame, ontology: Ontology,
         turns = (pool[(start + step) % len(pool)] for pool in (gained, terms) for step in range(len(pool)))
         fair = next((t for t in turns if not _names_the_gene(blinder, str(gene_id), ontology.terms[t].name)), None)
         answers.append((gene_id, fair, fair in gained))
-    chosen = pl.DataFrame(answers, {"gene_id": pl.Int64, "term": pl.String, "in_recent": pl.Boolean}, orient="row")
-    return genes.join(chosen, on="gene_id", how="left", maintain_order="left").with_columns(
-        in_described=pl.col("summary") != ""
-    )
+    return pl.DataFrame(answers, {"gene_id": pl.Int64, "term": pl.String, "in_recent": pl.Boolean}, orient="row")
 
 
 def _with_options(

@@ -34,16 +34,7 @@ def genes_and_ontology(snapshot: Snapshot) -> tuple[pl.DataFrame, Ontology]:
 
 
 def universe(snapshot: Snapshot) -> pl.DataFrame:
-    """HGNC's protein-coding genes that have an Ensembl id, with their exposure and their summaries."""
-    genes, articles = both(partial(_described_genes, snapshot), partial(article_counts, snapshot.path("gene2pubmed")))
-    count = pl.col("articles")
-    return genes.with_columns(articles=articles).with_columns(
-        in_understudied=count <= UNDERSTUDIED_ARTICLES,
-        exposure=pl.coalesce(pl.when(count <= most).then(pl.lit(name)) for name, most in _BINS.items()),
-    )
-
-
-def _described_genes(snapshot: Snapshot) -> pl.DataFrame:
+    """HGNC's protein-coding genes that have an Ensembl id, with their summaries."""
     family = pl.col("gene_group_id").list.eval(pl.element().cast(pl.Int64, strict=False)).list.min()
     genes = (
         read_hgnc(snapshot.path("hgnc"))
@@ -61,10 +52,21 @@ def _described_genes(snapshot: Snapshot) -> pl.DataFrame:
     )
 
 
+def exposure_columns(snapshot: Snapshot) -> dict[str, pl.Expr]:
+    """How well each `gene_id` has been studied."""
+    count = article_counts(snapshot.path("gene2pubmed"))
+    return {
+        "articles": count,
+        "in_understudied": count <= UNDERSTUDIED_ARTICLES,
+        "exposure": pl.coalesce(pl.when(count <= most).then(pl.lit(name)) for name, most in _BINS.items()),
+    }
+
+
 def article_counts(gene2pubmed: Path) -> pl.Expr:
     """The number of articles on each `gene_id`."""
     links = read_gene2pubmed(gene2pubmed, HUMAN)
-    counts = links.filter(pl.len().over("article") <= MOST_GENES_PER_ARTICLE).group_by("gene_id").len()
+    screens = links.lazy().group_by("article").len().filter(pl.col("len") > MOST_GENES_PER_ARTICLE)
+    counts = links.lazy().join(screens, on="article", how="anti").group_by("gene_id").len().collect()
     return pl.col("gene_id").replace_strict(counts["gene_id"], counts["len"], default=0, return_dtype=pl.Int64)
 
 

@@ -89,7 +89,8 @@ class Words:
         if kept.is_empty():
             return cls(csr_matrix((has_word.shape[0], 1)), [])
         kept = kept.sort("word")
-        return cls(has_word[:, kept["column"].to_numpy()].sorted_indices().astype(np.float64), kept["word"].to_list())
+        by_word = has_word.tocsc()[:, kept["column"].to_numpy()]  # going back to rows sorts them, in linear time
+        return cls(by_word.tocsr().astype(np.float64), kept["word"].to_list())
 
     def naive_bayes(self, labels: Codes, folds: Codes) -> Codes:
         """Multinomial, with add-one smoothing. A fold's training counts are everyone's less its own."""

@@ -23,7 +23,7 @@ def tune_interpreter() -> None:
 def reuse_freed_memory() -> None:
     """By default each library and each thread keeps a pool of its own, and what one frees is no use to the others."""
     # polars' allocator would also return each large block at once, and the next column would need fresh pages.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:1500,muzzy_decay_ms:0,oversize_threshold:0")
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:1000,muzzy_decay_ms:0,oversize_threshold:0")
     if platform.libc_ver()[0] == "glibc":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         libc = ctypes.CDLL(None)
