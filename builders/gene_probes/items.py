@@ -7,7 +7,7 @@ from pydantic import JsonValue
 
 from bioblind._core.hashing import hashed
 from bioblind._core.progress import log
-from bioblind._core.threads import both
+from bioblind._core.threads import in_background
 from bioblind._dataset.declaration import Draft, Inputs, NoOptions
 from bioblind._sources.depmap import read_effects
 from bioblind._sources.hgnc import names_of
@@ -31,8 +31,9 @@ from bioblind.redaction.blinding import Blinder
 
 def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     snapshot, policy = inputs.snapshot, inputs.policy
-    (everyone, ontology), exposure = both(partial(genes_and_ontology, snapshot), partial(exposure_columns, snapshot))
-    everyone = everyone.with_columns(**exposure)
+    exposure = in_background(partial(exposure_columns, snapshot))
+    everyone, ontology = genes_and_ontology(snapshot)
+    everyone = everyone.with_columns(**exposure.result())
     selection = with_entrez_id(everyone)
 
     current = annotations_of(everyone, snapshot.path("annotations"), ontology)
