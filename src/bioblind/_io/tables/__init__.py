@@ -79,7 +79,7 @@ def _tab_batches(blocks: Iterable[bytes], header: FoundHeader, path: Path) -> It
     for block in filter(None, blocks):
         batch = _regular_block(block, header)
         if batch is not None:
-            yield batch.with_columns(pl.int_range(first, first + pl.len(), dtype=pl.Int64).alias(LINE))
+            yield batch.hstack([pl.Series(LINE, np.arange(first, first + batch.height))])
             first += batch.height
         else:
             lines = lines_of(block)
