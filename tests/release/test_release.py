@@ -8,6 +8,7 @@ import pytest
 from datasets import List, Value, get_dataset_config_names, load_dataset
 
 import bioblind
+from bioblind._release import writer
 from bioblind._release.canonical import TableDigest
 from bioblind.builders import DATASETS
 from tests.support import GENAGE_SAMPLE, cli, contents, data_file, edited, manifest, rows
@@ -78,6 +79,23 @@ def test_a_digest_does_not_depend_on_where_batches_end():
         digest.update(rows.slice(0, end))
         digest.update(rows.slice(end))
         assert digest.hexdigest() == hashlib.sha256(expected.encode()).hexdigest()
+
+
+def test_a_digest_covers_every_row_of_a_long_batch():
+    values = [str(number) for number in range(5000)]
+    digest = TableDigest(["a"])
+    digest.update(pa.record_batch({"a": values}))
+    expected = "a\n" + "".join(f"{len(value)}\t{value}\n" for value in values)
+    assert digest.hexdigest() == hashlib.sha256(expected.encode()).hexdigest()
+
+
+@pytest.mark.parametrize("batch_rows", [1, 7])
+def test_every_split_is_written_whole_whatever_the_size_of_a_batch(release, tmp_path, monkeypatch, batch_rows):
+    monkeypatch.setattr(writer, "BATCH_ROWS", batch_rows)
+    again = bioblind.build("genage", tmp_path / "again", snapshot=GENAGE_SAMPLE)
+    assert len(again.splits) > 1
+    assert again.digest == manifest(release)["digest"]
+    assert bioblind.verify(again.path).faults == {}
 
 
 def test_a_release_holds_no_path_and_no_time(release, tmp_path):

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Other = TypeVar("Other")
 
-_MOST_THREADS = 2  # each holds a config in memory
+_THREADS = 2  # each holds its job's rows in memory
 
 
 def cores() -> int:
@@ -18,8 +18,8 @@ def cores() -> int:
     return pl.thread_pool_size()
 
 
-def in_threads(jobs: Iterable[Callable[[], Item]], most: int = _MOST_THREADS) -> list[Item]:
-    pool = ThreadPoolExecutor(most if cores() > 1 else 1)
+def in_threads(jobs: Iterable[Callable[[], Item]], threads: int = _THREADS) -> list[Item]:
+    pool = ThreadPoolExecutor(threads if cores() > 1 else 1)
     try:
         return list(pool.map(lambda job: job(), jobs))
     finally:
