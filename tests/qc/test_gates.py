@@ -84,6 +84,21 @@ def test_one_stray_prompt_in_a_late_batch_stops_the_build(tmp_path, monkeypatch,
         bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
 
 
+def test_a_leak_that_only_a_subset_has_stops_the_build(tmp_path, monkeypatch):
+    add = writer._SplitFile.add
+    leaking = pl.col("description") + pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(" (long-lived)")).otherwise(
+        pl.lit("")
+    )
+
+    def add_with_leak(file, table):
+        is_target = file._unnamed == "data/main/matched"
+        add(file, writer.as_arrow(pl.DataFrame(table).with_columns(leaking)) if is_target else table)
+
+    monkeypatch.setattr(writer._SplitFile, "add", add_with_leak)
+    with pytest.raises(bioblind.CheckError, match="1 items leak label terms"):
+        bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
+
+
 def build_with(folder, change=lambda draft: draft, **checks):
     """GenAge with its draft changed."""
     declared = genage.DATASET

@@ -15,6 +15,7 @@ MOST_STEPS = 200
 
 _REMEMBERED_STEPS = 10
 _SUFFICIENT_DECREASE = 1e-4
+_NEGLIGIBLE_LOSS = 1e-6  # with one class the loss has no minimum, and would fall until it underflows
 
 Array = NDArray[np.floating[Any]]
 Rows = NDArray[np.intp]
@@ -43,7 +44,7 @@ def minimised(problems: Problems, tolerance: float) -> Array:
         guess = partial(problems.newton_guess, curvature=curvature[rows], rows=rows)
         direction = _direction(gradient[rows], history, guess)
         promised = np.vecdot(gradient[rows], direction)
-        goes_on = promised > tolerance * loss[rows]
+        goes_on = promised > tolerance * loss[rows].clip(min=_NEGLIGIBLE_LOSS)
         if not goes_on.any():
             break
         if not goes_on.all():

@@ -60,3 +60,11 @@ def test_a_class_that_a_fold_never_saw_is_not_guessed(labels, folds, expected):
     words, labels, folds = Words.of(pl.Series(["same words"] * len(labels))), np.array(labels), np.array(folds)
     assert words.logistic(labels, [folds])[0].tolist() == expected
     assert words.naive_bayes(labels, folds).tolist() == expected
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_training_set_of_one_class_is_fitted_without_overflow(classes):
+    words, labels = labelled_words(classes)
+    (scores,) = regression.logistic_scores(words.matrix, labels, np.array([labels == 1]))
+    assert set(scores.argmax(axis=1)) == {1}
