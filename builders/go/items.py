@@ -5,16 +5,17 @@ from functools import partial
 import polars as pl
 from pydantic import JsonValue
 
+from bioblind._core.backlog import Backlog
 from bioblind._core.frames import lists_of
 from bioblind._core.hashing import text_hash
 from bioblind._core.progress import log
-from bioblind._core.sharing import prepare_to_share, shared_map
+from bioblind._core.sharing import prepare_to_share
 from bioblind._core.threads import both, in_background
 from bioblind._dataset.declaration import Draft, Inputs, NoOptions
-from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import Ontology
 from bioblind._sources.hgnc import names_of
 from bioblind.builders.go.distractors import WRONG_OPTIONS, Question, deal_wrong_options
+from bioblind.builders.go.masking import blinded_as_written, with_masked_texts
 from bioblind.builders.go.tables import GO_TABLES
 from bioblind.builders.shared.annotations import Annotations, annotations_of, label_pairs
 from bioblind.builders.shared.human_genes import (
@@ -27,7 +28,6 @@ from bioblind.builders.shared.human_genes import (
 )
 from bioblind.builders.shared.term_policy import TermPolicy
 from bioblind.redaction.blinding import Blinder
-from bioblind.redaction.options import OptionRedactor
 from bioblind.redaction.swapping import swapped_symbols
 
 LETTERS = ("A", "B", "C", "D")
@@ -37,8 +37,6 @@ REASONS = {
     "no_usable_term": "The gene has no label term, or only terms that name it",
     "no_wrong_options": "Three unrelated terms that the gene lacks could not be found",
 }
-
-_MASKED_COLUMNS = ("redacted_name", "redacted_summary", "blinded_name", "blinded_summary", "nameless_summary")
 
 
 def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
@@ -68,13 +66,16 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     names = names_of(genes.with_columns(gene="source_id"))
     exposure = in_background(partial(exposure_columns, snapshot))  # choosing answers leaves a core free
     blinder = Blinder(names, policy.blinding, inputs.rules)
-    answers = _answers(labels, ontology, blinder)
-    genes = genes.with_columns(**exposure.result(), in_described=pl.col("summary") != "")
-    selection = with_entrez_id(genes.join(answers, on="gene_id", how="left", maintain_order="left"))
-    selection = selection.drop("no_usable_term", pl.col("term").is_null(), "symbol")
-    selection = selection.with_rows(_with_options(selection.kept, annotations, labels, ontology, blinder))
-    selection = selection.drop("no_wrong_options", pl.col("option_terms").list.len() <= WRONG_OPTIONS, "symbol")
-    selection = selection.with_rows(_masked(selection.kept, ontology, blinder, inputs.rules))
+    with Backlog() as backlog:
+        blinded = blinded_as_written(genes, blinder, backlog)
+        answers = _answers(labels, ontology, blinder)
+        genes = genes.with_columns(**exposure.result(), in_described=pl.col("summary") != "")
+        selection = with_entrez_id(genes.join(answers, on="gene_id", how="left", maintain_order="left"))
+        selection = selection.drop("no_usable_term", pl.col("term").is_null(), "symbol")
+        selection = selection.with_rows(_with_options(selection.kept, annotations, labels, ontology, blinder))
+        selection = selection.drop("no_wrong_options", pl.col("option_terms").list.len() <= WRONG_OPTIONS, "symbol")
+        log.info("Redacting and blinding")
+        selection = selection.with_rows(with_masked_texts(selection.kept, blinded(), ontology, blinder, inputs.rules))
     tables = {PROVENANCE_TITLE: provenance_table(genes)}
     return Draft(selection, GO_TABLES, names, partial(_arrange, blinder=blinder), {**facts, "tables": dict(tables)})
 
@@ -128,27 +129,6 @@ def _with_options(
         ),
         pl.Series("aspect", [ontology.terms[q.answer].aspect for q in questions], pl.String),
     )
-
-
-def _masked(items: pl.DataFrame, ontology: Ontology, blinder: Blinder, rules: Rules) -> pl.DataFrame:
-    log.info("Redacting and blinding")
-    offered = items["option_terms"].explode().drop_nulls().unique()
-    redactor = OptionRedactor({term: (ontology.terms[term].name, ontology.terms[term].synonyms) for term in offered})
-    texts = items.select("source_id", "name", "summary", "option_terms").rows()
-    masked = shared_map(partial(_masked_texts, redactor=redactor, blinder=blinder, rules=rules), texts)
-    return items.hstack(pl.DataFrame(masked, dict.fromkeys(_MASKED_COLUMNS, pl.String), orient="row"))
-
-
-def _masked_texts(
-    gene: str, name: str, summary: str, options: list[str], *, redactor: OptionRedactor, blinder: Blinder, rules: Rules
-) -> tuple[str, ...]:
-    """One gene's `_MASKED_COLUMNS`."""
-    name, summary = redactor.redact(name, options), redactor.redact(summary, options)
-    blinded = [blinder.blind_name(gene, name), blinder.blind(gene, summary)]
-    if rules.hides_members:
-        # Without its member, a name may spell an option: "interleukin 6 receptor" becomes "interleukin receptor".
-        blinded = [redactor.redact(text, options) for text in blinded]
-    return name, summary, *blinded, blinder.blind(gene, summary, full_names=True)
 
 
 def _arrange(items: pl.DataFrame, blinder: Blinder) -> pl.DataFrame:
