@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import polars as pl
 import pyarrow as pa
@@ -113,9 +113,13 @@ def _findings(
     tables: Mapping[str, pl.DataFrame], config: ConfigRecord, key: pl.DataFrame, scanner: Scanner
 ) -> Iterator[pl.DataFrame]:
     yield FINDINGS_SCHEMA.to_frame()
-    for split, rows in tables.items():
-        new = rows if split == TEST else _not_among(rows, tables[TEST])
-        if new.height and config.purpose != "leaky_control":
+    if config.purpose == "leaky_control":
+        return
+    scanned: list[pl.DataFrame] = []
+    for rows in tables.values():
+        new = reduce(_not_among, scanned, rows)
+        if new.height:
+            scanned.append(new)
             yield scanner.scan(
                 beside(new, key.select("item_id", GENE)),
                 [*shown_columns(rows), PROMPT_REMAINDER],

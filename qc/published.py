@@ -90,7 +90,8 @@ def read_questions(release: Release, config: str, split: str, strays: Strays) ->
         prompts = pl.Series(strays.values(), dtype=pl.String)
         fixed = dict.fromkeys(fixed_text(template), "\n")
         remainders = rows[PROMPT_REMAINDER].scatter(list(strays), prompts.str.replace_many(fixed, leftmost=True))
-        rows, marks = rows.with_columns(remainders), pl.when(remainders.is_not_null()).then(marks)
+        rows = rows.with_columns(remainders)
+        marks = pl.when(remainders.is_not_null()).then(marks)
     return rows.with_columns(prompt=marks).select(*columns, PROMPT_REMAINDER)
 
 

@@ -23,7 +23,7 @@ class Blinded(NamedTuple):
 
 
 def blinded_as_written(genes: pl.DataFrame, blinder: Blinder, backlog: Backlog) -> Pending[dict[str, Blinded]]:
-    """Most texts hold no option, so the partner can blind them while the options are still being chosen."""
+    """A text that holds no option is blinded as it stands, so the partner can start before the options are chosen."""
     return backlog.shared(partial(_blinded_by_gene, blinder, genes.select("source_id", "name", "summary").rows()))
 
 
