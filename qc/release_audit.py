@@ -36,7 +36,8 @@ def scanner_for(names: pl.DataFrame, task: Task, checks: Checks, rules: Rules) -
 def start_loading() -> None:
     """The partner's libraries then load beside other work."""
     PARTNER.prepare(load_expectations)
-    prepare_to_share(splits.__name__)
+    for module in (splits.__name__, "scipy.sparse", "scipy.special"):
+        prepare_to_share(module)
 
 
 @single_threaded_algebra()

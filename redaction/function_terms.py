@@ -1,6 +1,6 @@
 """GO's molecular functions as evidence for crowds: widened to their ancestors, and then worded."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
@@ -14,20 +14,25 @@ class FunctionTerms:
     """Knows terms by name. Without an ontology, or outside it, a term has no ancestors."""
 
     def __init__(self, file: OntologyFile | None) -> None:
-        self._lineage_of_id: dict[str, frozenset[str]] = {}
-        self._name_of_id: dict[str, str] = {}
-        self._ancestors: Mapping[str, frozenset[str]] = {}
-        if file is not None:
-            self._learn(file.ontology(aspect="molecular_function"))
+        self._ontology = file.ontology(aspect="molecular_function") if file else Ontology({}, {}, {})
+        self._id_of_name = {term.name: term.id for term in self._ontology.terms.values()}
+        self._lineages: dict[str, frozenset[str]] = {}
 
     def widened(self, terms: Iterable[tuple[str | None, str]], is_fair: Callable[[str], bool]) -> list[str]:
         """The names of these terms, each given as its id and its name, and of all the terms above them."""
-        names = {name for term_id, own in terms for name in self._lineage_of_id.get(term_id or "", [own])}
+        names: set[str] = set()
+        for term_id, own_name in terms:
+            successors = self._ontology.successors.get(term_id or "")
+            if successors is None:
+                names.add(own_name)
+            else:
+                names.update(*map(self._lineage, successors))
         return sorted(filter(is_fair, names - {"molecular_function"}))
 
     def names_of(self, term_ids: Iterable[str]) -> dict[str, str]:
         """For those of the ids that are molecular functions, other than the root."""
-        return {term: self._name_of_id[term] for term in term_ids if term in self._name_of_id}
+        live = {term: successors[0] for term in term_ids if (successors := self._ontology.successors.get(term))}
+        return {term: self._ontology.terms[now].name for term, now in live.items() if now != MOLECULAR_FUNCTION}
 
     def worded(self, column: str) -> pl.Expr:
         """A list of terms as a description, less those that follow from another."""
@@ -36,13 +41,13 @@ class FunctionTerms:
 
     def _most_specific(self, joined: str) -> str:
         names = joined.splitlines()
-        implied = {ancestor for name in names for ancestor in self._ancestors.get(name, ())}
+        known = self._id_of_name.keys() & names
+        implied = {above for name in known for above in self._lineage(self._id_of_name[name]) if above != name}
         return ". ".join(name for name in names if name not in implied) or NO_SHARED_FUNCTION
 
-    def _learn(self, ontology: Ontology) -> None:
-        named = {term: frozenset(ontology.terms[up].name for up in above) for term, above in ontology.lineage.items()}
-        self._ancestors = {term.name: named[term.id] - {term.name} for term in ontology.terms.values()}
-        for known_id, successors in ontology.successors.items():
-            self._lineage_of_id[known_id] = frozenset().union(*(named[term] for term in successors))
-            if successors and successors[0] != MOLECULAR_FUNCTION:
-                self._name_of_id[known_id] = ontology.terms[successors[0]].name
+    def _lineage(self, term_id: str) -> frozenset[str]:
+        """The names of a live term and of all above it."""
+        if term_id not in self._lineages:
+            ontology = self._ontology
+            self._lineages[term_id] = frozenset(ontology.terms[above].name for above in ontology.lineage[term_id])
+        return self._lineages[term_id]

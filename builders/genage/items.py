@@ -7,6 +7,7 @@ from pydantic import Field
 
 from bioblind._core.errors import InputError
 from bioblind._core.settings import Strict
+from bioblind._core.threads import both
 from bioblind._dataset.declaration import Draft, Inputs
 from bioblind._dataset.matching import matched
 from bioblind._dataset.selection import Selection
@@ -58,10 +59,13 @@ class Options(Strict):
 def draft(inputs: Inputs[Policy, Options]) -> Draft:
     snapshot, policy, rules = inputs.snapshot, inputs.policy, inputs.rules
     ontology = OntologyFile(snapshot.path("ontology")) if "ontology" in snapshot else None
-    ontology_names = ontology.names_with(policy.label_language.ontology_keywords) if ontology else []
+    ontology_names, genes = both(
+        lambda: ontology.names_with(policy.label_language.ontology_keywords) if ontology else [],
+        lambda: _genes(snapshot),
+    )
     redactor = Redactor(policy.label_language, ontology_names)
 
-    rows = described(_genes(snapshot), redactor)
+    rows = described(genes, redactor)
     selection = _with_one_label_each(_with_usable_text(Selection.of(rows), policy.filters))
 
     names = listed_names(selection.kept, rules)

@@ -6,7 +6,7 @@ product. scikit-learn and SciPy solve one problem at a time, and spend it on rea
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,12 +33,25 @@ class Problems(Protocol):
         """Roughly the gradient divided by the Hessian."""
 
 
+class _Step(NamedTuple):
+    """A step that was not taken is zero, and has no say."""
+
+    move: Array
+    change: Array
+    """In the gradient."""
+    bend: Array
+    """The product of the two."""
+
+    def among(self, chosen: NDArray[np.bool_]) -> "_Step":
+        return _Step(*(values[chosen] for values in self))
+
+
 def minimised(problems: Problems, tolerance: float) -> Array:
     """A search ends when its next step promises less than the share `tolerance` of the loss."""
     best = problems.start
     rows = np.arange(len(best))
     loss, gradient, curvature = problems.at(best, rows)
-    history: list[tuple[Array, Array]] = []
+    history: list[_Step] = []
     rates = np.ones(len(best), best.dtype)
     for _ in range(MOST_STEPS):
         guess = partial(problems.newton_guess, curvature=curvature[rows], rows=rows)
@@ -49,39 +62,38 @@ def minimised(problems: Problems, tolerance: float) -> Array:
             break
         if not goes_on.all():
             rows, direction, promised = rows[goes_on], direction[goes_on], promised[goes_on]
-            history = [(step[goes_on], change[goes_on]) for step, change in history]
+            history = [step.among(goes_on) for step in history]
 
         trial = best[rows] - rates[rows, None] * direction
         trial_loss, trial_gradient, trial_curvature = problems.at(trial, rows)
         is_better = trial_loss <= loss[rows] - _SUFFICIENT_DECREASE * rates[rows] * promised
         rates[rows] = np.where(is_better, np.minimum(1, 4 * rates[rows]), rates[rows] / 4)
-        step, change = trial - best[rows], trial_gradient - gradient[rows]
-        step[~is_better] = change[~is_better] = 0
-        history = [*history, (step, change)][-_REMEMBERED_STEPS:]
+        move, change = trial - best[rows], trial_gradient - gradient[rows]
+        move[~is_better] = change[~is_better] = 0
+        history = [*history, _Step(move, change, np.vecdot(move, change))][-_REMEMBERED_STEPS:]
         moved = rows[is_better]
         best[moved], loss[moved] = trial[is_better], trial_loss[is_better]
         gradient[moved], curvature[moved] = trial_gradient[is_better], trial_curvature[is_better]
     return best
 
 
-def _direction(gradient: Array, history: list[tuple[Array, Array]], guess: Callable[[Array], Array]) -> Array:
-    """L-BFGS's two loops (Nocedal and Wright, algorithm 7.4). A step that was not taken is zero, and has no say."""
+def _direction(gradient: Array, history: list[_Step], guess: Callable[[Array], Array]) -> Array:
+    """L-BFGS's two loops (Nocedal and Wright, algorithm 7.4)."""
     direction, corrections = gradient.copy(), []
-    for step, change in reversed(history):
-        bend = np.vecdot(step, change)
-        inverse_bend = 1 / np.where(bend > 0, bend, np.inf)
-        share = inverse_bend * np.vecdot(step, direction)
-        direction -= share[:, None] * change
-        corrections.append((step, change, inverse_bend, share))
+    for step in reversed(history):
+        inverse_bend = 1 / np.where(step.bend > 0, step.bend, np.inf)
+        share = inverse_bend * np.vecdot(step.move, direction)
+        direction -= share[:, None] * step.change
+        corrections.append((step, inverse_bend, share))
     direction = _scale(history[-2:], guess) * guess(direction) if history else guess(direction)
-    for step, change, inverse_bend, share in reversed(corrections):
-        direction += (share - inverse_bend * np.vecdot(change, direction))[:, None] * step
+    for step, inverse_bend, share in reversed(corrections):
+        direction += (share - inverse_bend * np.vecdot(step.change, direction))[:, None] * step.move
     return direction
 
 
-def _scale(recent: list[tuple[Array, Array]], guess: Callable[[Array], Array]) -> Array:
+def _scale(recent: list[_Step], guess: Callable[[Array], Array]) -> Array:
     """How far the guess fell short on recent steps. Correcting it halves the number of steps."""
-    found = sum(np.vecdot(step, change) for step, change in recent)
-    guessed = np.asarray(sum(np.vecdot(change, guess(change)) for _, change in recent))
+    found = sum(step.bend for step in recent)
+    guessed = np.asarray(sum(np.vecdot(step.change, guess(step.change)) for step in recent))
     scale: Array = np.divide(found, guessed, out=np.ones_like(guessed), where=guessed > 0)
     return scale[:, None]

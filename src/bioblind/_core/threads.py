@@ -37,7 +37,7 @@ def in_background(job: Callable[[], Item]) -> Future[Item]:
 @contextmanager
 def single_threaded_algebra() -> Iterator[None]:
     """For many small fits, during which BLAS's idle threads would spin and nearly double the time."""
-    import scipy.linalg  # noqa: F401  The limit reaches only libraries that are loaded.
+    import numpy  # noqa: F401  The limit reaches only libraries that are loaded.
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1, user_api="blas"):

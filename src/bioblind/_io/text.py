@@ -46,8 +46,13 @@ def start_of(path: Path) -> bytes:
 
 def whole_text(path: Path) -> bytes:
     """For the formats that cannot be read in blocks."""
-    require_at_most(sum(map(len, unpacked(path))), MAX_WHOLE_BYTES, path, "bytes")
+    require_small_text(path)
     return b"".join(text_blocks(path))
+
+
+def require_small_text(path: Path) -> None:
+    """For a file that will be in memory whole."""
+    require_at_most(sum(map(len, unpacked(path))), MAX_WHOLE_BYTES, path, "bytes")
 
 
 def lines_of(block: bytes) -> list[str]:

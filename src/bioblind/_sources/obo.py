@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioblind._core.errors import InputError
+from bioblind._core.threads import made_ahead
 from bioblind._io.tables.cells import LINE, require
-from bioblind._io.text import whole_text
+from bioblind._io.text import require_small_text, text_blocks
 
 _TEXT, _VALUE = pl.col("text"), pl.col("value")
 
@@ -53,12 +54,17 @@ def read_terms(path: Path) -> pl.DataFrame:
 
 def _lines(path: Path) -> pl.DataFrame:
     """Less the empty ones and the comments."""
-    content = whole_text(path)
-    if b"[Term]" not in content:
+    require_small_text(path)
+    blocks = [_stripped_lines(block) for block in made_ahead(text_blocks(path))]
+    if not any(block.str.contains("[Term]", literal=True).any() for block in blocks):
         raise InputError(f"{path}: expected an ontology in OBO format, such as go-basic.obo; found no [Term].")
-    texts = pc.split_pattern(pa.array([content], pa.large_string()), "\n").flatten()
-    lines = pl.Series("text", texts).str.strip_chars().to_frame()
-    return lines.with_row_index(LINE, offset=1).filter(_TEXT != "", ~_TEXT.str.starts_with("!"))
+    lines = pl.concat(blocks).to_frame("text").with_row_index(LINE, offset=1)
+    return lines.filter(_TEXT != "", ~_TEXT.str.starts_with("!"))
+
+
+def _stripped_lines(block: bytes) -> pl.Series:
+    pieces = pc.split_pattern(pa.array([block], pa.large_string()), "\n").flatten()
+    return pl.Series(pieces[:-1]).str.strip_chars()  # a block ends with a line feed
 
 
 def _term_clauses(lines: pl.DataFrame, path: Path) -> pl.DataFrame:
@@ -99,14 +105,18 @@ def _fields(clauses: pl.DataFrame, path: Path) -> dict[str, pl.DataFrame]:
 
 
 def _values(clauses: pl.DataFrame, tag: str, path: Path) -> pl.DataFrame:
-    """A pattern with a group is slow, so only a name has one: nothing else shows where it ends."""
     pattern = _VALUES[tag]
     clauses = clauses.with_columns(value=_TEXT.str.strip_prefix(f"{tag}:").str.strip_chars_start())
     require(
         clauses, _VALUE.str.contains(f"^(?:{pattern}){_END}"), "text", path, "a whole clause. This is not valid OBO"
     )
-    value = _VALUE.str.extract(f"^({pattern}){_END}") if tag == "name" else _VALUE.str.extract(f"^(?:{pattern})", 0)
-    return clauses.select("stanza", value)
+    return clauses.select("stanza", _name() if tag == "name" else _VALUE.str.extract(f"^(?:{pattern})", 0))
+
+
+def _name() -> pl.Expr:
+    """Only what follows a name shows where it ends. That takes a pattern with a group, which is slow."""
+    may_be_followed = pl.when(_VALUE.str.contains("[!{]")).then(_VALUE)
+    return may_be_followed.str.extract(f"^({_VALUES['name']}){_END}").fill_null(_VALUE)
 
 
 def _unescaped(text: pl.Expr) -> pl.Expr:
