@@ -3,6 +3,7 @@
 import gzip
 from functools import cache
 from importlib.resources import files
+from threading import Lock
 
 from pydantic_core import from_json
 
@@ -10,9 +11,17 @@ from pydantic_core import from_json
 _RARE = 50
 _GRAMMATICAL = 1_000_000
 
+_LOADING = Lock()  # or each thread of the first scan would load the dictionary
+
 
 @cache
 def _counts() -> dict[str, int]:
+    with _LOADING:
+        return _read_counts()
+
+
+@cache
+def _read_counts() -> dict[str, int]:
     """pyspellchecker's. Its own class would take three times as long to load them."""
     packed = (files("spellchecker") / "resources/en.json.gz").read_bytes()
     counts: dict[str, int] = from_json(gzip.decompress(packed), cache_strings=False)

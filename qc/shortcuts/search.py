@@ -53,11 +53,11 @@ def whole_entries(shown: pl.DataFrame, fields: Sequence[str]) -> pl.Series:
 
 def _field_scores(field: pl.Series, key: AnswerKey, words: FieldWords) -> dict[str, Score]:
     """The guesser follows from the field alone. The better of two would score above chance on noise."""
-    numbers = _as_measurements(field)
     has_many_values = field.n_unique() > _MANY_VALUES
+    numbers = _as_measurements(field) if has_many_values else None
     values = codes(field)
 
-    if has_many_values and numbers is not None:
+    if numbers is not None:
         scores = {field.name: key.thresholds(numbers)}
     else:
         scores = {field.name: key.lookup(values, by_group=True)}
@@ -72,9 +72,11 @@ def _field_scores(field: pl.Series, key: AnswerKey, words: FieldWords) -> dict[s
 
 def _as_measurements(field: pl.Series) -> pl.Series | None:
     """None unless nearly all that is not marked as missing is a number. The rest ("<0.01") counts as missing."""
-    stated = field.to_frame("cell").filter(~is_marked_missing(pl.col("cell"))).height
     numbers = as_numbers(field.str.head(_LONGEST_NUMBER)).fill_nan(None)
-    return numbers if numbers.count() >= max(1, _LEAST_SHARE_OF_NUMBERS * stated) else None
+    if not numbers.count():
+        return None
+    stated = field.to_frame("cell").filter(~is_marked_missing(pl.col("cell"))).height
+    return numbers if numbers.count() >= _LEAST_SHARE_OF_NUMBERS * stated else None
 
 
 def _mostly_recurs(values: Codes, groups: Codes | None) -> bool:
