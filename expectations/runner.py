@@ -5,7 +5,7 @@ an expectation that did not run as failed.
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from importlib.resources import files
 from typing import Any
@@ -17,10 +17,14 @@ from bioblind._dataset.conventions import ANSWERS
 from bioblind._dataset.task import Expectation
 from bioblind._release.manifest import Record
 from bioblind.expectations.library import numbers_met
+from bioblind.expectations.repeats import case_of
 from bioblind.expectations.stand_ins import as_needed
 
 # Questions are validated with the key's item ids beside them, under this name.
 KEY_ITEM_ID = "key_item_id"
+
+# The library spends its time on each expectation, however few the rows. So it is asked about each case once.
+_met_cases: set[Hashable] = set()
 
 
 class SuiteResult(Record):
@@ -58,5 +62,10 @@ def run(suite: Sequence[Expectation], rows: pl.DataFrame, parameters: Mapping[st
     """The description of each expectation that the rows do not meet."""
     if not suite:
         return ["The suite has no expectations"]
-    met = PARTNER.call(partial(numbers_met, list(suite), as_needed(rows, suite).to_arrow(), dict(parameters)))
-    return [f"Not met: {expectation['description']}" for n, expectation in enumerate(suite) if n not in met]
+    table = as_needed(rows, suite)
+    cases = [case_of(expectation, table) for expectation in suite]
+    new = [place for place, case in enumerate(cases) if case not in _met_cases]
+    asked = [suite[place] for place in new]
+    met = {new[number] for number in PARTNER.call(partial(numbers_met, asked, table.to_arrow(), dict(parameters)))}
+    _met_cases.update(cases[place] for place in met if cases[place] is not None)
+    return [f"Not met: {suite[place]['description']}" for place in new if place not in met]

@@ -97,3 +97,22 @@ UNIQUE_IF_X = {**UNIQUE, "kwargs": {"column": "left", "row_condition": 'right ==
 def test_a_stand_in_for_a_column_changes_no_verdict(suite, left, right, unmet):
     numbered = [{**expectation, "description": number} for number, expectation in enumerate(suite)]
     assert run(numbered, pl.DataFrame({"left": left, "right": right}), {}) == [f"Not met: {n}" for n in unmet]
+
+
+NOT_NULL = {"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "left"}}
+NOT_NULL_IF_X = {**NOT_NULL, "kwargs": UNIQUE_IF_X["kwargs"]}
+
+
+@pytest.mark.parametrize(
+    ("expectation", "sound", "broken"),
+    [
+        (NOT_NULL, {"left": ["a", "b"]}, {"left": ["a", None]}),
+        (NOT_NULL, {"left": ["a", "b"]}, {"other": ["a", "b"]}),
+        (EQUAL, {"left": ["a", "b"], "right": ["a", "b"]}, {"left": ["a", "b"], "right": ["b", "a"]}),
+        (NOT_NULL_IF_X, {"left": ["a", None], "right": ["x", "y"]}, {"left": ["a", None], "right": ["y", "x"]}),
+    ],
+)
+def test_an_expectation_met_by_one_table_still_fails_on_a_like_one_each_time(expectation, sound, broken):
+    suite = [{**expectation, "description": "this"}]
+    verdicts = [run(suite, pl.DataFrame(table), {}) for table in (sound, broken, sound, broken)]
+    assert verdicts == [[], ["Not met: this"]] * 2

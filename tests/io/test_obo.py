@@ -88,7 +88,10 @@ def test_every_term_of_the_real_ontology(shared):
         ("false\n\n[Term]", "false\n\n", 17),
     ],
 )
-def test_a_broken_line_is_named(tmp_path, old, new, line):
+@pytest.mark.parametrize("block_bytes", [50, 2**20])
+def test_a_broken_line_is_named(tmp_path, monkeypatch, old, new, line, block_bytes):
+    monkeypatch.setattr("bioblind._io.files.CHUNK_BYTES", block_bytes)
+    monkeypatch.setattr("bioblind._io.text.BLOCK_BYTES", block_bytes)
     (tmp_path / "go.obo").write_text(ONTOLOGY.replace(old, new))
     with pytest.raises(bioblind.InputError, match=rf"go\.obo, line {line}: .*not valid OBO"):
         read_terms(tmp_path / "go.obo")

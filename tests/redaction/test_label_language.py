@@ -16,6 +16,7 @@ REDACTOR = Redactor(bundled_policy("genage.toml", Policy).label_language, ["quib
         ("life-spans, life span and lifespan", "[REDACTED], [REDACTED] and [REDACTED]"),
         ("senescing cells survived; mortalities", "[REDACTED] cells [REDACTED]; [REDACTED]"),
         ("anti-aging and pro\u2013longevity", "[REDACTED] and [REDACTED]"),
+        ("long \u2014 lived; life\u2010\u2015_span", "[REDACTED]; [REDACTED]"),
         ("I\u2019m not dead yet protein", "[REDACTED] protein"),
         ("cell survival and survival", "cell survival and [REDACTED]"),
         ("Quibble wear; SAQF; saqf", "[REDACTED]; [REDACTED]; saqf"),

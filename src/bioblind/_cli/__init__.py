@@ -18,4 +18,5 @@ def main() -> None:
     tuning.reuse_freed_memory()
     if sys.argv[1:2] == ["build"]:
         tuning.hide_pandas()
+        tuning.stop_collecting_cycles()
     app(prog_name="bioblind")

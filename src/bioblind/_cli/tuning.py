@@ -20,6 +20,11 @@ def tune_interpreter() -> None:
     atexit.register(gc.freeze)  # or Python would search them all once more as it ends
 
 
+def stop_collecting_cycles() -> None:
+    """For a command that soon ends."""
+    gc.disable()
+
+
 def reuse_freed_memory() -> None:
     """By default each library and each thread keeps a pool of its own, and what one frees is no use to the others."""
     # polars' allocator would also return each large block at once, and the next column would need fresh pages.
