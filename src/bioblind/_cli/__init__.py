@@ -16,7 +16,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a gene name must not crash an ASCII terminal
     tuning.tune_interpreter()
     tuning.reuse_freed_memory()
-    if sys.argv[1:2] == ["build"]:
+    command = next(iter(sys.argv[1:]), None)
+    if command in ("build", "score"):
         tuning.hide_pandas()
+    if command == "build":
         tuning.stop_collecting_cycles()
     app(prog_name="bioblind")

@@ -38,7 +38,7 @@ def reuse_freed_memory() -> None:
 
 
 def hide_pandas() -> None:
-    """Arrow imports pandas if it is installed, only to recognise its types. In a build only the partner uses it."""
+    """Arrow imports pandas if it is installed, only to recognise its types. Of our code, only the partner uses it."""
     sys.meta_path[:] = [_WithoutPandas if finder is PathFinder else finder for finder in sys.meta_path]
 
 

@@ -1,7 +1,7 @@
 """A Python function over many rows, which the partner process works through from the other end."""
 
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from importlib import import_module
 from itertools import starmap
@@ -28,12 +28,18 @@ def shared_map(function: Callable[..., Result], rows: Sequence[Sequence[Any]]) -
     if len(rows) < FEWEST_ROWS_TO_SHARE or not has_second_core():
         return _mapped(function, rows)
     travelling, size = _SentOften(function), 1 + len(rows) // _STRETCHES
-    with Backlog() as backlog:
-        stretches = (rows[start : start + size] for start in range(0, len(rows), size))
-        outcomes = [backlog.shared(partial(_mapped, travelling, stretch)) for stretch in stretches]
-        backlog.help_out()
+    stretches = (rows[start : start + size] for start in range(0, len(rows), size))
+    mapped = shared_jobs(partial(_mapped, travelling, stretch) for stretch in stretches)
     PARTNER.prepare(_forget)
-    return [result for outcome in outcomes for result in outcome()]
+    return [result for stretch in mapped for result in stretch]
+
+
+def shared_jobs(jobs: Iterable[Callable[[], Result]]) -> list[Result]:
+    """Their results, in order. They must be jobs that can be pickled."""
+    with Backlog() as backlog:
+        outcomes = list(map(backlog.shared, jobs))
+        backlog.help_out()
+    return [outcome() for outcome in outcomes]
 
 
 class _SentOften(Generic[Result]):

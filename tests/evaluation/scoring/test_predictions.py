@@ -116,3 +116,12 @@ def test_the_lenient_parse_on_a_real_model_s_replies(shared):
     ]
     agrees = answers == replies["pred"]
     assert (agrees.sum(), (~agrees).sum(), agrees.null_count()) == (663, 0, 54)
+
+
+def test_replies_that_two_processes_read_keep_their_order(monkeypatch):
+    monkeypatch.setattr("bioblind._evaluation.scoring.replies._FEWEST_REPLIES_TO_SHARE", 1)
+    monkeypatch.setattr("bioblind._evaluation.scoring.replies._BATCH_ROWS", 4)
+    responses = ['{"answer": "up"}', 'So: {"answer": "down"}', "sideways"] * 10
+    predictions = pl.DataFrame({"response": responses}).with_columns(prediction=pl.lit(None, pl.String))
+    parsed = parse_replies(predictions, ["up", "down"], Reply())
+    assert parsed["answer", "strict"].rows() == [("up", True), ("down", False), (None, False)] * 10

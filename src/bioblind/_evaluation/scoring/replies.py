@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 import polars as pl
 
+from bioblind._core.sharing import shared_jobs
 from bioblind._dataset.task import Reply
 from bioblind._evaluation.scoring.prose import StatedAnswers, after_thinking, label_key
 from bioblind._io.foreign import plain
@@ -17,6 +19,7 @@ _LANGUAGE = re.compile(r"^\s*json\b", re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 50
 _BATCH_ROWS = 10_000
+_FEWEST_REPLIES_TO_SHARE = 80_000  # fewer are read before a second process has started
 
 
 def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply) -> pl.DataFrame:
@@ -25,10 +28,10 @@ def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply)
     `answer` is null if the reply is invalid. Columns of the table stand in for what a reply does not say.
     """
     parts = ["confidence", *form.details]
-    reader = _Reader(labels, form, parts)
-    schema = {"answer": pl.String, "strict": pl.Boolean, **{f"reply_{name}": pl.String for name in parts}}
-    batches = (list(map(reader.read, batch["response"].to_list())) for batch in predictions.iter_slices(_BATCH_ROWS))
-    parsed = pl.concat(pl.DataFrame(batch, schema, orient="row") for batch in batches)
+    batches = predictions.select("response").iter_slices(_BATCH_ROWS)
+    jobs = [partial(_read_batch, batch["response"], labels, form, parts) for batch in batches]
+    is_worth_sharing = predictions["response"].count() >= _FEWEST_REPLIES_TO_SHARE
+    parsed = pl.concat(shared_jobs(jobs) if is_worth_sharing else (job() for job in jobs))
 
     spelt = predictions["prediction"].str.to_lowercase().str.replace_all(r"[\s-]+", "_")
     by_spelling = {label_key(label): label for label in labels}
@@ -51,6 +54,12 @@ def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply)
 def where_valid(replies: pl.DataFrame, valid: pl.Expr) -> pl.DataFrame:
     """An invalid reply says nothing, whatever else could be read from it."""
     return replies.with_columns(pl.when(valid).then(pl.col("^(answer|confidence|reply_.*)$")))
+
+
+def _read_batch(responses: pl.Series, labels: Sequence[str], form: Reply, parts: Sequence[str]) -> pl.DataFrame:
+    reader = _Reader(labels, form, parts)
+    schema = {"answer": pl.String, "strict": pl.Boolean, **{f"reply_{name}": pl.String for name in parts}}
+    return pl.DataFrame(list(map(reader.read, responses.to_list())), schema, orient="row")
 
 
 class _Reader:
