@@ -32,8 +32,8 @@ def honest_reader(view: View, task: Task) -> Score:
     orders = view.items.select(hashed(f"folds {repeat}", GENE).alias(str(repeat)) for repeat in range(repeats))
     fold_sets = [assign_folds(key.labels, key.groups, codes(order)) for order in orders]
     if (choices := task.columns.choices) is None:
-        words = Words.of(whole_entries(view.texts, view.texts.columns))
-        return key.score(words.logistic(key.labels, fold_sets), "logistic")
+        entries = whole_entries(view.texts, view.texts.columns)
+        return key.score(Words.of(entries).logistic(key.labels, fold_sets, codes(entries)), "logistic")
     label_at = key.coded(pl.Series(task.labels))
     return key.score(label_at[_likest_options(view, choices, task.labels, fold_sets)], "option profiles")
 

@@ -68,3 +68,12 @@ def test_a_training_set_of_one_class_is_fitted_without_overflow(classes):
     words, labels = labelled_words(classes)
     (scores,) = regression.logistic_scores(words.matrix, labels, np.array([labels == 1]))
     assert set(scores.argmax(axis=1)) == {1}
+
+
+def test_scoring_each_distinct_text_once_changes_no_guess():
+    draw = np.random.default_rng(0)
+    text_of = draw.permutation(np.arange(300) % 40)
+    labels = (text_of + (draw.random(300) < 0.2)) % 3
+    words = Words.of(pl.Series([f"kind{text % 7} part{text % 11}" for text in text_of]))
+    folds = [np.arange(300) % 5]
+    assert words.logistic(labels, folds, text_of).tolist() == words.logistic(labels, folds).tolist()
