@@ -33,7 +33,7 @@ def logistic_scores(
 class _Regressions:
     """Arrays run by training set, class, and then text or word. After the words comes the intercept, with no penalty.
 
-    Of two classes only the second has coefficients.
+    Of two classes only the second has coefficients. Of more, each has its own, so that classes that tie do so exactly.
     """
 
     def __init__(self, has_word: Any, counts: Floats) -> None:
