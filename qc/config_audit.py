@@ -163,12 +163,9 @@ def _mask_controls(manifest: Manifest, config: str, views: Mapping[str, View]) -
 def _baselines(
     views: Mapping[str, View], task: Task, inspected: ConfigReport, backlog: Backlog
 ) -> dict[str, Pending[dict[str, Score]]]:
-    baselines = {}
-    for split, view in views.items():
-        # The inspection of `test` leaves out rare classes, and then its shortcuts had an easier task than a model.
-        is_known = split == TEST and sum(inspected.scored_classes.values()) == min(SAMPLE, view.items.height)
-        baselines[split] = config_baselines(view, task, inspected.shortcuts if is_known else None, backlog)
-    return baselines
+    # The inspection of `test` leaves out rare classes, and then its shortcuts had an easier task than a model.
+    is_known = TEST in views and sum(inspected.scored_classes.values()) == min(SAMPLE, views[TEST].items.height)
+    return config_baselines(views, task, {TEST: inspected.shortcuts} if is_known else {}, backlog)
 
 
 def _without_swaps(view: View, config: ConfigRecord, swapped_gene: str | None) -> pl.DataFrame:

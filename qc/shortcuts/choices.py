@@ -3,8 +3,10 @@
 Each gives every option a score. Its credit for an item is the right option's share of the top score.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +17,7 @@ from bioblind.qc.shortcuts.folds import codes, held_out
 from bioblind.qc.shortcuts.guessers import Words
 from bioblind.qc.shortcuts.regression import logistic_scores
 from bioblind.qc.shortcuts.scores import AnswerKey, rounded
-from bioblind.qc.shortcuts.words import sums_of_products, word_matrix
+from bioblind.qc.shortcuts.words import sums_of_products, word_matrices, word_matrix
 
 OPTIONS_ALONE = "options_alone"
 
@@ -66,7 +68,21 @@ class Choices:
         }
 
     def from_the_question(self, questions: pl.Series) -> dict[str, Score]:
-        has_word, _ = word_matrix(pl.concat([questions, self._rows["option"]]), _WORDS)
+        (scores,) = self.each_from_its_questions([(self, questions)])
+        return scores
+
+    @staticmethod
+    def each_from_its_questions(splits: Sequence[tuple["Choices", pl.Series]]) -> list[dict[str, Score]]:
+        """Splits share most of their texts, so their words are read together."""
+        texts = [pl.concat([questions, choices._rows["option"]]) for choices, questions in splits]
+        matrices, _ = word_matrices(texts, _WORDS)
+        return [
+            choices._from_shared_words(questions, has_word)
+            for (choices, questions), has_word in zip(splits, matrices, strict=True)
+        ]
+
+    def _from_shared_words(self, questions: pl.Series, has_word: Any) -> dict[str, Score]:
+        """`has_word` has a row for each question, and then one for each option."""
         asked, offered = has_word[self._items], has_word[questions.len() :]
         shared, counts = sums_of_products(asked, offered), offered.getnnz(axis=1)
         stands_whole = np.zeros(len(shared), bool)

@@ -14,7 +14,7 @@ from bioblind._core.intervals import Codes, Floats
 from bioblind.qc.shortcuts.folds import held_out
 from bioblind.qc.shortcuts.ranges import commonest_in_ranges
 from bioblind.qc.shortcuts.regression import logistic_scores
-from bioblind.qc.shortcuts.words import word_matrix
+from bioblind.qc.shortcuts.words import word_matrices, word_matrix
 
 _MOST_WORDS = 20_000  # a model keeps several numbers for each word and class
 _FEWEST_RANGES = 8
@@ -128,9 +128,8 @@ class FieldWords:
     """The words of several fields, each of which is read once."""
 
     def __init__(self, fields: pl.DataFrame) -> None:
-        has_word, self._words = word_matrix(pl.concat(fields.get_columns()))
-        items = fields.height
-        self._of_field = {name: has_word[n * items : (n + 1) * items] for n, name in enumerate(fields.columns)}
+        matrices, self._words = word_matrices(fields.get_columns())
+        self._of_field = dict(zip(fields.columns, matrices, strict=True))
 
     def of(self, field: pl.Series) -> Words:
         is_read = field.name in self._of_field

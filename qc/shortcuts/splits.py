@@ -52,18 +52,28 @@ def matched_mix(release: Release, split: str) -> dict[str, dict[str, int]]:
 
 
 def config_baselines(
-    view: View, task: Task, known: Mapping[str, Score] | None, backlog: Backlog
-) -> Pending[dict[str, Score]]:
-    """Every shortcut in what one config shows of one split. `known` is what `shortcuts_in` gives for its sample."""
-    trained = backlog.shared(partial(_trained_on, view.head(SAMPLE).compacted(), task, known))
-    by_rules = backlog.shared(partial(_by_rules, view.compacted(), task)) if task.columns.choices else dict
-    return lambda: trained() | by_rules()
+    views: Mapping[str, View], task: Task, known: Mapping[str, Mapping[str, Score]], backlog: Backlog
+) -> dict[str, Pending[dict[str, Score]]]:
+    """For each split, every shortcut in what one config shows. `known` has what `shortcuts_in` gave for any sample."""
+    by_rules: Pending[dict[str, dict[str, Score]]] = dict
+    if task.columns.choices and views:
+        by_rules = backlog.shared(partial(_by_rules, {split: view.compacted() for split, view in views.items()}, task))
+
+    def of_split(split: str) -> Pending[dict[str, Score]]:
+        trained = backlog.shared(partial(_trained_on, views[split].head(SAMPLE).compacted(), task, known.get(split)))
+        return lambda: trained() | by_rules().get(split, {})
+
+    return {split: of_split(split) for split in views}
 
 
-def _by_rules(view: View, task: Task) -> dict[str, Score]:
+def _by_rules(views: Mapping[str, View], task: Task) -> dict[str, dict[str, Score]]:
     choices = str(task.columns.choices)
-    entries = whole_entries(view.texts, view.texts.drop(choices).columns)
-    return _choices(view.items, view.fields[choices], task).from_the_question(entries)
+
+    def asked(view: View) -> tuple[Choices, pl.Series]:
+        entries = whole_entries(view.texts, view.texts.drop(choices).columns)
+        return _choices(view.items, view.fields[choices], task), entries
+
+    return dict(zip(views, Choices.each_from_its_questions(list(map(asked, views.values()))), strict=True))
 
 
 def _trained_on(sample: View, task: Task, known: Mapping[str, Score] | None) -> dict[str, Score]:

@@ -1,5 +1,7 @@
 """Which words each text has, as a sparse matrix."""
 
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,13 @@ def word_matrix(texts: pl.Series, word: str = WORD) -> tuple[Any, pl.Series]:
     has_stretch, stretches = _occurrences(pc.split_pattern(encoded.dictionary, " "))
     holds_word, words = _occurrences(stretches.str.to_lowercase().str.extract_all(word).to_arrow())
     return (has_stretch @ holds_word)[encoded.indices.to_numpy()], words
+
+
+def word_matrices(columns: Sequence[pl.Series], word: str = WORD) -> tuple[list[Any], pl.Series]:
+    """A `word_matrix` for each, all with the same words. A text that several have is read once."""
+    has_word, words = word_matrix(pl.concat(columns), word)
+    bounds = pairwise(accumulate(map(len, columns), initial=0))
+    return [has_word[start:end] for start, end in bounds], words
 
 
 def sums_of_products(first: Any, second: Any) -> Any:
