@@ -135,9 +135,8 @@ class Choices:
 
     def _learned_from_words(self) -> pl.Series:
         options, is_right = self._rows["option"], self._rows["is_right"].to_numpy().astype(np.int64)
-        _, firsts, text_of = np.unique(codes(options), return_index=True, return_inverse=True)
         trainings, guessed_sets = zip(*held_out(self._folds), strict=True)
-        scored = logistic_scores(Words.of(options).matrix[firsts], is_right, np.array(trainings), text_of)
+        scored = logistic_scores(Words.of(options).matrix, is_right, np.array(trainings), codes(options))
         scores = np.zeros(len(is_right))
         for guessed, log_odds in zip(guessed_sets, scored, strict=True):
             scores[guessed] = log_odds[guessed, -1]

@@ -105,10 +105,9 @@ class Words:
         return guesses
 
     def logistic(self, labels: Codes, fold_sets: Sequence[Codes], text_of: Codes | None = None) -> Codes:
-        """A row of guesses for each set of folds. If `text_of` numbers the distinct texts, each is scored once."""
+        """A row of guesses for each set of folds."""
         turns = [(repeat, *turn) for repeat, folds in enumerate(fold_sets) for turn in held_out(folds)]
-        has_word = self.matrix if text_of is None else self.matrix[np.unique(text_of, return_index=True)[1]]
-        scored = logistic_scores(has_word, labels, np.array([training for _, training, _ in turns]), text_of)
+        scored = logistic_scores(self.matrix, labels, np.array([training for _, training, _ in turns]), text_of)
         guesses = np.zeros((len(fold_sets), len(labels)), labels.dtype)
         for (repeat, _, guessed), scores in zip(turns, scored, strict=True):
             guesses[repeat, guessed] = _likeliest(scores[guessed])

@@ -18,10 +18,12 @@ def logistic_scores(
 ) -> Iterator[Floats]:
     """For each training set, the log odds of every item (a row) and class (a column).
 
-    `has_word` has a row for each item. If items share texts, it may have one for each text, which `text_of` numbers.
+    `has_word` has a row for each item. If `text_of` numbers their distinct texts, each text is scored once.
     """
-    classes, texts = labels.max() + 1, has_word.shape[0]
-    text_of = np.arange(texts) if text_of is None else text_of
+    text_of = np.arange(len(labels)) if text_of is None else text_of
+    _, first_items = np.unique(text_of, return_index=True)
+    has_word = has_word[first_items]
+    classes, texts = labels.max() + 1, len(first_items)
     cells = labels * texts + text_of
     size = max(1, _BLOCK_NUMBERS // (classes * max(has_word.shape)))
     for start in range(0, len(training_sets), size):

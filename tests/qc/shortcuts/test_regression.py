@@ -33,7 +33,7 @@ def test_items_that_share_a_text_may_share_its_row():
     random = np.random.default_rng(0)
     text_of, labels = random.integers(50, size=400), random.integers(2, size=400)
     training_sets = assign_folds(labels) != np.arange(5)[:, None]
-    shared = regression.logistic_scores(words.matrix, labels, training_sets, text_of)
+    shared = regression.logistic_scores(words.matrix[text_of], labels, training_sets, text_of)
     repeated = regression.logistic_scores(words.matrix[text_of], labels, training_sets)
     assert np.array(list(shared)) == pytest.approx(np.array(list(repeated)))
 
