@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bioblind._core.errors import InputError
-from bioblind._core.threads import made_ahead
 from bioblind._io.tables.cells import LINE, require
 from bioblind._io.text import require_small_text, text_blocks
 
@@ -55,10 +54,10 @@ def read_terms(path: Path) -> pl.DataFrame:
 def _lines(path: Path) -> pl.DataFrame:
     """Less the empty ones and the comments."""
     require_small_text(path)
-    blocks = [_stripped_lines(block) for block in made_ahead(text_blocks(path))]
-    if not any(block.str.contains("[Term]", literal=True).any() for block in blocks):
+    blocks = list(text_blocks(path))
+    if not any(b"[Term]" in block for block in blocks):
         raise InputError(f"{path}: expected an ontology in OBO format, such as go-basic.obo; found no [Term].")
-    lines = pl.concat(blocks).to_frame("text").with_row_index(LINE, offset=1)
+    lines = pl.concat(map(_stripped_lines, blocks)).to_frame("text").with_row_index(LINE, offset=1)
     return lines.filter(_TEXT != "", ~_TEXT.str.starts_with("!"))
 
 
