@@ -41,7 +41,7 @@ class Redactor:
 
     def leftover(self, redacted: str) -> str | None:
         """A long term that survived as part of another word, as in "nonsenescent"."""
-        if not self._embedded.search(redacted):
+        if not self._embedded.search(redacted):  # far quicker than looking for protected phrases
             return None
         match = self._embedded.search(self._protected.sub("|", redacted))
         return match[0] if match else None
