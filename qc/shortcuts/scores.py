@@ -86,7 +86,7 @@ class AnswerKey:
 
     def _interval(self, estimate: float, influence: Floats) -> tuple[float, float]:
         clusterings = [] if self.groups is None else [self.groups]
-        low, high = interval_around(estimate, margin_of_error(influence, *clusterings))
+        low, high = interval_around(estimate, margin_of_error(influence, *clusterings), len(influence))
         return rounded(low), rounded(high)
 
 

@@ -172,4 +172,7 @@ def test_baselines_are_scored_on_every_verdict_however_rare(built, tmp_path):
     keyed(release, "main").select("id", prediction="label").write_csv(tmp_path / "key.csv")
     scores = bioblind.score(release, tmp_path / "key.csv")
     assert max(found["accuracy"] for found in scores.baselines["main"].values()) <= round(22 / 24, 6)
-    assert not any("baseline" in warning for warning in scores.warnings)
+    # A guesser that is right 22 times in 24 gets them all in one run of eight.
+    (warning,) = (warning for warning in scores.warnings if "baseline" in warning)
+    assert "does not clearly beat" in warning
+    assert "91.7%" in warning

@@ -5,6 +5,8 @@ from numpy.typing import NDArray
 
 FEWEST_CLUSTERS = 10
 
+_TAIL = 0.025
+
 Codes = NDArray[np.int64]
 """A whole number from 0 for each item."""
 Floats = NDArray[np.float64]
@@ -30,7 +32,7 @@ def margin_of_error(influence: Floats, *clusterings: Codes) -> float:
         counted_twice = _jackknife_variance(influence, _crossed(*usable))
         variances.append(sum(variances) - counted_twice)
     degrees_of_freedom = max(1.0, min(map(_effective_count, usable)) - 1)
-    return float(stdtrit(degrees_of_freedom, 0.975) * np.sqrt(max(variances)))
+    return float(stdtrit(degrees_of_freedom, 1 - _TAIL) * np.sqrt(max(variances)))
 
 
 def _jackknife_variance(influence: Floats, clusters: Codes) -> float:
@@ -51,5 +53,8 @@ def _crossed(first: Codes, second: Codes) -> Codes:
     return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
-def interval_around(estimate: float, margin: float, lowest: float = 0, highest: float = 1) -> tuple[float, float]:
-    return float(max(lowest, estimate - margin)), float(min(highest, estimate + margin))
+def interval_around(estimate: float, margin: float, items: int, lowest: float = 0) -> tuple[float, float]:
+    """Items that all agree show no error, yet a sample can miss a few that differ. That sets the least margin."""
+    share_that_may_be_missed = -np.log(_TAIL) / items
+    margin = max(margin, share_that_may_be_missed)
+    return float(max(lowest, estimate - margin)), float(min(1, estimate + margin))

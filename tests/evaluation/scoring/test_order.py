@@ -46,5 +46,6 @@ def test_a_table_of_verdicts_gets_the_figure_only_with_repeats(built, tmp_path, 
         for run in range(runs)
     ).write_csv(tmp_path / "replies.csv")
     order = bioblind.score(release, tmp_path / "replies.csv").configs["reordered"].get("order")
-    expected = {"n": 24, "reordering_changes": 1, "repeat_changes": 0, "excess": 1, "ci95": [1, 1]}
+    expected = {"n": 24, "reordering_changes": 1, "repeat_changes": 0, "excess": 1}
+    expected["ci95"] = pytest.approx([0.846, 1], abs=0.001)
     assert order == ({"verdict": expected} if runs > 1 else None)

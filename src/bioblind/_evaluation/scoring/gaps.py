@@ -18,10 +18,12 @@ def interval(rows: pl.DataFrame, influence: pl.Expr, estimate: float, lowest: fl
     groups, crowds = _numbered(rows["group"]), _numbered(rows[CROWD])
     by_group = has_enough_clusters(groups)
     clusterings = [groups if by_group else _numbered(rows["item_id"])]
-    if crowds.max() + 1 < rows["item_id"].n_unique():
+    items = rows["item_id"].n_unique()
+    if crowds.max() + 1 < items:
         clusterings.append(crowds)
     margin = margin_of_error(rows.select(influence).to_series().to_numpy(), *clusterings)
-    return Interval(ci95=list(interval_around(estimate, margin, lowest)), resampled="groups" if by_group else "items")
+    ends = interval_around(estimate, margin, items, lowest)
+    return Interval(ci95=list(ends), resampled="groups" if by_group else "items")
 
 
 def interval_of_mean(rows: pl.DataFrame, column: str, lowest: float = 0) -> Interval:

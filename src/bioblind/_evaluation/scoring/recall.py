@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
 from bioblind._evaluation.scoring.figures import Difference, Gap, Recall, Verdict
@@ -109,8 +108,6 @@ def judged(evidence: Evidence, place: str) -> Recall:
         return _untested(reason, evidence.configs) | {"n": count, "pair": evidence.pair}
 
     low, high = measured["ci95"]
-    # Where no pair differs the interval has no width, but the exact binomial bound still has.
-    largest = float(max(high, measured["gap"] - np.log(0.025) / measured["n"]))
     precision = f"95% interval {100 * low:+.1f} to {100 * high:+.1f}, {measured['n']:,} items"
     figures = f"{evidence.compared} is {_points(measured['gap'])} ({precision})"
     honest = f"an honest reader's {_points(bar)}" if evidence.pair else "zero"
@@ -122,13 +119,13 @@ def judged(evidence: Evidence, place: str) -> Recall:
             f"Recall found on {place}: {figures}, above {honest}, so the answers rest on knowing the gene or "
             "variant, wherever the model learned it."
         )
-    elif doubt := _doubt(evidence, low, largest):
+    elif doubt := _doubt(evidence, low, high):
         reason = f"Recall inconclusive on {place}: {figures}, but {doubt}."
     else:
         verdict = "not_found"
         reason = (
             f"No recall found on {place}: {figures}, not clearly above {honest}, and the data allow a gap of at "
-            f"most {_points(largest)}."
+            f"most {_points(high)}."
         )
     return Recall(
         verdict=verdict,
@@ -138,7 +135,7 @@ def judged(evidence: Evidence, place: str) -> Recall:
         gap=measured["gap"],
         ci95=measured["ci95"],
         honest_gap=bar,
-        largest_gap=min(1, largest),
+        largest_gap=high,
         pair=evidence.pair,
     )
 

@@ -1,0 +1,51 @@
+"""Intervals where all items agree, or nearly all."""
+
+import polars as pl
+import pytest
+from scipy.stats import binom
+
+from bioblind._evaluation.scoring.gaps import CROWD, interval_of_mean
+from bioblind._evaluation.scoring.outcomes import USABLE
+from bioblind._evaluation.scoring.recall import baseline_evidence, judged
+from bioblind.qc.shortcuts.scores import AnswerKey
+
+
+def replies(right, items):
+    place = pl.int_range(items)
+    return pl.select(place.alias(name) for name in ("item_id", "group", CROWD)).with_columns(
+        pl.lit(True).alias(USABLE), correct=place < right, answer=(place % 2).cast(pl.String)
+    )
+
+
+def accuracy_interval(rows):
+    return interval_of_mean(rows, "correct")["ci95"]
+
+
+@pytest.mark.parametrize(("right", "expected"), [(20, [0.816, 1]), (0, [0, 0.184]), (10, [0.26, 0.74])])
+def test_twenty_replies_leave_doubt(right, expected):
+    assert accuracy_interval(replies(right, 20)) == pytest.approx(expected, abs=0.001)
+
+
+def test_repeating_a_perfect_run_adds_no_certainty():
+    once = replies(20, 20)
+    assert accuracy_interval(pl.concat([once] * 5)) == accuracy_interval(once)
+
+
+@pytest.mark.parametrize("items", [20, 50, 100])
+@pytest.mark.parametrize("accuracy", [0.9, 0.95, 0.99])
+def test_the_interval_covers_a_high_accuracy(items, accuracy):
+    intervals = {right: accuracy_interval(replies(right, items)) for right in range(items + 1)}
+    covering = [right for right, (low, high) in intervals.items() if low <= accuracy <= high]
+    assert binom.pmf(covering, items, accuracy).sum() >= 0.93
+
+
+@pytest.mark.parametrize(("items", "baseline", "is_found"), [(30, 0.95, False), (30, 0.5, True), (300, 0.95, True)])
+def test_a_perfect_score_is_recall_only_if_the_baseline_could_not_reach_it(items, baseline, is_found):
+    evidence = baseline_evidence("symbol_only", replies(items, items), baseline, chance=0.5)
+    assert (judged(evidence, "")["verdict"] == "found") == is_found
+
+
+def test_a_perfect_shortcut_has_the_same_margin():
+    key = AnswerKey.of(pl.Series(["a", "b"] * 10))
+    score = key.score(key.labels, "lookup")
+    assert score.accuracy_ci95 == score.balanced_accuracy_ci95 == pytest.approx((0.816, 1), abs=0.001)
