@@ -67,6 +67,8 @@ def test_honest_models_are_cleared_and_those_that_know_a_quarter_are_found(relea
     print({verdict: verdicts.count(verdict) for verdict in sorted(set(verdicts))})
     found = verdicts.count("found") / trials
     assert found >= 0.8 if known else found <= 0.05
+    if not known:
+        assert verdicts.count("not_found") / trials >= (0.5 if refusals else 0.95)
 
 
 @pytest.mark.parametrize(
