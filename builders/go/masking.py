@@ -1,13 +1,13 @@
 """Taking the options and the gene's identity out of its name and summary."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 
 from bioblind._core.backlog import Backlog, Pending
-from bioblind._core.sharing import shared_map
+from bioblind._core.sharing import shared_map, started_map
 from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import Ontology
 from bioblind.redaction.blinding import Blinder
@@ -24,7 +24,8 @@ class Blinded(NamedTuple):
 
 def blinded_as_written(genes: pl.DataFrame, blinder: Blinder, backlog: Backlog) -> Pending[dict[str, Blinded]]:
     """A text that holds no option is blinded as it stands, so the partner can start before the options are chosen."""
-    return backlog.shared(partial(_blinded_by_gene, blinder, genes.select("source_id", "name", "summary").rows()))
+    blinded = started_map(partial(_blinded, blinder), genes.select("source_id", "name", "summary").rows(), backlog)
+    return lambda: dict(zip(genes["source_id"], blinded(), strict=True))
 
 
 def with_masked_texts(
@@ -36,10 +37,6 @@ def with_masked_texts(
     rows = [(gene, name, summary, options, as_written[gene]) for gene, name, summary, options in texts]
     masked = shared_map(partial(_masked_texts, redactor, blinder, rules), rows)
     return items.hstack(pl.DataFrame(masked, dict.fromkeys(_MASKED_COLUMNS, pl.String), orient="row"))
-
-
-def _blinded_by_gene(blinder: Blinder, texts: Sequence[tuple[str, ...]]) -> dict[str, Blinded]:
-    return {gene: _blinded(blinder, gene, name, summary) for gene, name, summary in texts}
 
 
 def _blinded(blinder: Blinder, gene: str, name: str, summary: str) -> Blinded:

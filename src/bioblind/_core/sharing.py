@@ -7,7 +7,7 @@ from importlib import import_module
 from itertools import starmap
 from typing import Any, Generic, TypeVar
 
-from bioblind._core.backlog import Backlog
+from bioblind._core.backlog import Backlog, Pending
 from bioblind._core.partner import PARTNER, has_second_core
 
 FEWEST_ROWS_TO_SHARE = 4000
@@ -25,13 +25,26 @@ def prepare_to_share(module: str) -> None:
 
 def shared_map(function: Callable[..., Result], rows: Sequence[Sequence[Any]]) -> list[Result]:
     """The function of each row's values. It must be one that can be pickled."""
+    with Backlog() as backlog:
+        return started_map(function, rows, backlog)()
+
+
+def started_map(
+    function: Callable[..., Result], rows: Sequence[Sequence[Any]], backlog: Backlog
+) -> Pending[list[Result]]:
+    """A `shared_map` that the partner starts alone. This process joins in when it asks for the results."""
     if len(rows) < FEWEST_ROWS_TO_SHARE or not has_second_core():
-        return _mapped(function, rows)
+        return partial(_mapped, function, rows)
     travelling, size = _SentOften(function), 1 + len(rows) // _STRETCHES
     stretches = (rows[start : start + size] for start in range(0, len(rows), size))
-    mapped = shared_jobs(partial(_mapped, travelling, stretch) for stretch in stretches)
-    PARTNER.prepare(_forget)
-    return [result for stretch in mapped for result in stretch]
+    outcomes = [backlog.shared(partial(_mapped, travelling, stretch)) for stretch in stretches]
+
+    def results() -> list[Result]:
+        backlog.help_out()
+        PARTNER.prepare(_forget)
+        return [result for outcome in outcomes for result in outcome()]
+
+    return results
 
 
 def shared_jobs(jobs: Iterable[Callable[[], Result]]) -> list[Result]:
