@@ -9,7 +9,7 @@ import bioblind
 from bioblind._commands.demo import sample_of
 from bioblind._core.backlog import Backlog
 from bioblind._core.partner import Partner
-from bioblind._core.sharing import FEWEST_ROWS_TO_SHARE, shared_map
+from bioblind._core.sharing import FEWEST_ROWS_TO_SHARE, shared_map, started_map
 from tests.support import manifest, report
 
 
@@ -39,6 +39,17 @@ def test_many_rows_are_shared_and_keep_their_order(monkeypatch):
     rows = range(FEWEST_ROWS_TO_SHARE + 1)
     assert shared_map(divmod, [(row, 7) for row in rows]) == [divmod(row, 7) for row in rows]
     assert received
+
+
+@pytest.mark.usefixtures("partner")
+def test_a_started_map_is_finished_here_while_the_partner_is_busy():
+    freed, rows = threading.Event(), range(FEWEST_ROWS_TO_SHARE + 1)
+    with Backlog() as backlog:
+        busy = backlog.queued(lambda: freed.wait(60))
+        results = started_map(divmod, [(row, 7) for row in rows], backlog)()
+        freed.set()
+        assert busy()
+    assert results == [divmod(row, 7) for row in rows]
 
 
 def test_a_partner_that_dies_gives_no_answer_and_is_replaced(partner):
