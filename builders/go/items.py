@@ -82,7 +82,7 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
 
 def _with_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
     """A pair is gained if it is experimental now, had no reviewed evidence then, and its gene no experiment at all."""
-    known = earlier.pairs.filter("reviewed").select("gene_id", "term", known=True)
+    known = earlier.of_unstudied_genes().pairs.filter("reviewed").select("gene_id", "term", known=True)
     return labels.join(known, on=["gene_id", "term"], how="left").with_columns(
         gained=pl.col("experimental") & pl.col("known").is_null() & ~pl.col("gene_id").is_in(earlier.studied.implode())
     )

@@ -1,7 +1,9 @@
 """Which terms each gene has."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
@@ -13,41 +15,54 @@ _UNREVIEWED = ("IEA", "ND")
 
 @dataclass(frozen=True)
 class Annotations:
-    pairs: pl.DataFrame
-    """`gene_id` and `term`, propagated, with whether any evidence for the pair is `reviewed` or `experimental`."""
-    studied: pl.Series
-    """The genes with an experimental annotation, even to a term that is now obsolete."""
+    ontology: Ontology
+    stated: pl.DataFrame
+    """`gene_id` and `term` as the file has them, with whether the evidence is `reviewed` or `experimental`."""
     counts: dict[str, int]
     """What became of the genes' distinct annotations."""
+
+    @cached_property
+    def pairs(self) -> pl.DataFrame:
+        """The same columns, propagated to each live term. A pair has the best of its evidence."""
+        lineages = _lineages(self.stated["term"].drop_nulls().unique(), self.ontology)
+        return (
+            self.stated.lazy()
+            .group_by("gene_id", "term")
+            .agg(pl.col("reviewed", "experimental").any())
+            .join(lineages.lazy(), on="term")
+            .group_by("gene_id", term="above")
+            .agg(pl.col("reviewed", "experimental").any())
+            .collect()
+        )
+
+    @cached_property
+    def studied(self) -> pl.Series:
+        """The genes with an experimental annotation, even to a term that is now obsolete."""
+        return self.stated.filter("experimental")["gene_id"].unique()
+
+    def of_unstudied_genes(self) -> Self:
+        return replace(self, stated=self.stated.filter(~pl.col("gene_id").is_in(self.studied.implode())))
 
 
 def annotations_of(genes: pl.DataFrame, path: Path, ontology: Ontology) -> Annotations:
     rows = read_annotations(path, genes)
-    stated = rows.filter(~pl.col("negated")).with_columns(
+    stated = rows.filter(~pl.col("negated")).select(
+        "gene_id",
+        "term",
         reviewed=~pl.col("evidence").is_in(_UNREVIEWED).fill_null(True),  # no code is no evidence
         experimental=pl.col("evidence").is_in(EXPERIMENTAL).fill_null(False),
     )
-    lineages = _lineages(stated["term"].drop_nulls().unique(), ontology)
-    live = stated.join(lineages, on="term", how="semi")
-    unknown = stated.filter(~pl.col("term").is_in(list(ontology.successors)).fill_null(False)).height
-    pairs = (
-        live.lazy()
-        .group_by("gene_id", "term")
-        .agg(pl.col("reviewed", "experimental").any())
-        .join(lineages.lazy(), on="term")
-        .group_by("gene_id", term="above")
-        .agg(pl.col("reviewed", "experimental").any())
-        .collect()
-    )
+    known = stated.filter(pl.col("term").is_in(list(ontology.successors)))
+    live = known.filter(~pl.col("term").is_in([old for old, new in ontology.successors.items() if not new]))
     counts = {
         "read": rows.height,
         "negated": rows.height - stated.height,
-        "unknown_term": unknown,
-        "obsolete_term": stated.height - live.height - unknown,
+        "unknown_term": stated.height - known.height,
+        "obsolete_term": known.height - live.height,
         "unreviewed": live.filter(~pl.col("reviewed")).height,
         "used": live.filter("reviewed").height,
     }
-    return Annotations(pairs, stated.filter("experimental")["gene_id"].unique(), counts)
+    return Annotations(ontology, stated, counts)
 
 
 def _lineages(ids: pl.Series, ontology: Ontology) -> pl.DataFrame:

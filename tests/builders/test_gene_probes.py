@@ -6,6 +6,7 @@ import bioblind
 from bioblind._snapshots.pinning import read_snapshot
 from bioblind._snapshots.transport import mirrored
 from bioblind._sources import Download
+from bioblind._sources.gene_ontology import Ontology
 from bioblind.builders.gene_probes import DATASET
 from bioblind.builders.gene_probes.endpoints import tissue_enriched, tissue_specific
 from bioblind.builders.gene_probes.folds import family_folds
@@ -95,13 +96,16 @@ def test_partners_are_the_ten_most_correlated_other_genes():
 
 
 def test_the_gains_and_their_variants():
+    themselves = {term: [term] for term in ("known", "guessed", "withdrawn", "relative's", "inferred", "new term")}
+    flat_ontology = Ontology(terms=themselves, lineage=themselves, successors=themselves)
+
     def annotations(*pairs):
         frame = pl.DataFrame(
             [(gene, term, code != "IEA", code == "IDA") for gene, term, code in pairs],
             ["gene_id", "term", "reviewed", "experimental"],
             orient="row",
         )
-        return Annotations(frame, frame.filter("experimental")["gene_id"], {})
+        return Annotations(flat_ontology, frame, {})
 
     genes = pl.DataFrame({"gene_id": [1, 2, 3], "gene_group_id": [["f"], ["f"], []]})
     earlier = annotations(
