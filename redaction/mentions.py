@@ -17,6 +17,7 @@ _NUMBER = re.compile(r"\d+")
 _BREAK = re.compile(r"[.;] |[\W_]{4}")
 
 _NEAR_FROM_LETTERS = 7
+_TWO_EDITS_FROM_LETTERS = 20
 _MOST_EDITS = 2
 
 
@@ -28,11 +29,15 @@ def squashed(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text).replace("\u0130", "I").lower()
 
 
-@lru_cache(maxsize=2**17)
 def parts_of(key: str) -> tuple[str, ...]:
     """One part more than the edits that a near spelling may have, so that it has one of them whole."""
-    count = 1 if len(key) < _NEAR_FROM_LETTERS else 1 + min(max(1, len(key) // 10), _MOST_EDITS)
-    return tuple(key[part * len(key) // count : (part + 1) * len(key) // count] for part in range(count))
+    length = len(key)
+    if length < _NEAR_FROM_LETTERS:
+        return (key,)
+    if length < _TWO_EDITS_FROM_LETTERS:
+        return key[: length // 2], key[length // 2 :]
+    first_cut, second_cut = length // 3, 2 * length // 3
+    return key[:first_cut], key[first_cut:second_cut], key[second_cut:]
 
 
 class Text:
