@@ -22,3 +22,8 @@ def test_a_line_is_left_out_if_all_its_fields_are_empty(fields, prompt):
 def test_a_prompt_does_not_depend_on_the_other_rows():
     rows, prompts = zip(*PROMPTS, strict=True)
     assert render(TEMPLATE, pa.RecordBatch.from_pylist(rows, SCHEMA)).to_pylist() == list(prompts)
+
+
+def test_a_slice_of_the_rows_keeps_its_own_options():
+    rows, prompts = zip(*PROMPTS, strict=True)
+    assert render(TEMPLATE, pa.RecordBatch.from_pylist(rows, SCHEMA).slice(1)).to_pylist() == list(prompts[1:])

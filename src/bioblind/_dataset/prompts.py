@@ -59,11 +59,15 @@ def _pieces(template: str) -> list[str]:
 
 def _value(placeholder: str, rows: pa.RecordBatch) -> pa.Array:
     name, _, index = placeholder.rstrip("]").partition("[")
-    value = rows[name]
-    if index:
-        is_long_enough = pc.greater(pc.list_value_length(value), int(index))
-        value = pc.list_element(pc.if_else(is_long_enough, value, None), int(index))
+    value = _element(rows[name], int(index)) if index else rows[name]
     return value.cast(pa.string()).fill_null("")
+
+
+def _element(lists: pa.Array, index: int) -> pa.Array:
+    """Null where a list is too short, which `pc.list_element` would refuse."""
+    is_long_enough = pc.greater(pc.list_value_length(lists), index)
+    places = pc.add(lists.offsets[:-1], index)
+    return lists.values.take(pc.if_else(is_long_enough, places, None))
 
 
 def placeholder_fields(template: str) -> list[str]:
