@@ -17,7 +17,7 @@ from bioblind._sources.clinvar_terms import Class, Vocabulary
 from bioblind.builders import DATASETS
 from bioblind.builders.clinvar import hgvs
 from bioblind.builders.genage.items import Policy
-from bioblind.qc.leaks.identity import Name, find_names, letters_of
+from bioblind.qc.leaks.identity import Name, find_names, letters_of, words_of
 from bioblind.qc.leaks.names import Names
 from bioblind.redaction.label_language import Redactor
 from bioblind.redaction.mentions import Text
@@ -72,6 +72,13 @@ def test_the_quick_tests_of_the_scan_hide_no_finding(data, name, is_symbol):
     names = Names(pl.DataFrame({"owner": "1", "spelling": name, "is_symbol": is_symbol}))
     found = names.found_in(texts, pl.Series(["1"] * 4), LATEST_RULES)
     assert found.to_list() == [find_names(text, [Name(name, letters_of(name), is_symbol)]) for text in texts]
+
+
+@seeded
+@given(st.text(st.characters(codec="ascii")))
+def test_the_scan_reads_plain_ascii_as_it_reads_other_text(text):
+    assert words_of(f"{text} É") == [*words_of(text), "é"]
+    assert letters_of(f"{text} É") == f"{letters_of(text)}é"
 
 
 @seeded

@@ -20,6 +20,7 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]")
 _SENTENCE_BREAK = re.compile(r"[.;] |[\W_]{4}")
 _LOCUS_TAG = re.compile(r"[^_\\]*[_\\](?=.{5})([A-Za-z].*\d.*)")
 _NOT_ALPHANUMERIC = bytes(range(128)).translate(None, (ascii_letters + digits).encode())
+_TO_SPACES = bytes.maketrans(_NOT_ALPHANUMERIC, b" " * len(_NOT_ALPHANUMERIC))
 _FUZZY_FROM_LETTERS = 7
 
 
@@ -49,7 +50,7 @@ def find_names(text: str, names: Iterable[Name], rules: Rules = LATEST_RULES) ->
             if is_long and not name.is_symbol:
                 found += [word for word in _WORD.findall(text) if name.key in word.lower()]
         if is_long:
-            words = words or list(map(str.lower, _WORD.findall(text)))
+            words = words or words_of(text)
             found += _misspelt(text, words, name)
     return list(dict.fromkeys(found))
 
@@ -58,6 +59,13 @@ def letters_of(text: str) -> str:
     if text.isascii():  # ten times as fast
         return text.lower().encode().translate(None, _NOT_ALPHANUMERIC).decode()
     return "".join(_WORD.findall(text.lower()))
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case."""
+    if text.isascii():
+        return text.lower().encode().translate(_TO_SPACES).decode().split()
+    return list(map(str.lower, _WORD.findall(text)))
 
 
 def may_hold(letters: pl.Expr, key: pl.Expr) -> list[pl.Expr]:
