@@ -27,3 +27,10 @@ def test_a_prompt_does_not_depend_on_the_other_rows():
 def test_a_slice_of_the_rows_keeps_its_own_options():
     rows, prompts = zip(*PROMPTS, strict=True)
     assert render(TEMPLATE, pa.RecordBatch.from_pylist(rows, SCHEMA).slice(1)).to_pylist() == list(prompts[1:])
+
+
+@pytest.mark.parametrize("saved_as", [pa.large_list(pa.large_string()), pa.list_(pa.string(), 2)])
+def test_options_may_be_any_kind_of_list(saved_as):
+    fields, prompt = PROMPTS[0]
+    schema = pa.schema({"gene": pa.string(), "options": saved_as})
+    assert render(TEMPLATE, pa.RecordBatch.from_pylist([fields], schema)).to_pylist() == [prompt]

@@ -64,10 +64,9 @@ def _value(placeholder: str, rows: pa.RecordBatch) -> pa.Array:
 
 
 def _element(lists: pa.Array, index: int) -> pa.Array:
-    """Null where a list is too short, which `pc.list_element` would refuse."""
-    is_long_enough = pc.greater(pc.list_value_length(lists), index)
-    places = pc.add(lists.offsets[:-1], index)
-    return lists.values.take(pc.if_else(is_long_enough, places, None))
+    """As text. It is empty where a list is too short, which `pc.list_element` would refuse."""
+    at_most_one = pc.list_slice(lists, index, index + 1, return_fixed_size_list=False)
+    return pc.binary_join(at_most_one.cast(pa.list_(pa.string())), "")
 
 
 def placeholder_fields(template: str) -> list[str]:
