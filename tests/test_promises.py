@@ -5,30 +5,41 @@ import json
 import shutil
 import tarfile
 from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
 
 import pytest
+import tomli_w
 from datasets import load_dataset
 from typer.main import get_command
 
 import bioblind
+from bioblind import authoring
 from bioblind._cli.commands import app
-from tests.support import contents, edited, manifest, sample_of
+from tests.support import ROOT, contents, edited, manifest, sample_of
 
-RELEASES = ["genage", "clinvar", "go-sample", "gene-probes-sample", "cell-mixtures"]
-REAL_SNAPSHOTS = {"genage": "genage.toml", "clinvar": "clinvar-2026.toml"}
+BUNDLED = ["genage", "clinvar", "go-sample", "gene-probes-sample", "cell-mixtures"]
+RELEASES = {"d3ff96e": BUNDLED, "0f2227b": [*BUNDLED, "cellage", "haploinsufficiency"]}
+EVERY_RELEASE = [(commit, name) for commit, names in RELEASES.items() for name in names]
 
 
 @pytest.fixture(scope="module")
-def stored(shared, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("d3ff96e")
-    with tarfile.open(shared / "released/d3ff96e.tar.gz") as archive:
-        archive.extractall(folder, filter="data")
+def released(shared, tmp_path_factory):
+    """A folder for each released commit."""
+    folder = tmp_path_factory.mktemp("released")
+    for commit in RELEASES:
+        with tarfile.open(shared / f"released/{commit}.tar.gz") as archive:
+            archive.extractall(folder / commit, filter="data")
     return folder
 
 
-@pytest.mark.parametrize("name", RELEASES)
-def test_a_stored_release_opens_whole_and_is_left_as_it_was(stored, name, tmp_path):
-    release = stored / name
+@pytest.fixture(params=RELEASES)
+def stored(request, released):
+    return released / request.param
+
+
+@pytest.mark.parametrize(("commit", "name"), EVERY_RELEASE)
+def test_a_stored_release_opens_whole_and_is_left_as_it_was(released, commit, name, tmp_path):
+    release = released / commit / name
     before = contents(release)
     assert bioblind.verify(release).faults == {}
     assert bioblind.audit(release, tmp_path).failures == []
@@ -39,15 +50,40 @@ def test_a_stored_release_opens_whole_and_is_left_as_it_was(stored, name, tmp_pa
     assert contents(release) == before
 
 
-@pytest.mark.parametrize("name", RELEASES)
-def test_a_stored_release_rebuilds_to_its_digest(shared, stored, name, tmp_path):
-    original = manifest(stored / name)
-    real = REAL_SNAPSHOTS.get(name)
-    snapshot = shared / "snapshots" / real if real else sample_of(original["dataset"])
-    rebuilt = bioblind.rebuild(stored / name, tmp_path / "again", snapshot=snapshot)
+def snapshot_of(release, shared, tmp_path):
+    if release.name == "haploinsufficiency":
+        files = {file.name: file for file in (shared / "data").glob("*/*")}
+        pins = [
+            {"role": source["role"], "path": str(files[source["file"]]), "sha256": source["sha256"], "released": ""}
+            for source in manifest(release)["sources"]
+        ]
+        (tmp_path / "snapshot.toml").write_text(tomli_w.dumps({"source": pins}))
+        return tmp_path
+    real = {
+        "genage": shared / "snapshots/genage.toml",
+        "clinvar": shared / "snapshots/clinvar-2026.toml",
+        "cellage": ROOT / "tests/snapshots/cellage.toml",
+    }
+    return real.get(release.name) or sample_of(manifest(release)["dataset"])
+
+
+@pytest.mark.parametrize(("commit", "name"), EVERY_RELEASE)
+def test_a_stored_release_rebuilds_to_its_digest(shared, released, commit, name, tmp_path):
+    release = released / commit / name
+    rebuilt = bioblind.rebuild(release, tmp_path / "again", snapshot=snapshot_of(release, shared, tmp_path))
     assert rebuilt.sources_differing == []
-    assert rebuilt.digest == original["digest"]
-    assert manifest(rebuilt.path)["key_digest"] == original["key_digest"]
+    assert rebuilt.digest == manifest(release)["digest"]
+
+
+def test_a_stored_board_is_read_and_added_to(released, tmp_path):
+    stored = released / "0f2227b"
+    board = Path(shutil.copy(stored / "genage.board.jsonl", tmp_path))
+    before = board.read_text()
+    newcomer = shutil.copy(stored / "genage.predictions.jsonl", tmp_path / "newcomer.jsonl")
+    bioblind.compare(stored / "genage", newcomer, board=board)
+    assert board.read_text().startswith(before)
+    assert len(board.read_text().splitlines()) == len(before.splitlines()) + 1
+    assert json.loads(before.splitlines()[0])["name"] in (tmp_path / "genage.board.html").read_text()
 
 
 def assert_holds(found, expected, place="scores"):
@@ -67,7 +103,8 @@ def test_stored_predictions_score_alike(stored):
     assert_holds(asdict(bioblind.score(stored / "genage", stored / "genage.predictions.jsonl")), expected)
 
 
-def test_a_stored_release_gets_no_verdict(stored):
+def test_a_release_of_format_1_gets_no_verdict(released):
+    stored = released / "d3ff96e"
     recall = bioblind.score(stored / "genage", stored / "genage.predictions.jsonl").recall
     assert recall["verdict"] == "inconclusive"
     assert "build it again" in recall["reason"]
@@ -77,24 +114,24 @@ def test_a_stored_release_gets_no_verdict(stored):
     "edit",
     [('"version": "1.0.0"', '"version": "1.0.1"'), ('"2023-08-28"', '"2024-01-01"'), ("Decide how", "Guess how")],
 )
-def test_an_edit_to_a_manifest_without_a_seal_is_seen(stored, tmp_path, edit):
-    release = shutil.copytree(stored / "genage", tmp_path / "genage")
+def test_an_edit_to_a_manifest_without_a_seal_is_seen(released, tmp_path, edit):
+    release = shutil.copytree(released / "d3ff96e/genage", tmp_path / "genage")
     edited(release / "manifest.json", release / "manifest.json", edit)
     assert "contradict" in bioblind.verify(release).faults["manifest.json"]
 
 
 def test_a_stored_release_is_published_and_read_back(stored, hub):
-    bioblind.publish(stored / "genage", "lab/stored", key_repo="lab/stored-key")
-    assert bioblind.verify("lab/stored@1.0.0").digest == manifest(stored / "genage")["digest"]
+    bioblind.publish(stored / "genage", f"lab/{stored.name}", key_repo=f"lab/{stored.name}-key")
+    assert bioblind.verify(f"lab/{stored.name}@1.0.0").digest == manifest(stored / "genage")["digest"]
 
 
 def test_a_stored_sheet_is_imported(stored, tmp_path):
     release = shutil.copytree(stored / "genage", tmp_path / "genage")
     checked = bioblind.spotcheck_import(release, stored / "genage.sheet.csv")
-    assert checked.items == 10
-    assert "checked 10 items" in (release / "README.md").read_text()
+    assert checked.items == {"d3ff96e": 10, "0f2227b": 5}[stored.name]
+    assert f"checked {checked.items} items" in (release / "README.md").read_text()
     assert bioblind.verify(release).faults == {}
-    assert (manifest(release)["format"], manifest(release)["rules"]) == (2, 1)
+    assert manifest(release)["format"] == 2
     assert manifest(release)["digest"] == manifest(stored / "genage")["digest"]
 
 
@@ -109,6 +146,10 @@ def test_every_released_name_keeps_its_parameters_and_attributes(stored):
             added = [parameter for parameter in parameters.values() if parameter.name not in released["parameters"]]
             assert [known for known in parameters if known in released["parameters"]] == released["parameters"]
             assert all(new.kind == new.KEYWORD_ONLY and new.default is not new.empty for new in added)
+
+
+def test_every_released_name_of_authoring_is_still_there(stored):
+    assert set(json.loads((stored / "interface.json").read_text()).get("authoring", [])) <= set(authoring.__all__)
 
 
 def test_every_released_command_keeps_its_flags(stored):

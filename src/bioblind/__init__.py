@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from bioblind._commands.verify import Verification, verify
     from bioblind._evaluation.scoring.scoring import Scores
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Audit",
