@@ -32,14 +32,30 @@ def described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
 
 
 def listed_names(items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-    """GenAge's symbol, and NCBI's symbol, locus tag, synonyms and full names."""
+    """List GenAge's symbol, and NCBI's symbol, locus tag, synonyms, full names and other names."""
     lists = {True: pl.concat_list("gene", "symbol", "locus_tag", "synonyms")}
     if rules.hides_members:
         lists[False] = pl.col("full_names").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?")
-    return pl.concat(
+    described = [
         items.select(gene="group", name=names, is_symbol=is_symbol).explode("name").drop_nulls()
         for is_symbol, names in lists.items()
-    )
+    ]
+    return pl.concat([*described, _other_names(items)])
+
+
+def _other_names(items: pl.DataFrame) -> pl.DataFrame:
+    """List the names that papers have given the protein, such as CG3979-PA and "I am not dead yet".
+
+    An enzyme's name is evidence, and so is a part of the full name ("insulin" for its receptor). Those are left out.
+    """
+
+    def letters(column: str) -> pl.Expr:
+        return pl.col(column).str.to_lowercase().str.replace_all(r"\P{L}", "")
+
+    names = items.select("full_names", gene="group", name="other_names").explode("name").drop_nulls()
+    is_enzyme = pl.col("name").str.contains(r"[a-z]ases?\b")
+    is_in_full_name = letters("full_names").str.contains(letters("name"), literal=True)
+    return names.filter(~is_enzyme, ~is_in_full_name).select("gene", "name", is_symbol=False)
 
 
 def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor, rules: Rules) -> pl.DataFrame:

@@ -1,7 +1,9 @@
 """Serves files, and gene records as E-utilities would."""
 
 import hashlib
+import io
 import time
+import zipfile
 from collections import defaultdict
 from urllib.parse import parse_qs, parse_qsl, urlencode
 from xml.sax.saxutils import escape
@@ -26,7 +28,7 @@ class Upstream(Server):
 
     def release_go(self, started, files):
         """As GO's pipeline does: overwrite the current files, and archive them under the day that it started."""
-        files = {**files, "metadata/release-date.json": b'{\n    "date": "%s"\n}\n' % started.encode()}
+        files = {**files, "metadata/release-date.json": f"{{date: {started}}}\n".encode()}
         self.files = {path: content for path, content in self.files.items() if not path.startswith("/GO/")}
         for path, content in files.items():
             self.files[f"/GO/{path}"] = self.files[f"/GO_ARCHIVE/{started}/{path}"] = content
@@ -83,13 +85,13 @@ def tag(database, number):
     return element("Dbtag", texts("Dbtag_db", database), element("Dbtag_tag/Object-id/Object-id_id", number))
 
 
-def gene_xml(record):
-    """A synthetic record, in the elements of NCBI's DTD."""
+def gene_xml(record, go_under="properties"):
+    """Write a record in the elements of NCBI's DTD. GO's terms stand under its properties or its comments."""
     get = defaultdict(list, {name: value for name, value in record.items() if value})
     terms = [
         element(
             "Gene-commentary/Gene-commentary_source/Other-source",
-            element("Other-source_src", tag("GO", int(term["id"][3:]))),
+            element("Other-source_src", tag("GO", int(term["id"][3:]))) if term.get("id") else "",
             texts("Other-source_pre-text", term.get("relation")),
             texts("Other-source_anchor", term["name"]),
         )
@@ -113,10 +115,15 @@ def gene_xml(record):
             texts("Gene-ref_desc", get["full_name"]),
             element("Gene-ref_syn", texts("Gene-ref_syn_E", *get["synonyms"])),
             texts("Gene-ref_locus-tag", get["locus_tag"]),
+            texts("Gene-ref_formal-name/Gene-nomenclature/Gene-nomenclature_name", get["formal_name"]),
         ),
-        element("Entrezgene_prot/Prot-ref/Prot-ref_name", texts("Prot-ref_name_E", *get["protein_names"])),
         element(
-            "Entrezgene_properties/Gene-commentary",
+            "Entrezgene_prot/Prot-ref",
+            element("Prot-ref_name", texts("Prot-ref_name_E", *get["protein_names"], *get["other_names"])),
+            texts("Prot-ref_desc", "; ".join(get["protein_names"])),
+        ),
+        element(
+            f"Entrezgene_{go_under}/Gene-commentary",
             texts("Gene-commentary_heading", "GeneOntology"),
             element(
                 "Gene-commentary_comment/Gene-commentary",
@@ -125,3 +132,11 @@ def gene_xml(record):
             ),
         ),
     )
+
+
+def zipped(members):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as opened:
+        for name, content in {"release.html": b"<html></html>", **members}.items():
+            opened.writestr(name, content)
+    return archive.getvalue()

@@ -1,6 +1,5 @@
 import gzip
 import hashlib
-import io
 import json
 import os
 import re
@@ -8,7 +7,6 @@ import shutil
 import subprocess
 import time
 import tomllib
-import zipfile
 from dataclasses import replace
 from itertools import pairwise
 
@@ -23,8 +21,8 @@ from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.go_annotations import ANNOTATIONS
 from bioblind._sources.ncbi_gene import read_gene_records
 from tests.servers import Reply
-from tests.servers.upstream import EFETCH, GO_RELEASE_DATE, gene_set, gene_xml
-from tests.support import GENAGE_SAMPLE, ROOT, cli, contents, manifest, rows, sample_of
+from tests.servers.upstream import EFETCH, GO_RELEASE_DATE, gene_set, gene_xml, zipped
+from tests.support import GENAGE_SAMPLE, ROOT, cli, contents, dropped, keyed, manifest, rows, sample_of
 
 TABLE = "/GENAGE/genes/models_genes.zip"
 OBO = "/GO/ontology/go-basic.obo"
@@ -36,15 +34,11 @@ ERROR_BODY = b"<eFetchResult><ERROR>Backend failed for key s3cret</ERROR></eFetc
 @pytest.fixture
 def upstream(upstream):
     """Upstream holds the synthetic sample."""
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as members:
-        members.writestr("release.html", "<html></html>")
-        members.write(GENAGE_SAMPLE / "genage_models.csv", "genage_models.csv")
     obo = (
         (GENAGE_SAMPLE / "go-basic.obo").read_bytes().replace(b"remark:", b"data-version: releases/2001-01-30\nremark:")
     )
     obo += b"".join(b"\n[Term]\nid: GO:98%05d\nname: filler\n" % n for n in range(9000))
-    upstream.files = {TABLE: archive.getvalue()}
+    upstream.files = {TABLE: zipped({"genage_models.csv": (GENAGE_SAMPLE / "genage_models.csv").read_bytes()})}
     upstream.release_go("2001-02-03", {"ontology/go-basic.obo": obo})
     records = [
         *map(json.loads, (GENAGE_SAMPLE / "gene_records.jsonl").read_text().splitlines()),
@@ -118,11 +112,32 @@ def test_ncbi_s_annotations_get_no_address_in_go_s_archive(upstream):
     assert (pin.released, pin.url) == ("2000-01-03", f"{SERVERS['NCBI']}/gene/DATA/gene2go.gz")
 
 
-def test_without_go_s_date_no_archive_address_is_guessed(upstream, tmp_path):
-    del upstream.files[GO_RELEASE_DATE]
+@pytest.mark.parametrize("body", [b"{date: 2001-02-03}\n", b'{\n    "date": "2001-02-03"\n}\n'])
+def test_go_s_date_is_read_in_both_forms(upstream, body):
+    upstream.files[GO_RELEASE_DATE] = body
+    assert gather([ONTOLOGY], {}).pins[0].released == "2001-02-03"
+
+
+@pytest.mark.parametrize("fault", [Reply(status=404), Reply(status=503), Reply(PAGE + b"date: 1999-01-01"), None])
+def test_without_go_s_date_a_fetch_goes_on_and_guesses_no_archive_address(upstream, tmp_path, fault):
+    upstream.faults[GO_RELEASE_DATE] = [lambda _: fault] * 5
     assert "an address that upstream overwrites" in cli("fetch", "genage", "--out", tmp_path / "s").stderr
     pin = pins(tmp_path / "s")["ontology"]
     assert (pin["released"], pin["url"]) == ("2001-01-30", f"{SERVERS['GO']}/ontology/go-basic.obo")
+
+
+def test_a_small_source_fails_before_any_gene_is_looked_up(upstream, tmp_path):
+    del upstream.files[OBO]
+    assert cli("fetch", "genage", "--out", tmp_path / "s").exit_code == 2
+    assert upstream.lookups == []
+
+
+def test_a_file_of_another_format_is_asked_for_once_and_no_retry_is_advised(upstream):
+    upstream.files[OBO] = b'{"graphs": []}'
+    with pytest.raises(bioblind.InputError, match=r"changed its format.*--source ontology=FILE") as raised:
+        gather([ONTOLOGY], {})
+    assert "again" not in str(raised.value)
+    assert upstream.asked_for(OBO) == 1
 
 
 def test_a_file_never_gets_the_date_of_a_release_that_followed_it(upstream):
@@ -133,8 +148,8 @@ def test_a_file_never_gets_the_date_of_a_release_that_followed_it(upstream):
         return reply
 
     upstream.faults[OBO] = [release_meanwhile]
-    with pytest.raises(bioblind.InputError, match="new release during the download"):
-        gather([ONTOLOGY], {})
+    [pin] = gather([ONTOLOGY], {}).pins
+    assert (pin.released, pin.url) == ("2001-01-30", f"{SERVERS['GO']}/ontology/go-basic.obo")
     with pytest.raises(bioblind.InputError, match="answered 404"):  # stops after the ontology
         gather([ONTOLOGY, ANNOTATIONS], {})
     upstream.release_go("2001-04-05", {"ontology/go-basic.obo": newer + b"\n", "annotations/goa_human.gaf.gz": GAF})
@@ -178,7 +193,6 @@ FAULTS = {
     "archive cut short": (TABLE, lambda reply: Reply(reply.body[:-40])),
     "503 for a file": (OBO, lambda _: Reply(status=503)),
     "dropped mid-file": (TABLE, lambda reply: replace(reply, cut_after=10)),
-    "page for GO's date": (GO_RELEASE_DATE, lambda _: Reply(PAGE)),
     "no reply": (OBO, lambda _: None),
 }
 
@@ -228,25 +242,25 @@ def test_a_wrong_md5_is_never_pinned(upstream):
 @pytest.mark.parametrize(
     "fault", [Reply(status=503), Reply(status=404), Reply(PAGE + b" Request " + b"a" * 32), Reply(b""), None]
 )
-def test_a_fault_on_the_md5_never_costs_the_download(upstream, fault):
+def test_a_fault_on_the_md5_does_not_stop_the_fetch(upstream, fault):
     file = "/NCBI/pub/clinvar/tab_delimited/variant_summary.txt.gz"
     upstream.files[file] = content = gzip.compress(b"#AlleleID")
     upstream.files[f"{file}.md5"] = f"{hashlib.md5(content).hexdigest()}  /some/variant_summary.txt.gz\n".encode()
     upstream.faults[f"{file}.md5"] = [lambda _: fault] * 7
-    with pytest.raises(bioblind.InputError, match=r"gz\.md5: .*resumes"):
-        gather([VARIANTS], {})
     assert gather([VARIANTS], {}).path("variants").read_bytes() == content
-    assert (upstream.asked_for(file), upstream.asked_for(f"{file}.md5")) == (1, 8)
+    assert upstream.asked_for(file) == 1
 
 
 def test_a_kept_download_is_replaced_if_upstream_has_moved_on(upstream):
     file = "/NCBI/pub/clinvar/tab_delimited/variant_summary.txt.gz"
     upstream.files[file] = gzip.compress(b"#AlleleID old")
-    with pytest.raises(bioblind.InputError, match="md5"):
-        gather([VARIANTS], {})
+    stops_afterwards = replace(ONTOLOGY, fetch=Download(current=[f"{SERVERS['NCBI']}/f"], marker="", is_large=True))
+    with pytest.raises(bioblind.InputError, match="answered 404"):
+        gather([VARIANTS, stops_afterwards], {})
+    upstream.files["/NCBI/f"] = b"text"
     upstream.files[file] = newer = gzip.compress(b"#AlleleID new")
     upstream.files[f"{file}.md5"] = hashlib.md5(newer).hexdigest().encode()
-    assert gather([VARIANTS], {}).path("variants").read_bytes() == newer
+    assert gather([VARIANTS, stops_afterwards], {}).path("variants").read_bytes() == newer
 
 
 def test_lookups_resume_from_the_cache_but_a_later_snapshot_asks_again(upstream, key, tmp_path, monkeypatch):
@@ -291,6 +305,25 @@ def test_a_gene_missing_from_a_short_reply_is_named(upstream, key, tmp_path):
         records_of(tmp_path, 990000001, 7, 990000002)
     assert b"Entrezgene" not in (tmp_path / "replies.sqlite").read_bytes()
     assert set(records_of(tmp_path, 990000001, 7, allow_missing=True)) == {990000001}
+
+
+def test_build_takes_the_advice_that_it_gives_on_a_missing_gene(upstream, key, tmp_path):
+    del upstream.genes[990000002]
+    stopped = cli("build", "genage", "--out", tmp_path / "out")
+    assert (stopped.exit_code, "give --allow-missing" in stopped.stderr) == (2, True)
+    assert cli("build", "genage", "--out", tmp_path / "out", "--allow-missing").exit_code == 0
+    assert "990000002" in dropped(tmp_path / "out").filter(reason="no_gene_record")["detail"]
+
+
+def test_a_protein_s_other_names_are_masked_but_describe_nothing(upstream, key, tmp_path):
+    functions = [{"id": "GO:9900001", "name": "Zorbatrix binding"}, {"name": "tin transporter activity"}]
+    record = {"full_name": "older name", "formal_name": "tin pump", "protein_names": ["pump of tin"]}
+    record |= {"gene_id": 990000002, "other_names": ["Q01Z9.2-PA", "zorbatrix", "tin"], "go_function": functions}
+    upstream.genes[990000002] = gene_xml(record, go_under="comments")
+    release = bioblind.build("genage", tmp_path / "out").path
+    named, blinded = (keyed(release, c).filter(group="990000002")["description"][0] for c in ("main", "counterfactual"))
+    assert named == "tin pump. pump of tin. Zorbatrix binding. tin transporter activity"
+    assert blinded == named.replace("Zorbatrix", "GENE-X")
 
 
 def test_a_discontinued_id_is_followed_and_counts_as_its_successor(upstream, key, tmp_path):
@@ -338,6 +371,11 @@ def test_the_recorded_replies_parse(upstream, key, shared, tmp_path):
     ]
     nefl = recorded("human-NEFL.2024", 4747)[4747]
     assert (nefl["symbol"], len(nefl["synonyms"])) == ("NEFL", 7)
+    assert (nefl["full_name"], nefl["protein_names"]) == (
+        "neurofilament light chain",
+        ["neurofilament light polypeptide"],
+    )
+    assert "neurofilament triplet L protein" in nefl["other_names"]
     assert {"id": "GO:0042802", "name": "identical protein binding"} in nefl["go_function"]
     human = recorded("human-4-genes.2015")
     functions = {record["symbol"]: len(record["go_function"]) for record in human.values()}

@@ -15,6 +15,7 @@ app = typer.Typer()
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help=f"One of {', '.join(DATASETS)}.")]
 NewRelease = Annotated[Path, typer.Option(help="A new or empty folder, or an earlier release to replace.")]
+AllowMissing = Annotated[bool, typer.Option("--allow-missing", help="In a fetch, skip genes that NCBI lacks.")]
 SnapshotPath = Annotated[Path | None, typer.Option(help="A snapshot.toml, or its folder.")]
 
 
@@ -34,7 +35,7 @@ def fetch(
     date: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=DATE", help="Take this role from upstream's archive. Repeatable.")
     ] = None,
-    allow_missing: Annotated[bool, typer.Option("--allow-missing", help="Skip genes that NCBI lacks.")] = False,
+    allow_missing: AllowMissing = False,
     as_json: Json = False,
 ) -> None:
     """Download a dataset's sources, and pin them in a snapshot. An interrupted fetch resumes."""
@@ -56,6 +57,7 @@ def build(
     ] = None,
     version: Annotated[str, typer.Option(metavar="X.Y.Z", help="The release's version.")] = "1.0.0",
     policy: Annotated[Path | None, typer.Option(help="A TOML file to use in place of the default policy.")] = None,
+    allow_missing: AllowMissing = False,
     as_json: Json = False,
 ) -> None:
     """Build a release: select, redact, blind, check and freeze. With no --snapshot or --source, fetch first."""
@@ -72,6 +74,7 @@ def build(
             version=version,
             policy=policy,
             options=dataset_options(context.args),
+            allow_missing=allow_missing,
         ),
         views.build,
         as_json,

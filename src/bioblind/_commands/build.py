@@ -44,13 +44,15 @@ def build(
     version: str = "1.0.0",
     policy: PathArgument | None = None,
     options: Mapping[str, object] | None = None,
+    allow_missing: bool = False,
 ) -> Build:
     """Build a release in the folder `out`, which may be new, empty or an earlier release.
 
     `dataset` is a bundled dataset's name, a recipe's path, or a dataset written with `bioblind.authoring`.
     `sources` maps roles to files that replace those of the snapshot. With neither, the current upstream files are
-    fetched. `policy` is a TOML file that replaces the dataset's own. Raises `InputError` for bad input and
-    `CheckError` if the rows fail a check; either way `out` is left as it was.
+    fetched, and `allow_missing` goes on without genes that NCBI returns no record of. `policy` is a TOML file that
+    replaces the dataset's own. Raises `InputError` for bad input and `CheckError` if the rows fail a check; either
+    way `out` is left as it was.
     """
     declared = _declaration_of(dataset, has_policy=policy is not None)
     method, version = declared.method, checked_version(version)
@@ -60,7 +62,7 @@ def build(
         if snapshot is None and not sources and method.sources and method.sources[0].fetch:
             from bioblind._commands.fetch import fetch_into_cache  # its libraries are slow to load
 
-            snapshot = fetch_into_cache(declared)
+            snapshot = fetch_into_cache(declared, allow_missing=allow_missing)
         pinned = open_snapshot(snapshot, sources or {}, method.roles)
         inputs = Inputs(pinned, chosen_policy, chosen_options, LATEST_RULES)
         manifest = run_pipeline(declared, inputs, version, folder)

@@ -43,8 +43,8 @@ def fetch(
     return Fetch(path=Path(out), dataset=dataset, sources=pins)
 
 
-def fetch_into_cache(dataset: Dataset) -> Path:
-    snapshot = gather(dataset.method.sources, {})
+def fetch_into_cache(dataset: Dataset, *, allow_missing: bool) -> Path:
+    snapshot = gather(dataset.method.sources, {}, allow_missing=allow_missing)
     file = cache_folder() / "snapshots" / f"{dataset.name}-{text_hash(*(p.sha256 for p in snapshot.pins))[:12]}.toml"
     file.parent.mkdir(exist_ok=True)
     write_snapshot(snapshot, file)

@@ -27,6 +27,10 @@ _ENDINGS = re.compile(r"(?:\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|npz|gz|zip))+$",
 _DATA_SUFFIXES = {".csv", ".gaf", ".jsonl", ".obo", ".tsv", ".txt"}
 
 
+class DamagedArchiveError(InputError):
+    """An archive does not unpack to its end."""
+
+
 def is_workbook(path: Path) -> bool:
     return "xl/workbook.xml" in zip_members(path)
 
@@ -99,7 +103,7 @@ def _named_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except _DAMAGED as error:  # type: ignore[misc]  # isal's stubs do not type its error as a class
-        raise InputError(f"{path}: the archive is damaged or cut short ({error}). Get it again.") from error
+        raise DamagedArchiveError(f"{path}: the archive is damaged or cut short ({error}). Get it again.") from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror or error}.") from error
 

@@ -10,7 +10,7 @@ from bioblind._core.errors import InputError
 from bioblind._core.progress import meter
 from bioblind._snapshots import transport
 from bioblind._snapshots.companions import published_md5
-from bioblind._snapshots.transport import RetryableError, check_status, mirrored, with_retries
+from bioblind._snapshots.transport import RetryableError, check_status, mirrored, shown, with_retries
 
 _CHUNK_BYTES = 2**16
 
@@ -18,7 +18,8 @@ _CHUNK_BYTES = 2**16
 def download(url: str, target: Path, check: Callable[[Path], None], *, has_md5: bool = False) -> str | None:
     """Put the file at `target` once `check` accepts it, and return the date that the server gives it.
 
-    `check` raises `InputError` or `RetryableError`. What an earlier call left beside `target` is resumed.
+    `check` raises `RetryableError` if another attempt may bring a better file, and otherwise `InputError`. What an
+    earlier call left beside `target` is resumed.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     part, dated = target.with_name(f"{target.name}.part"), target.with_name(f"{target.name}.date")
@@ -27,9 +28,12 @@ def download(url: str, target: Path, check: Callable[[Path], None], *, has_md5: 
         dated.write_text(_transfer(url, part))
         try:
             check(part)
-        except (InputError, RetryableError) as error:
+        except RetryableError:
             part.unlink()
-            raise RetryableError(str(error).removeprefix(f"{part}: ").rstrip(".")) from error
+            raise
+        except InputError as error:
+            part.unlink()
+            raise InputError(str(error).replace(str(part), shown(url))) from error
         part.rename(target)
 
     def attempt() -> None:
@@ -44,7 +48,8 @@ def download(url: str, target: Path, check: Callable[[Path], None], *, has_md5: 
 
 def _check_md5(url: str, file: Path) -> None:
     """The file is discarded only if the checksum arrives and differs."""
-    expected = published_md5(url)
+    if (expected := published_md5(url)) is None:
+        return
     with file.open("rb") as content:
         found = hashlib.file_digest(content, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
     if found != expected:

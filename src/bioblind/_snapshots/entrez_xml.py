@@ -37,6 +37,10 @@ def _record(gene: Any) -> GeneRecord:
     names = gene.get("Entrezgene_gene", {}).get("Gene-ref", {})
     protein = gene.get("Entrezgene_prot", {}).get("Prot-ref", {})
     organism = gene.get("Entrezgene_source", {}).get("BioSource", {}).get("BioSource_org", {}).get("Org-ref", {})
+    nomenclature = names.get("Gene-ref_formal-name", {}).get("Gene-nomenclature", {})
+    full_name = nomenclature.get("Gene-nomenclature_name") or names.get("Gene-ref_desc")
+    protein_name = protein.get("Prot-ref_desc")
+    every_name = dict.fromkeys([names.get("Gene-ref_desc"), *protein.get("Prot-ref_name", [])])
     return GeneRecord(
         gene_id=int(track["Gene-track_geneid"]),
         current_id=_id_in(track.get("Gene-track_current-id", []), "GeneID"),
@@ -44,16 +48,19 @@ def _record(gene: Any) -> GeneRecord:
         symbol=names.get("Gene-ref_locus"),
         locus_tag=names.get("Gene-ref_locus-tag"),
         synonyms=list(names.get("Gene-ref_syn", [])),
-        full_name=names.get("Gene-ref_desc"),
-        protein_names=list(filter(None, [protein.get("Prot-ref_desc"), *protein.get("Prot-ref_name", [])])),
-        go_function=[FunctionTerm(id=term, name=name) for term, name in dict(_function_terms(gene)).items()],
+        full_name=full_name,
+        protein_names=[protein_name] if protein_name else [],
+        other_names=[name for name in every_name if name and name not in (full_name, protein_name)],
+        go_function=[FunctionTerm(id=term, name=name) for term, name in dict.fromkeys(_function_terms(gene))],
     )
 
 
-def _function_terms(gene: Any) -> Iterator[tuple[str, str]]:
+def _function_terms(gene: Any) -> Iterator[tuple[str | None, str]]:
+    """Yield each molecular function's id and name. Where GO's commentary stands varies by organism."""
+    commentaries = [*gene.get("Entrezgene_properties", []), *gene.get("Entrezgene_comments", [])]
     aspects = (
         aspect
-        for commentary in gene.get("Entrezgene_properties", [])
+        for commentary in commentaries
         if commentary.get("Gene-commentary_heading") == "GeneOntology"
         for aspect in commentary.get("Gene-commentary_comment", [])
         if aspect.get("Gene-commentary_label") == "Function"
@@ -61,8 +68,9 @@ def _function_terms(gene: Any) -> Iterator[tuple[str, str]]:
     for annotation in (each for aspect in aspects for each in aspect.get("Gene-commentary_comment", [])):
         for source in annotation.get("Gene-commentary_source", []):
             term = _id_in(source.get("Other-source_src", {}).values(), "GO")
-            if term is not None and not re.search(r"(?:^|\|)NOT", source.get("Other-source_pre-text", "")):
-                yield f"GO:{term:07d}", source["Other-source_anchor"]
+            is_negated = re.search(r"(?:^|\|)NOT", source.get("Other-source_pre-text", ""))
+            if (name := source.get("Other-source_anchor")) and not is_negated:
+                yield None if term is None else f"GO:{term:07d}", name
 
 
 def _id_in(tags: Iterable[Any], database: str) -> int | None:

@@ -3,7 +3,9 @@
 import gzip
 import os
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from requests_cache import CachedSession
@@ -18,6 +20,9 @@ from bioblind._sources.ncbi_gene import GeneRecord
 
 EFETCH = f"{SERVERS['EUTILS']}/efetch.fcgi"
 BATCH_GENES = 50  # a well-studied gene's record is several megabytes
+
+_MOST_UNKNOWN_TOGETHER = 5  # a reply that has none of more genes than this is the server's fault
+_NO_KNOWN_ID = b"Possibly it has no correct IDs"
 
 
 def fetch_gene_records(gene_ids: Iterable[int], target: Path, replies: Path, *, allow_missing: bool) -> None:
@@ -34,9 +39,14 @@ def fetch_gene_records(gene_ids: Iterable[int], target: Path, replies: Path, *, 
         while pending:
             for start in range(0, len(pending), BATCH_GENES):
                 log.info("Gene records: %d of %d", start, len(pending))
-                found |= client.records(pending[start : start + BATCH_GENES], allow_missing)
+                found |= client.records(pending[start : start + BATCH_GENES])
             asked.update(pending)
             pending = sorted({record.current_id for record in found.values() if record.current_id} - asked)
+    if missing := sorted(asked - found.keys()):
+        lacking = f"NCBI returned no record of the genes {listing(missing, BATCH_GENES)}"
+        if not allow_missing:
+            raise InputError(f"{lacking}. To go on without them, give --allow-missing. The other records are kept.")
+        log.warning("%s. They are left out.", lacking)
     lines = [_current(gene_id, found).model_dump_json() + "\n" for gene_id in wanted if gene_id in found]
     target.write_bytes(gzip.compress("".join(lines).encode(), mtime=0))
 
@@ -62,26 +72,14 @@ class _Client:
         self._pause = 1 / (10 if "api_key" in self._identity else 3)
         self._last_reply = -self._pause
 
-    def records(self, gene_ids: Collection[int], allow_missing: bool) -> dict[int, GeneRecord]:
-        found: dict[int, GeneRecord] = {}
-
-        def missing() -> list[int]:
-            return [gene_id for gene_id in gene_ids if gene_id not in found]
-
-        def attempt() -> None:
-            found.update(self._request(missing()))
-            if missing():
-                raise RetryableError("the reply lacks some of the genes")
-
-        try:
-            with_retries(EFETCH, attempt)
-        except InputError as error:
-            lacking = f"NCBI returned no record of the genes {listing(missing(), BATCH_GENES if found else 3)}."
-            # Only a batch that was partly answered shows that the fault lies with the ids, not with the server.
-            if not (found and allow_missing):
-                advice = " If they do not exist, give --allow-missing." if found else ""
-                raise InputError(f"{error} {lacking}{advice}") from error
-            log.warning(lacking)
+    def records(self, gene_ids: list[int]) -> dict[int, GeneRecord]:
+        """Ask for these genes, and again for those that a reply leaves out, for as long as that brings any."""
+        found = with_retries(EFETCH, partial(self._request, gene_ids))
+        with suppress(InputError):  # NCBI may answer unknown ids alone with an error. The caller names them.
+            while missing := [gene_id for gene_id in gene_ids if gene_id not in found]:
+                if not (more := with_retries(EFETCH, partial(self._request, missing))):
+                    break
+                found |= more
         return found
 
     def _request(self, gene_ids: list[int]) -> dict[int, GeneRecord]:
@@ -93,11 +91,15 @@ class _Client:
         )
         if not response.from_cache:
             self._last_reply = time.monotonic()
+        if _NO_KNOWN_ID in response.content[:1000] and len(gene_ids) <= _MOST_UNKNOWN_TOGETHER:
+            return {}
         check_status(response, EFETCH)
         try:
             records = {record.gene_id: record for record in parse_reply(response.content)}
         except ValueError as error:
             raise RetryableError(str(error)) from error
+        if not records and len(gene_ids) > _MOST_UNKNOWN_TOGETHER:
+            raise RetryableError("the reply has none of the genes")
         if not response.from_cache and all(gene_id in records for gene_id in gene_ids):
             self._session.cache.save_response(response)
         return {gene_id: records[gene_id] for gene_id in gene_ids if gene_id in records}

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import file_hash, text_hash
 from bioblind._core.progress import log
+from bioblind._io.files import DamagedArchiveError
 from bioblind._io.text import text_blocks
 from bioblind._snapshots.cache import cache_folder, store
 from bioblind._snapshots.companions import release_date
@@ -28,11 +29,12 @@ RESUMES_WITHIN_SECONDS = 24 * 3600
 
 
 def gather(sources: Sequence[Source], dates: Mapping[str, str], *, allow_missing: bool = False) -> Snapshot:
+    """Fetch every source that has an address. The quick ones go first, so that a fault in them costs no wait."""
     _check_dates(sources, dates)
     pins: list[Pin] = []
     roles = [source.role for source in sources]
     with workspace(*roles, *sorted(map(" ".join, dates.items()))) as folder:
-        for source in sources:
+        for source in sorted(sources, key=_slowness):
             if isinstance(source.fetch, GeneLookup):
                 listed = source.fetch.gene_ids(Snapshot(pins).path(source.fetch.listed_in))
                 pins.append(_looked_up(source.role, listed, folder, allow_missing))
@@ -40,7 +42,13 @@ def gather(sources: Sequence[Source], dates: Mapping[str, str], *, allow_missing
                 pins.append(_searched(source.role, source.fetch, folder))
             elif source.fetch and (source.fetch.current or source.role in dates):
                 pins.append(_downloaded(source.role, source.fetch, dates.get(source.role), folder))
+        pins.sort(key=lambda pin: roles.index(pin.role))
         return Snapshot([pin.model_copy(update={"path": store(pin.path, pin.sha256)}) for pin in pins])
+
+
+def _slowness(source: Source) -> int:
+    """Rank a source: a small download, then a large one, then one that takes many requests."""
+    return int(source.fetch.is_large) if isinstance(source.fetch, Download) else 2
 
 
 @contextmanager
@@ -109,27 +117,37 @@ def _of_current_release(url: str, role: str, spec: Download, release_file: str, 
     date = release_date(release_file)
     # A folder for each release, so that a resumed fetch never gives an older file this date.
     pin = _received(role, spec, url, folder / role / (date or UNDATED))
+    if date is not None and release_date(release_file) != date:
+        log.warning("%s may be of another release than %s, so it is pinned at its current address.", shown(url), date)
+        date = None
     if date is None:
-        log.warning("%s is absent, so %s is pinned at an address that upstream overwrites.", shown(release_file), role)
         return pin.model_copy(update={"released": _stated_date(spec, pin.path) or pin.released})
-    if release_date(release_file) != date:
-        pin.path.unlink()
-        raise InputError(f"{shown(url)}: upstream made a new release during the download. Run the command again.")
     return pin.model_copy(update={"released": date, "url": _archived_twin(spec, url, date)})
 
 
 def _received(role: str, spec: Download, url: str, folder: Path) -> Pin:
     log.info("Fetching %s", shown(url))
     target = folder / PurePosixPath(url).name
-    modified = download(url, target, partial(_check_content, spec), has_md5=spec.has_md5 and url in spec.current)
+    check = partial(_check_content, role, spec)
+    modified = download(url, target, check, has_md5=spec.has_md5 and url in spec.current)
     return Pin(role=role, path=target, sha256=file_hash(target), released=modified or _today(), url=url)
 
 
-def _check_content(spec: Download, file: Path) -> None:
-    blocks = text_blocks(file)
-    if spec.marker.encode() not in next(blocks, b""):
-        raise RetryableError(f"expected a file with {spec.marker!r} near its start, found a page or another file")
-    deque(blocks, maxlen=0)  # reading to the end tests an archive's checksum
+def _check_content(role: str, spec: Download, file: Path) -> None:
+    try:
+        blocks = text_blocks(file)
+        start = next(blocks, b"")
+        deque(blocks, maxlen=0)  # reading to the end tests an archive's checksum
+    except DamagedArchiveError as error:
+        raise RetryableError("the archive is damaged or cut short") from error
+    if spec.marker.encode() in start:
+        return
+    if start.lstrip()[:1] in (b"<", b""):
+        raise RetryableError("found a web page or nothing in place of the file, as when a server is down")
+    raise InputError(
+        f"{file}: expected {spec.marker!r} near the start, found another file. Upstream may have changed its format. "
+        f"Upgrade bioblind, or give a copy that you have with --source {role}=FILE."
+    )
 
 
 def _stated_date(spec: Download, file: Path) -> str | None:

@@ -8,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
 import requests
+from requests.exceptions import InvalidSchema, InvalidURL, MissingSchema, TooManyRedirects
 
 from bioblind import __version__
 from bioblind._core.errors import InputError
@@ -20,6 +21,8 @@ FIRST_PAUSE_SECONDS = 1.0
 LONGEST_PAUSE_SECONDS = 300.0
 TIMEOUT_SECONDS = (15, 120)
 HEADERS = {"User-Agent": f"bioblind/{__version__}"}
+
+_LASTING_FAULTS = (InvalidSchema, InvalidURL, MissingSchema, TooManyRedirects)
 
 Result = TypeVar("Result")
 
@@ -52,13 +55,16 @@ def with_retries(url: str, attempt: Callable[[], Result]) -> Result:
     while True:
         try:
             return attempt()
+        except _LASTING_FAULTS as error:
+            raise InputError(f"{shown(url)}: the address leads nowhere ({type(error).__name__}). Check it.") from error
         except requests.RequestException as error:
             fault = RetryableError(f"the connection failed ({type(error).__name__})")
+            advice = "Check the network and any proxy, and run the command again"
         except RetryableError as error:
-            fault = error
+            fault, advice = error, "Run the command again later"
         failures = 1 if fault.made_progress else failures + 1
         if failures == ATTEMPTS or fault.wait > LONGEST_PAUSE_SECONDS:
-            raise InputError(f"{shown(url)}: {fault}. Run the command again later: it resumes where it stopped.")
+            raise InputError(f"{shown(url)}: {fault}. {advice}: it resumes where it stopped.")
         log.warning("%s: %s. Trying again.", shown(url), fault)
         time.sleep(max(fault.wait, FIRST_PAUSE_SECONDS * 2 ** (failures - 1)))
 

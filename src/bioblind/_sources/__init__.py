@@ -34,8 +34,10 @@ class Download:
     """Finds the release's date near the start of the file, if it states one."""
     has_md5: bool = False
     """Whether the current file has its checksum beside it."""
+    is_large: bool = False
+    """Whether it takes minutes. Such a file is fetched after the others."""
     release_file: str | None = None
-    """The address of a JSON file whose `date` is the current release's in `archive`. It overrules `date_pattern`."""
+    """The address of a file whose `date` is the current release's in `archive`. It overrules `date_pattern`."""
 
 
 @dataclass(frozen=True, kw_only=True)

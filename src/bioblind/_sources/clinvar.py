@@ -21,6 +21,7 @@ _DOWNLOAD = Download(
     date_format="YYYY-MM",
     marker="#AlleleID",
     has_md5=True,
+    is_large=True,
 )
 
 VARIANTS = Source(

@@ -35,7 +35,7 @@ def bulk_source(role: str, file: str, *, marker: str, redistributable: bool = Tr
         title=f"NCBI {file}",
         licence="Public domain" if redistributable else "Public domain, except for others' text",
         redistributable=redistributable,
-        fetch=Download(current=[f"{SERVERS['NCBI']}/gene/DATA/{file}.gz"], marker=marker),
+        fetch=Download(current=[f"{SERVERS['NCBI']}/gene/DATA/{file}.gz"], marker=marker, is_large=True),
     )
 
 
@@ -57,6 +57,7 @@ _RECORD_SCHEMA = pl.Schema(
         "synonyms": pl.List(pl.String),
         "full_name": pl.String(),
         "protein_names": pl.List(pl.String),
+        "other_names": pl.List(pl.String),
         "go_function": pl.List(_TERM),
     }
 )
@@ -106,6 +107,8 @@ class GeneRecord(BaseModel):
     synonyms: list[Text] | None = None
     full_name: Text | None = None
     protein_names: list[Text] | None = None
+    other_names: list[Text] | None = None
+    """Names to mask that are no part of a description, such as CG3979-PA."""
     go_function: list[FunctionTerm] | None = None
 
 
@@ -138,7 +141,7 @@ def read_bulk_records(gene_info: Sequence[Path], gene2go: Sequence[Path], gene_i
         rows_of_genes(gene_info, _GENE_INFO, gene_ids)
         .with_columns(pl.col("synonyms", "protein_names").str.split("|"))
         .join(functions, on="gene_id", how="left")
-        .with_columns(current_id=pl.lit(None, pl.Int64))
+        .with_columns(current_id=pl.lit(None, pl.Int64), other_names=pl.lit(None, pl.List(pl.String)))
         .select(_RECORD_SCHEMA.names())
     )
     return _one_record_each(records, gene_info)
@@ -186,7 +189,7 @@ def rows_of_genes(paths: Sequence[Path], layout: Layout, gene_ids: pl.Series) ->
 
 
 def _one_record_each(records: pl.DataFrame, paths: Sequence[Path]) -> pl.DataFrame:
-    records = records.with_columns(pl.col("synonyms", "protein_names", "go_function").fill_null([])).unique()
+    records = records.with_columns(pl.selectors.list().fill_null([])).unique()
     repeated = records.filter(pl.col("gene_id").is_duplicated())["gene_id"].sort()
     if repeated.len():
         raise InputError(f"{', '.join(map(str, paths))}: gene {repeated[0]} has several records that differ. Keep one.")
