@@ -7,12 +7,11 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bioblind._dataset.declaration import Dataset
-from bioblind._release.example import example_item
+from bioblind._io.rendering import for_markdown, markdown_block, markdown_code
 from bioblind._release.manifest import Manifest
-from bioblind._release.reader import Release
+from bioblind._release.reader import Release, example_item
 from bioblind._release.terms import notices
-from bioblind.cards import markdown
-from bioblind.qc.leaks import screening
+from bioblind.qc.leaks.scan import SCAN_REASONS
 from bioblind.qc.report.records import Report
 from bioblind.qc.spotcheck.reviews import Summary
 
@@ -32,7 +31,7 @@ def render_card(release: Release, dataset: Dataset, report: Report, spot_checks:
             manifest=manifest,
             report=report,
             spot_checks=spot_checks,
-            reasons={**dataset.method.reasons, **screening.REASONS},
+            reasons={**dataset.method.reasons, **SCAN_REASONS},
             example=example_item(release),
         )
     )
@@ -58,12 +57,12 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("bioblind.cards"),
         undefined=StrictUndefined,
-        finalize=markdown.escaped,
+        finalize=for_markdown,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"code": markdown.code, "code_block": markdown.code_block, "percent": "{:.1%}".format}
+    environment.filters |= {"code": markdown_code, "code_block": markdown_block, "percent": "{:.1%}".format}
     environment.globals["notices"] = notices
     return environment
 

@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from bioblind._core.errors import listing
 from bioblind.qc.report.records import Leaks, Score
-from bioblind.qc.shortcuts.folds import FOLDS
-from bioblind.qc.shortcuts.mask_controls import mask_kind, remedy_for
-from bioblind.qc.shortcuts.search import PLAIN_FOLDS, WORDS
+from bioblind.qc.shortcuts.guessers import FOLDS
+from bioblind.qc.shortcuts.search import PLAIN_FOLDS, WORDS, mask_kind, remedy_for
 
 CONTROL_MARGIN = 0.05
 CONTROL_P_VALUE = 0.001

@@ -18,8 +18,6 @@ POSITION = "row_position"
 SAMPLE = 5000
 """The most items on which a guesser is trained and scored."""
 
-Strays = dict[int, str | None]
-"""The prompts that are not exactly their template filled with the row's fields, by their row."""
 
 _NOT_SHOWN = ("id", "item_id", "prompt", "canary", PROMPT_REMAINDER)
 
@@ -48,51 +46,40 @@ class View:
 
     def among(self, item_ids: pl.Series) -> "View":
         chosen = self.items["item_id"].is_in(item_ids.implode())
-        return View(self.items.filter(chosen), self.fields.filter(chosen)).compacted()
-
-    def compacted(self) -> "View":
-        return View(compacted(self.items), compacted(self.fields))
+        return View(compacted(self.items.filter(chosen)), compacted(self.fields.filter(chosen)))
 
 
 def shown_columns(questions: pl.DataFrame) -> list[str]:
     return [name for name in questions.columns if name not in _NOT_SHOWN]
 
 
-def stray_prompts(release: Release, config: str, split: str) -> Strays:
+def read_questions(release: Release, config: str, split: str) -> pl.DataFrame:
+    """Read a config's rows, with `PROMPT_REMAINDER` in place of the prompts, which might not fit in memory.
+
+    The remainder is empty where a prompt is exactly its template filled with the row's fields, since scanning the
+    fields then covers it. Otherwise it is the prompt less the template's fixed text.
+    """
     template, columns = release.manifest.configs[config].prompt, release.columns(config, split)
-    strays: Strays = {}
-    if template is None or "prompt" not in columns:
-        return strays
+    rows = release.rows(config, split, [name for name in columns if name != "prompt"])
+    remainders = pl.repeat("", rows.height, eager=True)
+    if template is not None and "prompt" in columns and (strays := _stray_prompts(release, config, split, template)):
+        prompts = pl.Series(strays.values(), dtype=pl.String)
+        fixed = dict.fromkeys(fixed_text(template), "\n")
+        remainders.scatter(list(strays), prompts.str.replace_many(fixed, leftmost=True))
+    return rows.with_columns(remainders.alias(PROMPT_REMAINDER))
+
+
+def _stray_prompts(release: Release, config: str, split: str, template: str) -> dict[int, str | None]:
+    """Find the prompts that differ from their filled template, by their row."""
+    strays: dict[int, str | None] = {}
     done = 0
     for batch in release.batches(config, split, ["prompt", *placeholder_fields(template)]):
-        found = batch["prompt"].cast(pa.string())
-        expected = render(template, batch)
+        found, expected = batch["prompt"].cast(pa.string()), render(template, batch)
         if not found.equals(expected):
             differs = pc.not_equal(found, expected).fill_null(True)
             strays |= {done + place: found[place].as_py() for place in pc.indices_nonzero(differs).to_pylist()}
         done += batch.num_rows
     return strays
-
-
-def read_questions(release: Release, config: str, split: str, strays: Strays) -> pl.DataFrame:
-    """A config's rows, with only a mark for each `prompt`: at full size, the prompts would not fit in memory.
-
-    `PROMPT_REMAINDER` is a stray prompt less the template's fixed text. Of any other it is empty, since scanning
-    the fields covers it.
-    """
-    template, columns = release.manifest.configs[config].prompt, release.columns(config, split)
-    rows = release.rows(config, split, [name for name in columns if name != "prompt"])
-    rows = rows.with_columns(pl.lit("").alias(PROMPT_REMAINDER))
-    if template is None or "prompt" not in columns:
-        return rows
-    marks = pl.lit("...")
-    if strays:
-        prompts = pl.Series(strays.values(), dtype=pl.String)
-        fixed = dict.fromkeys(fixed_text(template), "\n")
-        remainders = rows[PROMPT_REMAINDER].scatter(list(strays), prompts.str.replace_many(fixed, leftmost=True))
-        rows = rows.with_columns(remainders)
-        marks = pl.when(remainders.is_not_null()).then(marks)
-    return rows.with_columns(prompt=marks).select(*columns, PROMPT_REMAINDER)
 
 
 def beside(rows: pl.DataFrame, key: pl.DataFrame) -> pl.DataFrame:

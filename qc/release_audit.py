@@ -1,77 +1,63 @@
 """Checking a release afresh, from the rows that it publishes."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import cache
 
 import polars as pl
 
-from bioblind._core.backlog import Backlog
-from bioblind._core.partner import PARTNER
-from bioblind._core.sharing import prepare_to_share
-from bioblind._core.threads import both, in_background, made_ahead, single_threaded_algebra
-from bioblind._dataset.conventions import ANSWERS, TEST
-from bioblind._dataset.rules import Rules
+from bioblind._dataset import ANSWERS, TEST
 from bioblind._dataset.task import Checks, Task
+from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
-from bioblind.expectations.library import load as load_expectations
-from bioblind.expectations.runner import SuiteResult, validate_answers
+from bioblind.expectations.runner import SuiteResult, validate_answers, validate_questions
 from bioblind.qc import gate
-from bioblind.qc.blinding.controls import searched_items
-from bioblind.qc.blinding.meaning import how_to_test_recall
-from bioblind.qc.blinding_audit import blinding_of, search_outcomes
-from bioblind.qc.config_audit import ConfigAudit, Key, audit_config
+from bioblind.qc.blinding import QUERIES, how_to_test_recall, nearest_agreement, searched_items, what_the_gap_detects
+from bioblind.qc.config_audit import ConfigAudit, audit_config
 from bioblind.qc.inspection import best_first, class_counts, leaks_of
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.leaks.scan import GENE, Scanner
-from bioblind.qc.published import Strays, beside, stray_prompts
-from bioblind.qc.report.examples import before_and_after
-from bioblind.qc.report.records import Blinding, Report, SplitReport
-from bioblind.qc.shortcuts import splits
+from bioblind.qc.published import beside
+from bioblind.qc.report.page import before_and_after
+from bioblind.qc.report.records import Blinding, Leaks, Readers, Report, SplitReport
+from bioblind.qc.shortcuts.baselines import HONEST_READER, controls, declared_baselines, matched_mix
+from bioblind.qc.shortcuts.scores import rounded
+from bioblind.qc.shortcuts.search import mask_kind
+
+Configs = Mapping[str, ConfigAudit]
 
 
-def scanner_for(names: pl.DataFrame, task: Task, checks: Checks, rules: Rules) -> Scanner:
-    return Scanner(names, Lexicon.parse(checks.lexicon), task.columns.choices, rules)
+def scanner_for(names: pl.DataFrame, task: Task, checks: Checks) -> Scanner:
+    return Scanner(names, Lexicon.parse(checks.lexicon), task.columns.choices)
 
 
-def start_loading() -> None:
-    """The partner's libraries then load beside other work."""
-    PARTNER.prepare(load_expectations)
-    for module in (splits.__name__, "scipy.sparse", "scipy.special"):
-        prepare_to_share(module)
-
-
-@single_threaded_algebra()
 def audit_release(release: Release, scanner: Scanner) -> Report:
-    start_loading()
+    """Measure a release, and hold the measurements against the gate."""
     manifest, key = release.manifest, _key_of(release)
-    members = {split: item_ids.sort() for split, item_ids in key.item_ids.items()}
+    members = {split: release.rows(ANSWERS, split, ["item_id"])["item_id"].sort() for split in manifest.splits}
     queries, searched = searched_items(members)
 
-    with Backlog() as backlog:
-        key_suites = backlog.queued(partial(_key_suites, release))
-        shared_by_configs = in_background(lambda: {split: _split_report(release, split) for split in members})
-        configs = {}
-        for name, strays in made_ahead(_stray_prompts_of_configs(release)):
-            is_blinded = manifest.configs[name].purpose == "blinded"  # its rows are looked for, but never among
-            kept = queries if is_blinded else searched
-            configs[name] = audit_config(release, name, strays, key, scanner, kept, backlog)
-        found, _ = both(partial(search_outcomes, manifest, configs, queries), backlog.help_out)
-        suites = [*(suite for config in configs.values() for suite in config.suites()), *key_suites()]
-
-    blinding = blinding_of(manifest, configs, found, members)
-    split_reports = {
-        split: _completed(report, split, configs, manifest.main_config, blinding[split])
-        for split, report in shared_by_configs.result().items()
+    suites = list(_suite_results(release))
+    configs = {
+        # A blinded config's rows are looked for, but never among.
+        name: audit_config(release, name, key, scanner, queries if config.purpose == "blinded" else searched)
+        for name, config in manifest.question_configs.items()
     }
     leaks = leaks_of(pl.concat(config.findings for config in configs.values()), examples=1000)
-    failures = [*gate.leak_failures(leaks), *_failures(split_reports, configs, suites)]
+    searches = _searches(manifest, configs, queries)
+    split_reports = {
+        split: _split_report(release, split, configs, _blinding(manifest, configs, searches, split, item_ids))
+        for split, item_ids in members.items()
+    }
+
+    failures = list(_failures(manifest, leaks, split_reports, configs, suites))
+    has_blinding = bool(split_reports[TEST].blinding and manifest.task.labels)
     return Report(
         title=manifest.title,
         digest=manifest.digest,
         passed=not failures,
         failures=failures,
         unchecked=[] if manifest.checks.lexicon else ["Label language was not checked: the dataset has no lexicon."],
-        recall_test=how_to_test_recall(manifest) if blinding[TEST] and manifest.task.labels else None,
+        recall_test=how_to_test_recall(manifest) if has_blinding else None,
         recommended_split=manifest.recommended_split,
         items=manifest.splits[TEST],
         leaks=leaks,
@@ -86,62 +72,141 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
     )
 
 
-def _key_of(release: Release) -> Key:
+def _failures(
+    manifest: Manifest,
+    leaks: Mapping[str, Leaks],
+    split_reports: Mapping[str, SplitReport],
+    configs: Configs,
+    suites: list[SuiteResult],
+) -> Iterator[str]:
+    """Apply every check that can stop a release."""
+    legitimate = manifest.checks.legitimate
+
+    # No text names its gene or its label.
+    yield from gate.leak_failures(leaks)
+
+    # Row order, ids and the matched-on columns say nothing about the label.
+    for split, report in split_reports.items():
+        yield from gate.control_failures(split, report.controls)
+
+    # Nor do masks, unless the dataset gives a reason and the split is not matched.
+    for split, report in split_reports.items():
+        waived = () if manifest.matched_on(split) else legitimate
+        binding = {name: score for name, score in report.mask_controls.items() if mask_kind(name) not in waived}
+        yield from gate.mask_failures(f"{manifest.headline_configs[-1]}/{split}", binding, with_remedy=True)
+
+    # No field gives the label away alone.
+    for name, config in configs.items():
+        if config.report.purpose != "leaky_control":
+            gated = [field for field in config.fields if field not in legitimate]
+            yield from gate.giveaway_failures(name, config.report.shortcuts, gated, config.report.scored_classes)
+
+    # Each crowd is as large as promised.
+    for name, config in configs.items():
+        if config.sharing:
+            yield from gate.crowd_failures(name, config.sharing[TEST].fewest_genes, manifest.configs[name].crowd)
+
+    # Every row has a prompt, and every table meets its expectations.
+    for name, config in configs.items():
+        if config.null_prompts:
+            yield f"In {name}, {config.null_prompts:,} rows have no prompt"
+    for suite in suites:
+        yield from (f"{suite.config}/{suite.split}: {failure}" for failure in suite.failures)
+
+
+def _key_of(release: Release) -> pl.DataFrame:
+    """Read the key's columns that the checks need, with `GENE`."""
     columns = release.manifest.task.columns
     gene = columns.gene or "item_id"
     needed = {"item_id", "label", "group", gene, *filter(None, [columns.swapped_gene])}
-    rows = release.rows(ANSWERS, TEST, sorted(needed)).with_columns(pl.col(gene).alias(GENE))
-    subsets = {split: release.rows(ANSWERS, split, ["item_id"]) for split in release.manifest.splits if split != TEST}
-    return Key(rows, {split: subsets.get(split, rows)["item_id"] for split in release.manifest.splits})
+    return release.rows(ANSWERS, TEST, sorted(needed)).with_columns(pl.col(gene).alias(GENE))
 
 
-def _stray_prompts_of_configs(release: Release) -> Iterator[tuple[str, dict[str, Strays]]]:
-    for name in release.manifest.question_configs:
-        yield name, {split: stray_prompts(release, name, split) for split in release.manifest.splits}
+def _suite_results(release: Release) -> Iterator[SuiteResult]:
+    manifest, checks = release.manifest, release.manifest.checks
+    key_ids = {split: release.rows(ANSWERS, split, ["item_id"])["item_id"] for split in manifest.splits}
+    for config in manifest.question_configs:
+        for split, item_ids in key_ids.items():
+            yield validate_questions(checks.questions, config, split, release.scan(config, split), item_ids)
+    for split, size in manifest.splits.items():
+        yield validate_answers(checks.answers, split, release.scan(ANSWERS, split), size)
 
 
-def _key_suites(release: Release) -> list[SuiteResult]:
-    own = release.manifest.checks.answers
-    sizes = release.manifest.splits
-    return [validate_answers(own, split, release.rows(ANSWERS, split), size) for split, size in sizes.items()]
+def _searches(manifest: Manifest, configs: Configs, queries: pl.Series) -> dict[str, pl.DataFrame]:
+    """Look for each query of each blinded config and its named twin, as retrieval and the memoriser would."""
+    options = tuple(filter(None, [manifest.task.columns.choices]))  # they are ours, not the source's
+
+    def outcomes_of(name: str) -> pl.DataFrame:
+        asked, is_blinded = configs[name].searched.among(queries), bool(configs[name].sharing)
+        # Retrieval is often the memoriser's search.
+        search = cache(lambda known, ignored: nearest_agreement(asked, configs[known].searched, ignored))
+        outcomes = asked.items.select("item_id")
+        if is_blinded:
+            outcomes = outcomes.with_columns(retrieval=search(manifest.main_config, options)[GENE])
+        if manifest.task.labels:
+            memorised = manifest.named_twin(name) if is_blinded else name
+            outcomes = outcomes.with_columns(memoriser=search(memorised, ())["label"])
+        return outcomes
+
+    blinded = [name for name, config in configs.items() if config.sharing]
+    return {name: outcomes_of(name) for name in dict.fromkeys([*blinded, *map(manifest.named_twin, blinded)])}
 
 
-def _split_report(release: Release, split: str) -> SplitReport:
+def _blinding(
+    manifest: Manifest, configs: Configs, searches: Mapping[str, pl.DataFrame], split: str, item_ids: pl.Series
+) -> dict[str, Blinding]:
+    """Say how well each blinded config hides the genes of one split."""
+
+    def mean_outcomes(name: str) -> dict[str, float]:
+        chosen = searches[name].filter(pl.col("item_id").is_in(item_ids.head(QUERIES).implode())).drop("item_id")
+        return {column.name: rounded(float(column.sum()) / max(1, column.len())) for column in chosen}
+
+    def summary(name: str) -> Blinding:
+        twin, sharing = manifest.named_twin(name), configs[name].sharing[split]
+        own, named = mean_outcomes(name), mean_outcomes(twin)
+        honest, honest_named = (configs[each].baselines.get(split, {}).get(HONEST_READER) for each in (name, twin))
+        readers = None
+        if honest and honest_named:
+            readers = Readers(
+                memoriser=own["memoriser"],
+                memoriser_named=named["memoriser"],
+                honest=honest.accuracy,
+                honest_named=honest_named.accuracy,
+                whole_source=sharing.whole_source,
+                best_possible=sharing.best_possible,
+            )
+        found = Blinding(
+            named=twin,
+            prompts=sharing.prompts,
+            fewest_genes=sharing.fewest_genes,
+            retrieval=own["retrieval"],
+            readers=readers,
+        )
+        promised = manifest.configs[name].crowd
+        crowd = promised if promised and configs[name].sharing[TEST].fewest_genes >= promised else None
+        return found.model_copy(update={"meaning": what_the_gap_detects(found, crowd)})
+
+    return {name: summary(name) for name, config in configs.items() if split in config.sharing}
+
+
+def _split_report(release: Release, split: str, configs: Configs, blinding: dict[str, Blinding]) -> SplitReport:
     manifest, key = release.manifest, release.rows(ANSWERS, split, ["item_id", "label"])
     asked = release.rows(manifest.main_config, split, ["item_id"])
     if not manifest.task.labels or beside(asked, key).is_empty():
-        return SplitReport(items=key.height, classes={}, shortcuts={}, controls={})
-    return SplitReport(
-        items=key.height,
-        classes=class_counts(key["label"], manifest.task.labels),
-        shortcuts=splits.declared_baselines(release, split),
-        controls=splits.controls(release, split),
-        mix=splits.matched_mix(release, split),
-    )
-
-
-def _completed(
-    report: SplitReport, split: str, configs: Mapping[str, ConfigAudit], main: str, blinding: dict[str, Blinding]
-) -> SplitReport:
-    """The split's report with what the configs add to it."""
+        return SplitReport(items=key.height, classes={}, shortcuts={}, controls={}, blinding=blinding)
+    declared = declared_baselines(release, split)
     baselines = {
-        name: best_first(config.baselines[split]() | report.shortcuts)
+        name: best_first(config.baselines[split] | declared)
         for name, config in configs.items()
         if split in config.baselines
     }
-    shortcuts = baselines.get(main, report.shortcuts)
-    masks = {name: score for config in configs.values() for name, score in config.mask_controls.get(split, {}).items()}
-    return report.model_copy(
-        update={"shortcuts": shortcuts, "mask_controls": masks, "baselines": baselines, "blinding": blinding}
+    return SplitReport(
+        items=key.height,
+        classes=class_counts(key["label"], manifest.task.labels),
+        shortcuts=baselines.get(manifest.main_config, declared),
+        controls=controls(release, split),
+        mask_controls=configs[manifest.headline_configs[-1]].mask_controls.get(split, {}),
+        baselines=baselines,
+        blinding=blinding,
+        mix=matched_mix(release, split),
     )
-
-
-def _failures(
-    split_reports: Mapping[str, SplitReport], configs: Mapping[str, ConfigAudit], suites: list[SuiteResult]
-) -> Iterator[str]:
-    for split, report in split_reports.items():
-        yield from gate.control_failures(split, report.controls)
-    for config in configs.values():
-        yield from config.failures
-    for suite in suites:
-        yield from (f"{suite.config}/{suite.split}: {failure}" for failure in suite.failures)

@@ -8,11 +8,9 @@ from typing import NamedTuple
 import polars as pl
 
 from bioblind._core.frames import for_each_distinct
-from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
-from bioblind._dataset.rules import LATEST_RULES, Rules
-from bioblind.redaction.forms import whole_form
+from bioblind._dataset import GENE_MASK, TEXT_MASK
 from bioblind.redaction.kinds import Kinds, is_enzyme
-from bioblind.redaction.mentions import Span, Text, masked, parts_of, replaced, searchable, squashed
+from bioblind.redaction.mentions import Span, Text, masked, parts_of, replaced, searchable, squashed, whole_form
 from bioblind.redaction.policy import BlindingPolicy
 
 _UNTOUCHABLE = re.compile(
@@ -51,8 +49,7 @@ class _Names(NamedTuple):
 class Blinder:
     """Knows the names of every gene. `names` has the columns `gene`, `name` and `is_symbol`."""
 
-    def __init__(self, names: pl.DataFrame, policy: BlindingPolicy, rules: Rules = LATEST_RULES) -> None:
-        self._rules = rules
+    def __init__(self, names: pl.DataFrame, policy: BlindingPolicy) -> None:
         self._kinds = Kinds(policy.kind_words)
         self._ordinary = {word.lower() for word in policy.ordinary_words}
         self._grammar = {word.lower() for word in policy.grammar_words}
@@ -60,30 +57,24 @@ class Blinder:
         self._listed = dict(zip(listed["gene"], zip(listed["name"], listed["is_symbol"], strict=True), strict=True))
         self._prepared: dict[str, _Names] = {}
 
-    def __getstate__(self) -> dict[str, object]:
-        """The prepared names take longer to pickle than to prepare again."""
-        return {**self.__dict__, "_prepared": {}}
-
     def blind(self, gene: str, text: str, *, full_names: bool = False) -> str:
         """Symbols become the mask, and a full name keeps only its kind. With `full_names`, it is masked too."""
         if not text or not (_may_hold_accession(text) or searchable(text).holds_any(self._names_of(gene).parts)):
             return text
-        if self._rules.hides_members and not full_names:
+        if not full_names:
             text = self._with_kinds_for_names(gene, text)
         return self._masked(gene, text, full_names)
 
     def blind_name(self, gene: str, name: str) -> str:
         """For a text that is known to be a name of the gene, even if redaction has changed it."""
         nameless = self._masked(gene, name, full_names=False)
-        if not self._rules.hides_members or not name:
-            return nameless
-        return self.blind(gene, self._kinds.kind_of(nameless))
+        return self.blind(gene, self._kinds.kind_of(nameless)) if name else name
 
     def names_the_gene(self, gene: str, text: str) -> bool:
         return self.blind(gene, text) != text
 
     def blind_column(self, gene: str, text: str, *, full_names: bool = False) -> pl.Expr:
-        return for_each_distinct(partial(self.blind, full_names=full_names), gene, text, shared=True)
+        return for_each_distinct(partial(self.blind, full_names=full_names), gene, text)
 
     def _names_of(self, gene: str) -> _Names:
         if gene not in self._prepared:
@@ -103,7 +94,7 @@ class Blinder:
         yield name
         if is_symbol and (prefix := _LOCUS_PREFIX.match(name)):
             yield name[prefix.end() :]
-        if not is_symbol and self._rules.hides_members and ", " in name:
+        if not is_symbol and ", " in name:
             yield from filter(None, [self._kinds.proper_name_in(name)])
 
     def _masked(self, gene: str, text: str, full_names: bool) -> str:
@@ -137,7 +128,7 @@ class Blinder:
                 continue
             if is_identity and len(name.key) >= _TELLING_LETTERS:
                 yield text.whole_words(start, end)
-            elif form := whole_form(text, start, end, name.key, self._rules):
+            elif form := whole_form(text, start, end, name.key):
                 yield form
         for start, end in text.near_spellings(name.spelling, name.key):
             if not is_identity or self._names_the_gene(text.text, start, end, name):
@@ -147,7 +138,7 @@ class Blinder:
         for start, end in text.spellings(name.spelling, name.key):
             if not name.is_symbol and len(name.key) >= _TELLING_LETTERS:
                 yield text.whole_words(start, end)  # "Atransferrinemia" names transferrin
-            elif (form := whole_form(text, start, end, name.key, self._rules)) and (
+            elif (form := whole_form(text, start, end, name.key)) and (
                 not name.is_symbol or self._names_the_gene(text.text, start, end, name)
             ):
                 yield form
@@ -156,7 +147,7 @@ class Blinder:
         """Whether this spelling of a symbol means the gene, or is a word that happens to look like it."""
         found = text[start:end]
         own_case = found == name.spelling
-        if self._rules.spares_function_words and _is_function_word(text, start, end):
+        if _is_function_word(text, start, end):
             return False
         if _PHRASE_START.search(text, max(0, start - 8), start) and _PHRASE_END.match(text, end):
             return True  # a name on its own: "hook", "Heat shock protein 26"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
+from bioblind._dataset import GENE_MASK, TEXT_MASK
 
 _GREEK = "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|pi|sigma|tau|omega"
 _CODE = r"[A-Za-z]{0,2}\d+(?:[.,]\d+)*(?:[A-Za-z]{1,3}\d*)?"  # 5, 3B, 4I1, L23a

@@ -1,13 +1,14 @@
-"""Redacting the words that give a label away."""
+"""Redacting what gives a label away: listed words, whole sentences, or a multiple-choice question's options."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
 
 from bioblind._core.frames import for_each_distinct
-from bioblind._dataset.conventions import TEXT_MASK
+from bioblind._dataset import TEXT_MASK
+from bioblind.redaction.mentions import Span, Text, masked, parts_of, searchable, squashed
 from bioblind.redaction.policy import LabelLanguagePolicy
 
 # As one class with the others, the typographic dashes would double the time to compile.
@@ -17,6 +18,10 @@ _NOTHING = "(?!)"
 
 # A shorter term or a phrase may be inside other words by chance: "packaging", "voltage-dependent".
 _TELLING_LENGTH = 8
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!e\.g\.)(?<!i\.e\.)(?<!et al\.)\s+|\s*\n\s*")
+
+_ACRONYM_LETTERS = 4
 
 
 class Redactor:
@@ -84,3 +89,52 @@ def _starting_with(initial: str, patterns: list[str]) -> str:
 def _pattern_of(phrase: str) -> str:
     words = map(re.escape, re.split(r"[-\s_]+", phrase.removesuffix("*")))
     return _JOINT.join(words).replace("'", "['\u2019]?") + (r"[^\W_]*" if phrase.endswith("*") else "")
+
+
+def without_sentences(text: str, masked: Callable[[str], str]) -> str:
+    """The text less the sentences that `masked` would change. All are joined alike, whether any was removed or not."""
+    kept = " ".join(sentence for sentence in _SENTENCE_END.split(text.strip()) if masked(sentence) == sentence)
+    return kept if masked(kept) == kept else ""  # a phrase that spans two sentences
+
+
+class OptionRedactor:
+    """Masks a question's options in its text. All go, right or wrong, so a mask does not say which one stood there.
+
+    `options` maps each option's id to its name and its synonyms.
+    """
+
+    def __init__(self, options: Mapping[str, tuple[str, Sequence[str]]]) -> None:
+        self._options = options
+        self._phrases: dict[str, list[tuple[str, str]]] = {}
+
+    def redact(self, text: str, options: Iterable[str]) -> str:
+        if not text:
+            return text
+        searched = searchable(text)
+        likely = {phrase for option in options for part, phrase in self._of(option) if part in searched.squashed}
+        spans = [span for phrase in likely for span in _mentions(searched, phrase)]
+        return masked(text, spans, TEXT_MASK)
+
+    def _of(self, option: str) -> list[tuple[str, str]]:
+        """Pairs of a part and its phrase. A text that mentions a phrase has one of its parts among its letters."""
+        if option not in self._phrases:
+            name, synonyms = self._options[option]
+            # Prose calls a protein with "catalase activity" a catalase.
+            phrases = {phrase.removesuffix(ending) for phrase in (name, *synonyms) for ending in ("", " activity")}
+            self._phrases[option] = [(part, phrase) for phrase in phrases for part in parts_of(squashed(phrase))]
+        return self._phrases[option]
+
+
+def _mentions(text: Text, phrase: str) -> Iterator[Span]:
+    key = squashed(phrase)
+    is_acronym = len(key) <= _ACRONYM_LETTERS and not phrase.islower()
+    for start, end in text.spellings(phrase, key):
+        found = text.text[start:end]
+        if is_acronym or len(key) < _ACRONYM_LETTERS:
+            if found == phrase and text.starts_word(start) and text.ends_word(end):
+                yield start, end
+        elif (
+            text.starts_word(start) and (text.ends_word(end) or len(key) > 2 * _ACRONYM_LETTERS)
+        ) or found.lower() == phrase.lower():
+            yield text.whole_words(start, end)  # "axonal" holds "axon"
+    yield from text.near_spellings(phrase, key)

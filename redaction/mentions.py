@@ -1,4 +1,4 @@
-"""Finding where a text spells a name, whatever the case and the punctuation."""
+"""Finding where a text spells a name, whatever its case, its punctuation and its affixes."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -19,6 +19,13 @@ _BREAK = re.compile(r"[.;] |[\W_]{4}")
 _NEAR_FROM_LETTERS = 7
 _TWO_EDITS_FROM_LETTERS = 20
 _MOST_EDITS = 2
+
+_LOCUS_PREFIX_BEFORE = re.compile(r"\b[A-Za-z]{3,5}[_\\]$")  # Dmel\CG3979, CELE_F52C6.2
+_PREFIX_BEFORE = re.compile(r"\b[A-Z]?[a-z]+$")  # dFOXO, huFOXO3, pSMAD2, AtTOR, proBDNF
+_LONGEST_PREFIX = 12
+_ISOFORM = re.compile(r"-[PR][A-Z]\b")  # CG3979-PA
+_LETTER = re.compile(r"[a-z](?![^\W_])")  # Fis1p, Rab-7a, SMADs
+_TAG_AFTER_A_NUMBER = re.compile(r"(?<=\d)(?:[a-z]{2,3}|[A-Z])(?![^\W_])")  # BRCA1mut, FOXO3A
 
 
 def squashed(text: str) -> str:
@@ -167,3 +174,39 @@ def replaced(text: str, replacements: Mapping[Span, str]) -> str:
             pieces += [text[done:start], replacement]
             done = end
     return "".join(pieces) + text[done:]
+
+
+def whole_form(text: Text, start: int, end: int, key: str) -> Span | None:
+    """The span of a spelling grown over its affixes, or None if it is only part of some other word."""
+    form_start = _start_of_form(text, start, key)
+    form_end = _end_of_form(text, end, key)
+    return None if form_start is None or form_end is None else (form_start, form_end)
+
+
+def _start_of_form(text: Text, start: int, key: str) -> int | None:
+    string = text.text
+    if locus := _LOCUS_PREFIX_BEFORE.search(string, max(0, start - 7), start):
+        return locus.start()
+    if text.starts_word(start):
+        return start
+    prefix = _PREFIX_BEFORE.search(string, max(0, start - _LONGEST_PREFIX), start)
+    return prefix.start() if prefix and _takes_affixes(key) and string[start].isupper() else None
+
+
+def _end_of_form(text: Text, end: int, key: str) -> int | None:
+    string = text.text
+    if isoform := _ISOFORM.match(string, end):
+        return isoform.end()
+    if text.ends_word(end):
+        return end
+    if not _takes_affixes(key):
+        return None
+    if tag := _TAG_AFTER_A_NUMBER.match(string, end):
+        return tag.end()
+    last, letter = string[end - 1], string[end]
+    is_form = last.isdigit() or (letter in "ps" and last.isupper()) or (letter == "s" and len(key) > 5)
+    return end + 1 if is_form and _LETTER.match(string, end) else None
+
+
+def _takes_affixes(key: str) -> bool:
+    return len(key) > 2

@@ -2,15 +2,13 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 
-from bioblind._core.settings import Model, Strict, read_toml
+from bioblind._core.settings import Model, Phrase, Strict
+from bioblind._io.text import read_toml
 
 _POLICIES = Path(str(files("bioblind.redaction") / "policies"))
-
-Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w")]
 
 
 def bundled_policy(file: str, model: type[Model]) -> Model:

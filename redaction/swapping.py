@@ -7,8 +7,8 @@ from itertools import chain
 import polars as pl
 
 from bioblind._core.hashing import hashed
-from bioblind._dataset.conventions import GENE_MASK
-from bioblind._dataset.tables import Config
+from bioblind._dataset import GENE_MASK
+from bioblind._dataset.declaration import Config
 
 _SCHEMA = pl.Schema({"gene": pl.String, "swapped_gene": pl.String, "donor": pl.String})
 

@@ -1,9 +1,7 @@
-import gc
 import ipaddress
 import os
 import shutil
 import socket
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -25,22 +23,12 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_XET="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
-    # Each worker has a core to itself. One test builds the real GenAge release again with several threads.
-    OMP_NUM_THREADS="1",
-    POLARS_MAX_THREADS="1",
 )
 os.environ.pop("HF_TOKEN", None)
 
 import bioblind  # noqa: E402
 from bioblind._sources import SERVERS  # noqa: E402
-from bioblind.expectations import runner  # noqa: E402
 from tests.support import SHARED, program, sample_of  # noqa: E402
-
-
-def pytest_configure():
-    # As the command line does.
-    gc.set_threshold(100_000)
-    sys.setswitchinterval(0.0003)
 
 
 def pytest_unconfigure():
@@ -57,22 +45,6 @@ def _loopback_only():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", guarded)
-        yield
-
-
-@pytest.fixture(autouse=True, scope="session")
-def _validate_each_table_once():
-    """Most tests build the same sample, and half of such a build goes on Great Expectations."""
-    validate, results = runner.run, {}
-
-    def remembered(suite, table, parameters):
-        key = repr((suite, parameters, table.schema)), hash(table.hash_rows().to_numpy().tobytes())
-        if key not in results:
-            results[key] = validate(suite, table, parameters)
-        return list(results[key])
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runner, "run", remembered)
         yield
 
 

@@ -55,3 +55,19 @@ def test_only_a_rebuild_needs_the_builder(tmp_path):
 def test_a_mistake_in_the_declaration_is_named(tmp_path, mistaken, message):
     with pytest.raises(bioblind.InputError, match=message):
         bioblind.build(mistaken, tmp_path / "out")
+
+
+def test_an_expectation_for_a_config_that_does_not_exist_is_an_error(tmp_path):
+    expectation = {"type": "expect_table_row_count_to_equal", "kwargs": {"value": 0}, "only_in": ["mian"]}
+    with pytest.raises(bioblind.InputError, match="names the configs mian, but it has counterfactual, main"):
+        bioblind.build(replace(dataset(), checks=Checks(lexicon=[], questions=[expectation])), tmp_path / "out")
+
+
+def test_an_author_s_own_blinder_serves_any_number_of_rows():
+    class Shouting(authoring.Blinder):
+        def blind(self, gene, text, **options):
+            return super().blind(gene, text, **options).upper()
+
+    genes = pl.select(gene=pl.format("ZQ{}", pl.int_range(5000))).with_columns(text=pl.col("gene") + " glows")
+    blinder = Shouting(genes.select("gene", name="gene", is_symbol=True), authoring.BlindingPolicy())
+    assert genes.select(blinder.blind_column("gene", "text")).unique().item() == "GENE-X GLOWS"

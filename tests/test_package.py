@@ -1,10 +1,11 @@
+import os
 import subprocess
 import sys
-
-import pytest
+from inspect import isclass, isfunction
 
 import bioblind
-from bioblind._commands.demo import sample_of
+from bioblind import authoring
+from tests.support import in_own_process
 
 
 def test_every_public_name_resolves():
@@ -16,43 +17,13 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
 
 
-def test_a_build_loads_none_of_the_slowest_libraries(tmp_path):
-    code = """
-import sys, bioblind
-from bioblind._commands.demo import sample_of
-
-for dataset in ("genage", "go"):
-    bioblind.build(dataset, dataset, snapshot=sample_of(dataset))
-print(*{"sklearn", "scipy.stats", "great_expectations"} & set(sys.modules))
-"""
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, cwd=tmp_path).stdout
-    assert loaded.strip() == b""
-
-
-@pytest.mark.parametrize("dataset", ["genage", "clinvar", "go"])
-def test_the_command_line_builds_the_same_rows_without_loading_pandas(dataset, tmp_path):
-    code = """
-import atexit, sys
-from bioblind._cli import main
-
-atexit.register(lambda: print("pandas" in sys.modules))
-main()
-"""
-    arguments = ["build", dataset, "--snapshot", sample_of(dataset), "--out", tmp_path / "theirs"]
-    printed = subprocess.run(
-        [sys.executable, "-c", code, *arguments], capture_output=True, check=True, text=True
-    ).stdout
-    assert bioblind.build(dataset, tmp_path / "ours", snapshot=sample_of(dataset)).digest in printed
-    assert printed.endswith("False\n")
-
-
 def test_a_build_leaves_the_process_as_it_found_it(tmp_path):
     code = """
 import csv, gc, os, sys
 import great_expectations as gx
 from great_expectations.execution_engine import pandas_execution_engine as engine
 import bioblind
-from bioblind._commands.demo import sample_of
+from bioblind._commands.build import sample_of
 
 def settings():
     context = gx.data_context.project_manager.get_current_project()
@@ -65,3 +36,25 @@ bioblind.build("genage", "out", snapshot=sample_of("genage"))
 assert settings() == before
 """
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True).stderr == b""
+
+
+def test_a_build_starts_no_process_and_is_not_upset_by_a_print_at_start_up(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\n"
+        "print('starting')\n"
+        "sys.addaudithook(lambda event, args: event == 'subprocess.Popen' and print('spawned', args[0]))\n"
+    )
+    arguments = ["build", "cell-mixtures", "--out", tmp_path / "out"]
+    done = in_own_process(*arguments, env={**os.environ, "PYTHONPATH": str(tmp_path)}, timeout=120)
+    assert (done.returncode, done.stdout.count("starting")) == (0, 1)
+    assert f"spawned {sys.executable}" not in done.stdout
+
+
+def test_every_name_of_authoring_has_a_docstring():
+    undocumented = [
+        name
+        for name in authoring.__all__
+        if (isclass(value := getattr(authoring, name)) or isfunction(value))
+        and (not vars(value).get("__doc__", value.__doc__) or value.__doc__.startswith(f"{name}("))
+    ]
+    assert undocumented == []

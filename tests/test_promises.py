@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import shutil
 import tarfile
 from dataclasses import asdict, fields, is_dataclass
@@ -14,7 +15,7 @@ from typer.main import get_command
 
 import bioblind
 from bioblind import authoring
-from bioblind._cli.commands import app
+from bioblind._cli import app
 from tests.support import ROOT, contents, edited, manifest, sample_of
 
 BUNDLED = ["genage", "clinvar", "go-sample", "gene-probes-sample", "cell-mixtures"]
@@ -42,7 +43,10 @@ def test_a_stored_release_opens_whole_and_is_left_as_it_was(released, commit, na
     release = released / commit / name
     before = contents(release)
     assert bioblind.verify(release).faults == {}
-    assert bioblind.audit(release, tmp_path).failures == []
+    failures = bioblind.audit(release, tmp_path).failures
+    if commit == "d3ff96e":  # its blinded texts keep full names, and today's checks say so
+        failures = [failure for failure in failures if not re.search("leak identity|gene_mask", failure)]
+    assert failures == []
     for config, record in manifest(release)["configs"].items():
         for split, table in record["splits"].items():
             assert len(bioblind.load(release, config, split)) == table["rows"]
@@ -68,11 +72,18 @@ def snapshot_of(release, shared, tmp_path):
 
 
 @pytest.mark.parametrize(("commit", "name"), EVERY_RELEASE)
-def test_a_stored_release_rebuilds_to_its_digest(shared, released, commit, name, tmp_path):
+def test_a_stored_release_rebuilds_to_its_digest_or_names_the_version_that_does(
+    shared, released, commit, name, tmp_path
+):
     release = released / commit / name
     rebuilt = bioblind.rebuild(release, tmp_path / "again", snapshot=snapshot_of(release, shared, tmp_path))
     assert rebuilt.sources_differing == []
-    assert rebuilt.digest == manifest(release)["digest"]
+    if commit == "d3ff96e" and name != "cell-mixtures":
+        assert not rebuilt.passed
+        assert rebuilt.diff.bump != "none"
+        assert f"pip install git+{ROOT.as_uri()}@{commit}" in rebuilt.advice
+    else:
+        assert (rebuilt.digest, rebuilt.advice) == (manifest(release)["digest"], None)
 
 
 def test_a_stored_board_is_read_and_added_to(released, tmp_path):

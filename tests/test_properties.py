@@ -11,14 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bioblind
-from bioblind._dataset.rules import LATEST_RULES
 from bioblind._snapshots.pinning import read_snapshot
-from bioblind._sources.clinvar_terms import Class, Vocabulary
+from bioblind._sources.clinvar import Class, Vocabulary
 from bioblind.builders import DATASETS
 from bioblind.builders.clinvar import hgvs
-from bioblind.builders.genage.items import Policy
-from bioblind.qc.leaks.identity import Name, find_names, letters_of, words_of
-from bioblind.qc.leaks.names import Names
+from bioblind.builders.genage import Policy
+from bioblind.qc.leaks.identity import Name, Names, find_names, letters_of, words_of
 from bioblind.redaction.label_language import Redactor
 from bioblind.redaction.mentions import Text
 from bioblind.redaction.policy import bundled_policy
@@ -70,7 +68,7 @@ def texts_that_nearly_spell(name, data):
 def test_the_quick_tests_of_the_scan_hide_no_finding(data, name, is_symbol):
     texts = pl.Series(texts_that_nearly_spell(name, data))
     names = Names(pl.DataFrame({"owner": "1", "spelling": name, "is_symbol": is_symbol}))
-    found = names.found_in(texts, pl.Series(["1"] * 4), LATEST_RULES)
+    found = names.found_in(texts, pl.Series(["1"] * 4))
     assert found.to_list() == [find_names(text, [Name(name, letters_of(name), is_symbol)]) for text in texts]
 
 

@@ -2,22 +2,224 @@
 
 import json
 from dataclasses import replace
+from typing import Annotated
 
-from bioblind._dataset.declaration import Dataset, Method
-from bioblind._dataset.prompts import read_template
-from bioblind._dataset.task import Checks, Columns, Reply, Task
+import polars as pl
+from pydantic import Field
+
 from bioblind._sources import GeneLookup
-from bioblind._sources.genage import GENAGE, listed_gene_ids
-from bioblind._sources.gene_ontology import ONTOLOGY
-from bioblind._sources.ncbi_gene import GENE2GO, GENE_INFO, GENE_RECORDS
-from bioblind.builders.genage.items import LABELS, REASONS, Options, Policy, draft
-from bioblind.cards.render import bundled_card
-from bioblind.expectations.runner import bundled_suite
-from bioblind.qc.leaks.lexicon import bundled_lexicon
-from bioblind.redaction.crowds import COARSE_PAIR
-from bioblind.redaction.policy import bundled_policy
+from bioblind._sources.genage import GENAGE, TAXA, listed_gene_ids, read_genage
+from bioblind._sources.gene_ontology import ONTOLOGY, OntologyFile
+from bioblind._sources.ncbi_gene import GENE2GO, GENE_INFO, GENE_RECORDS, read_bulk_records, read_gene_records
+from bioblind.authoring import (
+    COARSE_PAIR,
+    CROWD,
+    GENE_MASK,
+    Blinder,
+    BlindingPolicy,
+    Checks,
+    Columns,
+    Config,
+    CrowdSize,
+    Dataset,
+    Draft,
+    FunctionTerms,
+    InputError,
+    Inputs,
+    LabelLanguagePolicy,
+    Method,
+    Redactor,
+    Reply,
+    Selection,
+    Snapshot,
+    Split,
+    Strict,
+    Tables,
+    Task,
+    coarse_pair,
+    draw_swaps,
+    matched,
+    read_template,
+    redacted_share,
+    shared_evidence,
+    swapped_config,
+    word_count,
+)
+from bioblind.builders.genage.descriptions import blinded, described, listed_names, with_widened_functions
+from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
+
+_PROMPT = read_template(__package__)
+_MATCHED = Split(
+    "matched",
+    "Equal numbers of pro- and anti-longevity genes within each organism, so the organism gives nothing away",
+    needs="an organism with genes of both classes",
+    matched_on=["organism"],
+    recommended=True,
+)
+
+LABELS = {"Pro-Longevity": "pro_longevity", "Anti-Longevity": "anti_longevity", "Unclear": "unclear"}
+
+REASONS = {
+    "no_entrez_id": "GenAge gives no Entrez id",
+    "no_gene_record": "The snapshot has no NCBI record of the gene",
+    "no_function_terms": "The gene has no GO molecular function term",
+    "sparse_text": "The description has too few words",
+    "high_redaction_density": "Too much of the description was redacted",
+    "leak_after_redaction": "A listed term survived redaction inside another word",
+    "other_label": "The label is not one of the three",
+    "root_term_only": "The only function term is GO's root, which means that nothing is known",
+    "conflicting_labels": "GenAge lists the Entrez id under different labels",
+    "duplicate": "An earlier row has the same Entrez id and label",
+    "other_organism": "The NCBI record is of another organism's gene",
+}
 
 _RECORDS = replace(GENE_RECORDS, fetch=GeneLookup(listed_in=GENAGE.role, gene_ids=listed_gene_ids))
+
+
+def _fields(gene: pl.Expr, description: pl.Expr) -> dict[str, pl.Expr]:
+    return {"gene": gene, "organism": pl.col("organism"), "description": description}
+
+
+_MAIN = Config(
+    "main",
+    "main",
+    "The gene's symbol, its organism, and its names and molecular functions with lifespan language redacted",
+    _fields(pl.col("gene"), pl.col("description")),
+    _PROMPT,
+)
+_COUNTERFACTUAL = Config(
+    "counterfactual",
+    "blinded",
+    "The same, with `GENE-X` for every symbol, synonym, locus tag and protein form",
+    _fields(pl.lit(GENE_MASK), pl.col("blinded_description")),
+    _PROMPT,
+)
+_STRICT = Config(
+    "counterfactual_strict",
+    "blinded",
+    "Only the organism and the function terms. An ablation: it removes evidence too, and prompts may coincide",
+    _fields(pl.lit(GENE_MASK), pl.col("blinded_functions")),
+    _PROMPT,
+)
+_SWAPPED = swapped_config(
+    _COUNTERFACTUAL, "description", donor="another item's symbol, from the same organism if it can be"
+)
+
+
+def genage_tables(crowd: int) -> Tables:
+    pair = coarse_pair(
+        evidence={"organism": pl.col("shared_organism"), "description": pl.col("shared_description")},
+        identity={"gene": pl.col("gene"), "name": pl.col("name")},
+        prompt=_PROMPT.replace("\nOrganism:", "\nName: $name\nOrganism:"),
+        size=crowd,
+        description="The organism and the molecular functions, as far as a whole crowd of genes has them in common",
+    )
+    return Tables(
+        [_MAIN, _COUNTERFACTUAL, _STRICT, _SWAPPED, *pair],
+        splits=[_MATCHED],
+        key=["gene", "organism", "swapped_gene", "swapped_item_id"],
+        originals={"description": "original"},
+    )
+
+
+class Filters(Strict):
+    min_words: Annotated[int, Field(ge=0)] = 5
+    max_redacted_share: Annotated[float, Field(ge=0, le=1)] = 0.3
+
+
+class Policy(Strict):
+    label_language: LabelLanguagePolicy
+    filters: Filters = Filters()
+    blinding: BlindingPolicy = BlindingPolicy()
+
+
+class Options(Strict):
+    crowd: CrowdSize = CROWD
+
+
+def draft(inputs: Inputs[Policy, Options]) -> Draft:
+    snapshot, policy = inputs.snapshot, inputs.policy
+    ontology = OntologyFile(snapshot.path("ontology")) if "ontology" in snapshot else None
+    ontology_names = ontology.names_with(policy.label_language.ontology_keywords) if ontology else []
+    redactor = Redactor(policy.label_language, ontology_names)
+
+    rows = described(_genes(snapshot), redactor)
+    selection = _with_one_label_each(_with_usable_text(Selection.of(rows), policy.filters))
+
+    names = listed_names(selection.kept)
+    blinder = Blinder(names, policy.blinding)
+    items = blinded(selection.kept, blinder, redactor)
+    functions = FunctionTerms(ontology)
+    items = with_widened_functions(items, functions, blinder, redactor)
+
+    def arrange(items: pl.DataFrame) -> pl.DataFrame:
+        shared = shared_evidence(items, "group", ["organism", "widened_functions"], inputs.options.crowd)
+        return _with_swaps(items.hstack(shared), blinder, redactor).with_columns(
+            shared_description=functions.worded("shared_widened_functions"),
+            in_matched=matched(items, ["organism"], ["pro_longevity", "anti_longevity"]),
+        )
+
+    tables = genage_tables(inputs.options.crowd)
+    return Draft(selection.with_rows(items), tables, names, arrange, {"ontology_names": len(ontology_names)})
+
+
+def _genes(snapshot: Snapshot) -> pl.DataFrame:
+    table = read_genage(snapshot.path("genage")).rename({"symbol": "gene"})
+    has_bulk_files = "gene_info" in snapshot and "gene2go" in snapshot
+    if "gene_records" in snapshot and has_bulk_files:
+        raise InputError("Both gene_records and gene_info with gene2go were given. Keep one of the two.")
+    if "gene_records" in snapshot:
+        records = read_gene_records(snapshot.paths("gene_records"))
+    elif has_bulk_files:
+        records = read_bulk_records(snapshot.paths("gene_info"), snapshot.paths("gene2go"), table["gene_id"])
+    else:
+        raise InputError(
+            "GenAge needs the role gene_records, or both gene_info and gene2go. "
+            "Add them to the snapshot, or give them with --source ROLE=FILE."
+        )
+    genes = table.join(records.with_columns(has_record=True), on="gene_id", how="left", maintain_order="left")
+    return genes.with_columns(
+        label=pl.col("influence").replace_strict(LABELS, default=None),
+        group=pl.coalesce("current_id", "gene_id").cast(pl.String),
+    )
+
+
+def _with_usable_text(selection: Selection, filters: Filters) -> Selection:
+    density = redacted_share("original", "description")
+    return (
+        selection.drop("no_entrez_id", pl.col("gene_id").is_null())
+        .drop("no_gene_record", pl.col("has_record").is_null(), "group")
+        .drop("no_function_terms", pl.col("go_function").list.len() == 0)
+        .drop("sparse_text", word_count("original") < filters.min_words, "original")
+        .drop("high_redaction_density", density > filters.max_redacted_share, "description")
+        .drop("leak_after_redaction", pl.col("leftover").is_not_null(), "leftover")
+    )
+
+
+def _with_one_label_each(selection: Selection) -> Selection:
+    species = {taxon: organism for organism, taxa in TAXA.items() for taxon in taxa}
+    of_record = pl.col("tax_id").replace_strict(species, default=None)
+    # If neither the organism nor the taxon is one that we know, nothing shows that they differ.
+    comparable = pl.col("tax_id").is_not_null() & (of_record.is_not_null() | pl.col("organism").is_in(list(TAXA)))
+    return (
+        selection.drop("other_label", pl.col("label").is_null(), "influence")
+        .drop("root_term_only", pl.col("functions") == "")
+        .drop("conflicting_labels", pl.col("label").n_unique().over("group") > 1, "group")
+        .drop("duplicate", ~pl.col("group").is_first_distinct(), "group")
+        .drop("other_organism", comparable & of_record.ne_missing(pl.col("organism")), pl.format("taxon {}", "tax_id"))
+    )
+
+
+def _with_swaps(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.DataFrame:
+    def suits(gene: str, symbol: str) -> bool:
+        return blinder.blind(gene, symbol) == symbol == redactor.redact(symbol)
+
+    swaps = draw_swaps(items.select(gene="group", symbol="gene", pool="organism"), suits)
+    items = items.join(swaps, left_on="group", right_on="gene", how="left", maintain_order="left")
+    return items.with_columns(
+        swapped_item_id=pl.col("donor").replace_strict(items["group"], items["item_id"], default=None)
+    )
+
 
 DATASET = Dataset(
     name="genage",

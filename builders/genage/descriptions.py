@@ -4,12 +4,8 @@ from functools import cache
 
 import polars as pl
 
-from bioblind._core.frames import for_each_distinct, lists_of
-from bioblind._dataset.rules import Rules
 from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION
-from bioblind.redaction.blinding import Blinder
-from bioblind.redaction.function_terms import FunctionTerms
-from bioblind.redaction.label_language import Redactor
+from bioblind.authoring import Blinder, FunctionTerms, Redactor, for_each_distinct, lists_of
 
 
 def described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
@@ -31,11 +27,12 @@ def described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
     return genes.with_columns(leftover=pl.col("description").map_elements(redactor.leftover, pl.String))
 
 
-def listed_names(items: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+def listed_names(items: pl.DataFrame) -> pl.DataFrame:
     """List GenAge's symbol, and NCBI's symbol, locus tag, synonyms, full names and other names."""
-    lists = {True: pl.concat_list("gene", "symbol", "locus_tag", "synonyms")}
-    if rules.hides_members:
-        lists[False] = pl.col("full_names").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?")
+    lists = {
+        True: pl.concat_list("gene", "symbol", "locus_tag", "synonyms"),
+        False: pl.col("full_names").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?"),
+    }
     described = [
         items.select(gene="group", name=names, is_symbol=is_symbol).explode("name").drop_nulls()
         for is_symbol, names in lists.items()
@@ -58,7 +55,7 @@ def _other_names(items: pl.DataFrame) -> pl.DataFrame:
     return names.filter(~is_enzyme, ~is_in_full_name).select("gene", "name", is_symbol=False)
 
 
-def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor, rules: Rules) -> pl.DataFrame:
+def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.DataFrame:
     def kinds_and_functions(gene: str, full_names: str, functions: str) -> str:
         """Names that have become alike stand once, since their number would be a mark of the gene."""
         names = filter(None, map(str.strip, redactor.redact(full_names).split(";")))
@@ -69,8 +66,6 @@ def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor, rules: Ru
         return ". ".join([*kinds.values(), functions])
 
     items = items.with_columns(blinded_functions=blinder.blind_column("group", "functions"))
-    if not rules.hides_members:
-        return items.with_columns(blinded_description=blinder.blind_column("group", "description"))
     return items.with_columns(
         blinded_description=for_each_distinct(kinds_and_functions, "group", "full_names", "blinded_functions")
     )

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from bioblind._core.hashing import text_hash
 from bioblind._sources.gene_ontology import Ontology
+from bioblind.authoring import text_hash
 
 WRONG_OPTIONS = 3
 

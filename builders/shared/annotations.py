@@ -1,14 +1,16 @@
-"""Which terms each gene has."""
+"""Which GO terms each gene has, and which of those make labels."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 import polars as pl
+from pydantic import Field
 
 from bioblind._sources.gene_ontology import Ontology
 from bioblind._sources.go_annotations import EXPERIMENTAL, read_annotations
+from bioblind.authoring import BlindingPolicy, Strict
 
 _UNREVIEWED = ("IEA", "ND")
 
@@ -80,3 +82,13 @@ def label_pairs(annotations: Annotations, min_genes: int, max_genes: int) -> pl.
     """The reviewed pairs whose term is neither too rare nor too general, with the term's number of `genes`."""
     pairs = annotations.pairs.filter("reviewed").with_columns(genes=pl.len().over("term").cast(pl.Int64))
     return pairs.filter(pl.col("genes").is_between(min_genes, max_genes))
+
+
+class Terms(Strict):
+    min_genes: Annotated[int, Field(ge=1)] = 20
+    max_genes: Annotated[int, Field(ge=1)] = 1000
+
+
+class TermPolicy(Strict):
+    terms: Terms = Terms()
+    blinding: BlindingPolicy = BlindingPolicy()

@@ -1,20 +1,16 @@
 """The genes, how well each has been studied, and where its summary came from."""
 
-from functools import partial
 from pathlib import Path
 
 import polars as pl
 from pydantic import JsonValue
 
-from bioblind._core.threads import both
-from bioblind._dataset.selection import Selection
-from bioblind._dataset.tables import Split
-from bioblind._snapshots.pinning import Snapshot
-from bioblind._sources.gene_ontology import ONTOLOGY, Ontology, read_ontology
+from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
 from bioblind._sources.go_annotations import ANNOTATIONS, EARLIER_ANNOTATIONS
 from bioblind._sources.hgnc import HGNC, read_hgnc
 from bioblind._sources.ncbi_gene import GENE2PUBMED, read_gene2pubmed
+from bioblind.authoring import Selection, Snapshot, Split
 
 HUMAN_GENE_SOURCES = (ONTOLOGY, ANNOTATIONS, EARLIER_ANNOTATIONS, HGNC, GENE2PUBMED, SUMMARIES)
 
@@ -27,10 +23,6 @@ PROVENANCE_TITLE = "Summaries by literature exposure"
 NO_ENTREZ_ID = {"no_entrez_id": "HGNC gives no Entrez id, or one that another gene has"}
 
 _BINS = {"0": 0, "1-10": UNDERSTUDIED_ARTICLES, "11-100": 100, "101-1000": 1000, ">1000": float("inf")}
-
-
-def genes_and_ontology(snapshot: Snapshot) -> tuple[pl.DataFrame, Ontology]:
-    return both(partial(universe, snapshot), partial(read_ontology, snapshot.path("ontology")))
 
 
 def universe(snapshot: Snapshot) -> pl.DataFrame:
@@ -52,14 +44,13 @@ def universe(snapshot: Snapshot) -> pl.DataFrame:
     )
 
 
-def exposure_columns(snapshot: Snapshot) -> dict[str, pl.Expr]:
-    """How well each `gene_id` has been studied."""
-    count = article_counts(snapshot.path("gene2pubmed"))
-    return {
-        "articles": count,
-        "in_understudied": count <= UNDERSTUDIED_ARTICLES,
-        "exposure": pl.coalesce(pl.when(count <= most).then(pl.lit(name)) for name, most in _BINS.items()),
-    }
+def with_exposure(genes: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame:
+    """Add how well each gene has been studied: `articles`, `in_understudied` and `exposure`."""
+    articles = pl.col("articles")
+    return genes.with_columns(articles=article_counts(snapshot.path("gene2pubmed"))).with_columns(
+        in_understudied=articles <= UNDERSTUDIED_ARTICLES,
+        exposure=pl.coalesce(pl.when(articles <= most).then(pl.lit(name)) for name, most in _BINS.items()),
+    )
 
 
 def article_counts(gene2pubmed: Path) -> pl.Expr:

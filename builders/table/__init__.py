@@ -1,18 +1,21 @@
 """The dataset that a recipe describes."""
 
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
 
-from bioblind._core.settings import parse, read_toml
-from bioblind._dataset.declaration import Dataset
-from bioblind._genes.declaring import gene_dataset
-from bioblind._genes.masking import GenePolicy
-from bioblind._genes.question import GeneQuestion
-from bioblind._release.manifest import Manifest
+import polars as pl
+
 from bioblind._sources import Source
-from bioblind.builders.table.recipe import Recipe
-from bioblind.builders.table.rows import ROLE, read_rows
-from bioblind.redaction.policy import LabelLanguagePolicy
+from bioblind._sources.recipe import ROLE, Recipe, read_recipe, read_rows, stored_recipe
+from bioblind.authoring import (
+    Dataset,
+    GenePolicy,
+    GeneQuestion,
+    LabelLanguagePolicy,
+    Snapshot,
+    gene_dataset,
+    texts_to_look_up,
+)
 
 _TELLING_LETTERS = 8  # a shorter word begins too many others
 
@@ -24,16 +27,19 @@ class RecipePolicy(GenePolicy):
 
 
 def dataset_from_file(path: Path) -> Dataset:
-    return dataset_from(read_toml(path, Recipe))
+    return dataset_from(read_recipe(path))
 
 
-def dataset_in(manifest: Manifest) -> Dataset | None:
+def dataset_in(policy: Mapping[str, object]) -> Dataset | None:
     """None unless a recipe made the release."""
-    stored = manifest.policy.get("recipe")
-    return None if stored is None else dataset_from(parse(stored, Recipe, "The manifest's recipe"))
+    stored = policy.get("recipe")
+    return None if stored is None else dataset_from(stored_recipe(stored))
 
 
 def dataset_from(recipe: Recipe) -> Dataset:
+    def read(snapshot: Snapshot) -> pl.DataFrame:
+        return read_rows(recipe, snapshot.path(ROLE), texts_to_look_up(snapshot))
+
     terms = [f"{term}*" if len(term) >= _TELLING_LETTERS and term[-1].isalpha() else term for term in recipe.redact]
     source = Source(
         role=ROLE,
@@ -48,7 +54,7 @@ def dataset_from(recipe: Recipe) -> Dataset:
         name=recipe.name,
         title=recipe.name,
         source=source,
-        read=partial(read_rows, recipe),
+        read=read,
         asked=GeneQuestion(
             question=recipe.question,
             texts=recipe.text_fields,

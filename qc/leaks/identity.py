@@ -12,7 +12,7 @@ from typing import NamedTuple
 import polars as pl
 from rapidfuzz.distance import OSA
 
-from bioblind._dataset.rules import LATEST_RULES, Rules
+from bioblind._core.frames import lists_of
 from bioblind.qc.leaks.english import is_everyday_word, is_grammar_word, is_word
 
 _WORD = re.compile(r"[^\W_]+")
@@ -22,6 +22,9 @@ _LOCUS_TAG = re.compile(r"[^_\\]*[_\\](?=.{5})([A-Za-z].*\d.*)")
 _NOT_ALPHANUMERIC = bytes(range(128)).translate(None, (ascii_letters + digits).encode())
 _TO_SPACES = bytes.maketrans(_NOT_ALPHANUMERIC, b" " * len(_NOT_ALPHANUMERIC))
 _FUZZY_FROM_LETTERS = 7
+
+_BATCH_TEXTS = 20_000
+_KEY = pl.col("key")
 
 
 class Name(NamedTuple):
@@ -36,7 +39,7 @@ def bare_tag(symbol: str) -> str | None:
     return tag[1] if tag else None
 
 
-def find_names(text: str, names: Iterable[Name], rules: Rules = LATEST_RULES) -> list[str]:
+def find_names(text: str, names: Iterable[Name]) -> list[str]:
     """The stretches of the text that spell one of the names, or misspell a long one by one letter."""
     letters = letters_of(text)
     found: list[str] = []
@@ -46,7 +49,7 @@ def find_names(text: str, names: Iterable[Name], rules: Rules = LATEST_RULES) ->
         is_long = len(name.key) >= _FUZZY_FROM_LETTERS
         if name.key in letters:
             pieces = pieces or list(_PIECE.finditer(text))
-            found += _exact(text, pieces, name, rules)
+            found += _exact(text, pieces, name)
             if is_long and not name.is_symbol:
                 found += [word for word in _WORD.findall(text) if name.key in word.lower()]
         if is_long:
@@ -84,7 +87,7 @@ def may_hold(letters: pl.Expr, key: pl.Expr) -> list[pl.Expr]:
     return [holds(0, half) | holds(half + 1, length), pl.sum_horizontal(thirds) > 1]
 
 
-def _exact(text: str, pieces: Sequence[re.Match[str]], name: Name, rules: Rules) -> Iterator[str]:
+def _exact(text: str, pieces: Sequence[re.Match[str]], name: Name) -> Iterator[str]:
     key = name.key
     for first in [at for at, piece in enumerate(pieces) if key.startswith(piece[0].lower())]:
         joined, last = pieces[first][0].lower(), first
@@ -100,10 +103,9 @@ def _exact(text: str, pieces: Sequence[re.Match[str]], name: Name, rules: Rules)
         while text[word_end : word_end + 1].isalnum():
             word_end += 1
         before, after = text[word_start:start], text[end:word_end]
-        if not (_is_form_of(name, before, after) or (rules.reads_any_affix and _stands_out(name, before, after))):
+        if not (_is_form_of(name, before, after) or _stands_out(name, before, after)):
             continue
-        is_function_word = rules.spares_function_words and _is_function_word(text, start, end)
-        if not (name.is_symbol and (is_function_word or _is_plain_language(text, start, end, name))):
+        if not (name.is_symbol and (_is_function_word(text, start, end) or _is_plain_language(text, start, end, name))):
             yield text[word_start:word_end]
 
 
@@ -181,3 +183,35 @@ def _likely_starts(words: Sequence[str], name_words: Sequence[str]) -> list[int]
         return [at for at, word in enumerate(words) if abs(len(word) - len(first)) <= 1]
     ends = zip(words, words[len(name_words) - 1 :], strict=False)
     return [at for at, (opening, closing) in enumerate(ends) if opening == first or closing == last]
+
+
+class Names:
+    """From a row for each name, with its `owner`, its `spelling`, and whether it `is_symbol`."""
+
+    def __init__(self, names: pl.DataFrame) -> None:
+        names = names.with_row_index("place")
+        may_be_tags = names.filter("is_symbol", pl.col("spelling").str.contains(r"[_\\]"))
+        bare_tags = may_be_tags.with_columns(pl.col("spelling").map_elements(bare_tag, pl.String)).drop_nulls()
+        forms = pl.concat([names, bare_tags]).sort("place", maintain_order=True)
+        self._forms = forms.select("owner", "spelling", "is_symbol", key=_letters(forms["spelling"])).filter(_KEY != "")
+
+    def found_in(self, texts: pl.Series, owners: pl.Series) -> pl.Series:
+        """For each text, the list of its stretches that name its owner, or one in its list of owners."""
+        found: list[list[str] | None] = [None] * texts.len()
+        rows = pl.DataFrame({"text": texts, "owner": owners}).with_row_index("row")
+        for batch in rows.iter_slices(_BATCH_TEXTS):
+            for row, text, *forms in self._candidates(batch).iter_rows():
+                found[row] = find_names(text, map(Name, *forms))
+        return lists_of("", found).fill_null([])
+
+    def _candidates(self, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.with_columns(letters=_letters(rows["text"]))
+        owners = rows.explode("owner") if rows.schema["owner"] == pl.List else rows
+        pairs = owners.join(self._forms, on="owner", maintain_order="left_right")
+        for test in may_hold(pl.col("letters"), _KEY):
+            pairs = pairs.filter(test)
+        return pairs.group_by("row").agg(pl.col("text").first(), *Name._fields)
+
+
+def _letters(texts: pl.Series) -> pl.Series:
+    return pl.Series(list(map(letters_of, texts.to_list())), dtype=pl.String)

@@ -41,8 +41,8 @@ class Lexicon:
             return pl.repeat([], texts.len(), dtype=pl.List(pl.String), eager=True)
         texts = texts.str.replace_all("_", " ", literal=True)
         if self.harmless:
-            texts = _searched(texts, pl.first().str.replace_all(_pattern(self.harmless, {}), "|||"))
-        return _searched(texts, pl.first().str.extract_all(_pattern(self.entries, self._misspellings(texts))))
+            texts = texts.str.replace_all(_pattern(self.harmless, {}), "|||")
+        return texts.str.extract_all(_pattern(self.entries, self._misspellings(texts)))
 
     def _misspellings(self, texts: pl.Series) -> dict[str, list[str]]:
         """For each long word of the entries, how these texts misspell it."""
@@ -53,18 +53,13 @@ class Lexicon:
         if not targets:
             return {}
         tokens = _distinct_tokens(texts).str.to_lowercase()
-        long_words = _searched(tokens, pl.first().str.extract_all(rf"\p{{L}}{{{_FUZZY_FROM_LETTERS - 1},}}"))
+        long_words = tokens.str.extract_all(rf"\p{{L}}{{{_FUZZY_FROM_LETTERS - 1},}}")
         found = long_words.explode().drop_nulls().unique().sort().to_list()
         near = process.cdist(targets, found, scorer=OSA.distance, score_cutoff=1) == 1
         return {
             target: [word for word in compress(found, row) if not is_everyday_word(word)]
             for target, row in zip(targets, near, strict=True)
         }
-
-
-def _searched(texts: pl.Series, search: pl.Expr) -> pl.Series:
-    """On polars' own threads, which keep a compiled pattern. Each of ours would compile it afresh."""
-    return texts.to_frame().lazy().select(search).collect(engine="streaming").to_series()
 
 
 def _distinct_tokens(texts: pl.Series) -> pl.Series:

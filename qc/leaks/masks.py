@@ -5,7 +5,7 @@ import re
 
 import polars as pl
 
-from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
+from bioblind._dataset import GENE_MASK, TEXT_MASK
 
 MASK = f"{re.escape(GENE_MASK)}|{re.escape(TEXT_MASK)}"
 

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from functools import partial
 from itertools import chain
-from threading import Lock
 
 import polars as pl
 
-from bioblind._core.threads import in_threads
-from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
-from bioblind._dataset.rules import LATEST_RULES, Rules
+from bioblind._core.errors import CheckError, listing
+from bioblind._dataset import GENE_MASK, TEXT_MASK
+from bioblind._dataset.declaration import Config, Draft
+from bioblind._dataset.selection import Selection
 from bioblind._io.foreign import as_text
-from bioblind.qc.leaks.full_names import identifying
+from bioblind.qc.leaks.english import identifying
+from bioblind.qc.leaks.identity import Names
 from bioblind.qc.leaks.lexicon import Lexicon
-from bioblind.qc.leaks.names import Names
 
 IDENTITY = "identity"
 LABEL_TERMS = "label_terms"
@@ -43,6 +42,13 @@ _NOT_LANGUAGE = "|".join(
 _GAP = " || "
 _ACCESSION = r"\b(?:[NX][CGMPR]_\d{4,}|ENS[A-Z]*\d{9,}|LRG_\d+)"
 
+MAX_FLAGGED_SHARE = 0.02
+
+SCAN_REASONS = {
+    f"scan_{IDENTITY}": "The leak scan found the gene named in a blinded config",
+    f"scan_{LABEL_TERMS}": "The leak scan found label language",
+}
+
 
 class _Search(Enum):
     LABEL_LANGUAGE = auto()
@@ -57,15 +63,11 @@ class Scanner:
     Configs share most of their texts and many whole columns, so what was found clean is remembered by its hash.
     """
 
-    def __init__(
-        self, names: pl.DataFrame, lexicon: Lexicon, choices: str | None = None, rules: Rules = LATEST_RULES
-    ) -> None:
+    def __init__(self, names: pl.DataFrame, lexicon: Lexicon, choices: str | None = None) -> None:
         self._choices = choices
-        self._rules = rules
         self._lexicon = lexicon
         self._names = names
         self._prepared: dict[_Search, Names] = {}
-        self._preparing = Lock()
         self._clean_texts: dict[_Search, list[pl.Series]] = {search: [] for search in _Search}
         self._clean_columns: set[tuple[_Search, int]] = set()
 
@@ -85,7 +87,7 @@ class Scanner:
             self._clean_columns.update((search, column_hash) for search in unread if search not in found)
             return list(found.values())
 
-        findings = chain.from_iterable(in_threads(partial(findings_in, field) for field in fields))
+        findings = chain.from_iterable(map(findings_in, fields))
         return pl.concat([FINDINGS_SCHEMA.to_frame(), *findings]).sort("item_id", "field", "kind")
 
     def _searches_of(self, field: str, *, blinded: bool, full_names: bool) -> Iterator[_Search]:
@@ -106,8 +108,8 @@ class Scanner:
         )
         if distinct.is_empty():
             return {}
-        found = in_threads(partial(self._found_by, search, texts, distinct) for search in searches)
-        return {search: rows for search, rows in zip(searches, found, strict=True) if rows.height}
+        found = {search: self._found_by(search, texts, distinct) for search in searches}
+        return {search: rows for search, rows in found.items() if rows.height}
 
     def _found_by(self, search: _Search, texts: pl.DataFrame, distinct: pl.DataFrame) -> pl.DataFrame:
         context = self._context_of(search)
@@ -144,16 +146,57 @@ class Scanner:
             options = cases[str(self._choices)]
             distinct = options.explode().drop_nulls().unique().cast(pl.String).to_frame("owner")
             offered = Names(distinct.with_columns(spelling="owner", is_symbol=False))
-            return offered.found_in(language, options, LATEST_RULES)
-        named = self._names_for(search).found_in(language, cases[GENE], self._rules)
+            return offered.found_in(language, options)
+        named = self._names_for(search).found_in(language, cases[GENE])
         return named.list.concat(language.str.extract_all(_ACCESSION))
 
     def _names_for(self, search: _Search) -> Names:
-        with self._preparing:
-            if search not in self._prepared:
-                names = self._names
-                if search is _Search.IDENTIFYING_NAMES:
-                    names = identifying(names) if self._rules.hides_members else names.filter("is_symbol")
-                forms = names.select(owner="gene", spelling="name", is_symbol="is_symbol")
-                self._prepared[search] = Names(forms.sort(pl.all()))
-            return self._prepared[search]
+        if search not in self._prepared:
+            names = identifying(self._names) if search is _Search.IDENTIFYING_NAMES else self._names
+            forms = names.select(owner="gene", spelling="name", is_symbol="is_symbol")
+            self._prepared[search] = Names(forms.sort(pl.all()))
+        return self._prepared[search]
+
+
+def screen(draft: Draft, gene: str | None, scanner: Scanner) -> Selection:
+    """Arrange the items, and drop from every config those that the scan flags. Too many of them stop the build."""
+    selection = draft.selection
+    candidates = selection.kept.height
+    flagged: list[str] = []
+    while True:
+        # Removing an item can change the others, as when its symbol was swapped into one. So scan again.
+        items = draft.arrange(selection.kept)
+        findings = _first_findings(items, draft.tables.configs, gene, scanner)
+        for kind in (IDENTITY, LABEL_TERMS):
+            details = findings.filter(kind=kind)
+            selection = selection.drop(
+                f"scan_{kind}",
+                pl.col("item_id").is_in(details["item_id"].implode()),
+                pl.col("item_id").replace_strict(details["item_id"], details["detail"], default=None),
+            )
+        if findings.is_empty():
+            return selection.with_rows(items)
+        flagged += [f"{source_id} ({detail})" for source_id, detail in findings["source_id", "detail"].rows()]
+        if len(flagged) > MAX_FLAGGED_SHARE * candidates:
+            raise CheckError(
+                f"The leak scan flagged {len(flagged):,} of {candidates:,} items, more than the "
+                f"{MAX_FLAGGED_SHARE:.0%} that may be dropped. By source id: {listing(flagged)}. "
+                "Extend the policy so that these are redacted."
+            )
+
+
+def _first_findings(
+    items: pl.DataFrame, configs: Sequence[Config], gene_column: str | None, scanner: Scanner
+) -> pl.DataFrame:
+    """The first finding of each flagged item."""
+    gene = pl.col(gene_column or "item_id").alias(GENE)
+    found = []
+    for config in configs:
+        if config.purpose != "leaky_control":
+            rows = items.select("item_id", gene, **config.fields)
+            blinded = config.purpose == "blinded"
+            leaks = scanner.scan(rows, list(config.fields), blinded=blinded, full_names=config.hides_full_name)
+            place = pl.format("'{}' in {} of {}", pl.col("matches").list.first(), "field", pl.lit(config.name))
+            found.append(leaks.select("item_id", "kind", detail=place))
+    first = pl.concat(found).unique("item_id", keep="first", maintain_order=True)
+    return first.join(items.select("item_id", "source_id"), on="item_id").sort("item_id")

@@ -3,21 +3,24 @@
 Each gives every option a score. Its credit for an item is the right option's share of the top score.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from bioblind._core.intervals import Codes, Floats
 from bioblind.qc.report.records import Score
-from bioblind.qc.shortcuts.folds import codes, held_out
-from bioblind.qc.shortcuts.guessers import Words
-from bioblind.qc.shortcuts.regression import logistic_scores
+from bioblind.qc.shortcuts.guessers import (
+    Words,
+    codes,
+    held_out,
+    logistic_probabilities,
+    sums_of_products,
+    word_matrices,
+    word_matrix,
+)
 from bioblind.qc.shortcuts.scores import AnswerKey, rounded
-from bioblind.qc.shortcuts.words import sums_of_products, word_matrices, word_matrix
 
 OPTIONS_ALONE = "options_alone"
 
@@ -68,22 +71,9 @@ class Choices:
         }
 
     def from_the_question(self, questions: pl.Series) -> dict[str, Score]:
-        (scores,) = self.each_from_its_questions([(self, questions)])
-        return scores
-
-    @staticmethod
-    def each_from_its_questions(splits: Sequence[tuple["Choices", pl.Series]]) -> list[dict[str, Score]]:
-        """Splits share most of their texts, so their words are read together."""
-        texts = [pl.concat([questions, choices._rows["option"]]) for choices, questions in splits]
-        matrices, _ = word_matrices(texts, _WORDS)
-        return [
-            choices._from_shared_words(questions, has_word)
-            for (choices, questions), has_word in zip(splits, matrices, strict=True)
-        ]
-
-    def _from_shared_words(self, questions: pl.Series, has_word: Any) -> dict[str, Score]:
-        """`has_word` has a row for each question, and then one for each option."""
-        asked, offered = has_word[self._items], has_word[questions.len() :]
+        """Score the guessers that compare each option with its question."""
+        (in_questions, offered), _ = word_matrices([questions, self._rows["option"]], _WORDS)
+        asked = in_questions[self._items]
         shared, counts = sums_of_products(asked, offered), offered.getnnz(axis=1)
         stands_whole = np.zeros(len(shared), bool)
         may_stand = np.flatnonzero(shared == counts)
@@ -135,12 +125,7 @@ class Choices:
 
     def _learned_from_words(self) -> pl.Series:
         options, is_right = self._rows["option"], self._rows["is_right"].to_numpy().astype(np.int64)
-        trainings, guessed_sets = zip(*held_out(self._folds), strict=True)
-        scored = logistic_scores(Words.of(options).matrix, is_right, np.array(trainings), codes(options))
-        scores = np.zeros(len(is_right))
-        for guessed, log_odds in zip(guessed_sets, scored, strict=True):
-            scores[guessed] = log_odds[guessed, -1]
-        return pl.Series(scores)
+        return pl.Series(logistic_probabilities(Words.of(options).matrix, is_right, self._folds)[:, -1])
 
 
 def p_above_chance(credit: Floats, chance: Floats, ties: Floats, *, is_trained: bool = False) -> float:

@@ -1,24 +1,70 @@
 """Cross-validated guessers that know no biology. Each returns a guess for every item, from the other folds."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import accumulate, pairwise
 from operator import add
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from bioblind._core.intervals import Codes, Floats
-from bioblind.qc.shortcuts.folds import held_out
-from bioblind.qc.shortcuts.ranges import commonest_in_ranges
-from bioblind.qc.shortcuts.regression import logistic_scores
-from bioblind.qc.shortcuts.words import word_matrices, word_matrix
+
+FOLDS = 5
+
+_BINS = 10
 
 _MOST_WORDS = 20_000  # a model keeps several numbers for each word and class
-_FEWEST_RANGES = 8
-_TIE = 1e-9  # the last digits differ between machines
+_FEWEST_LEAVES = 8
+_TOLERANCE = 1e-3  # a guess needs only the likeliest class
+
+WORD = r"\p{L}+|\d+|[^\w\s]"
+
+
+def codes(column: pl.Series) -> Codes:
+    """Whole numbers from 0, in the order of the values' text."""
+    encoded = column.cast(pl.String).fill_null("").rechunk().to_arrow().dictionary_encode()
+    ranks: Codes = pc.rank(encoded.dictionary).to_numpy().astype(np.int64) - 1
+    places: Codes = encoded.indices.to_numpy()
+    return ranks.take(places)
+
+
+def binned(numbers: pl.Series) -> Codes:
+    """Up to ten bins of about equal size. Equal numbers share a bin, and nulls have their own."""
+    if numbers.n_unique() <= _BINS:
+        return codes(numbers)
+    bins = min(_BINS, max(2, numbers.len() // _BINS))
+    smaller_numbers = numbers.rank("min").cast(pl.Int64) - 1
+    return codes(smaller_numbers * bins // numbers.len())
+
+
+def assign_folds(labels: Codes, groups: Codes | None = None) -> Codes:
+    """Each item's fold, for items that are in hash order. A group stays in one fold.
+
+    The folds have like classes, but the values to be guessed from play no part. If each value's classes were alike
+    in every fold, the other folds would tell a fold's labels, and noise would score above chance.
+    """
+    if groups is None:
+        first_items = group_of_item = np.arange(len(labels))
+    else:
+        _, first_items, group_of_item = np.unique(groups, return_index=True, return_inverse=True)
+    groups_by_label = np.lexsort((first_items, labels[first_items]))
+    turn_of_group = np.empty_like(groups_by_label)
+    turn_of_group[groups_by_label] = np.arange(len(groups_by_label))
+    return turn_of_group[group_of_item] % FOLDS
+
+
+def held_out(folds: Codes) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
+    """For each fold, which items to train on and which to guess."""
+    for fold in np.flatnonzero(np.bincount(folds)):
+        yield folds != fold, folds == fold
 
 
 def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = False) -> Codes:
@@ -41,18 +87,45 @@ def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = Fals
 
 
 def by_thresholds(labels: Codes, numbers: Floats, folds: Codes) -> Codes:
-    """A small decision tree, for which a missing number is a value of its own."""
-    is_stated = np.isfinite(numbers)
-    guesses = np.zeros_like(labels)
+    """Guess with a small decision tree, for which a missing number is a value of its own."""
+    from sklearn.tree import DecisionTreeClassifier
+
+    # Ranks, because the tree works in single precision, and would take tiny p-values for equal.
+    _, ranks = np.unique(np.where(np.isfinite(numbers), numbers, -np.inf), return_inverse=True)
+    tree = DecisionTreeClassifier(max_leaf_nodes=max(_FEWEST_LEAVES, 2 * (labels.max() + 1)), random_state=0)
+    return _likeliest(out_of_fold_probabilities(tree, ranks[:, None], labels, folds))
+
+
+def logistic_probabilities(has_word: Any, labels: Codes, folds: Codes) -> Floats:
+    """Cross-validate a logistic regression on words."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    # In so small a fit, BLAS's idle threads would spin and double the time.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return out_of_fold_probabilities(LogisticRegression(tol=_TOLERANCE), has_word, labels, folds)
+
+
+def out_of_fold_probabilities(model: Any, features: Any, labels: Codes, folds: Codes) -> Floats:
+    """Predict each item's class probabilities with a scikit-learn classifier that was fitted on the other folds.
+
+    Unlike `cross_val_predict`, it copes with a tiny table, whose other folds may have one class or no items.
+    """
+    probabilities = np.zeros((len(labels), labels.max() + 1))
     for training, guessed in held_out(folds):
-        if len(known := np.unique(numbers[training & is_stated])):
-            # By interpolation, for the midpoint of two neighbouring floats is one of them.
-            nearest = np.ceil(np.interp(numbers, known, np.arange(len(known))) - 0.5)
-            lowest = int((training & ~is_stated).any())  # the missing come first
-            values = np.where(is_stated, lowest + nearest, 0).astype(np.int64)
-            counts = contingency_table(labels, values, among=np.flatnonzero(training))
-            guesses[guessed] = commonest_in_ranges(counts, max(_FEWEST_RANGES, 2 * counts.shape[1]))[values[guessed]]
-    return guesses
+        classes = np.unique(labels[training])
+        cells = np.ix_(np.flatnonzero(guessed), classes)
+        if len(classes) < 2:
+            probabilities[cells] = 1
+        else:
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # of many classes for so few items
+                probabilities[cells] = model.fit(features[training], labels[training]).predict_proba(features[guessed])
+    return probabilities
+
+
+def _likeliest(probabilities: Floats) -> Codes:
+    likeliest: Codes = probabilities.round(9).argmax(axis=1)  # the last digits differ between machines
+    return likeliest
 
 
 def contingency_table(labels: Codes, values: Codes, among: Codes | slice = slice(None)) -> Codes:
@@ -93,34 +166,16 @@ class Words:
         return cls(by_word.tocsr().astype(np.float64), kept["word"].to_list())
 
     def naive_bayes(self, labels: Codes, folds: Codes) -> Codes:
-        """Multinomial, with add-one smoothing. A fold's training counts are everyone's less its own."""
-        everyone = self.counts_by_class(labels)
-        guesses = np.zeros_like(labels)
-        for training, guessed in held_out(folds):
-            counts = everyone - self.counts_by_class(labels, among=guessed) + 1
-            class_sizes = np.bincount(labels[training], minlength=len(counts))
-            log_priors = np.where(class_sizes > 0, np.log(class_sizes.clip(min=1)), -np.inf)
-            log_shares = np.log(counts / counts.sum(axis=1, keepdims=True))
-            guesses[guessed] = _likeliest(self.matrix[guessed] @ log_shares.T + log_priors)
-        return guesses
+        from sklearn.naive_bayes import MultinomialNB
 
-    def logistic(self, labels: Codes, fold_sets: Sequence[Codes], text_of: Codes | None = None) -> Codes:
-        """A row of guesses for each set of folds."""
-        turns = [(repeat, *turn) for repeat, folds in enumerate(fold_sets) for turn in held_out(folds)]
-        scored = logistic_scores(self.matrix, labels, np.array([training for _, training, _ in turns]), text_of)
-        guesses = np.zeros((len(fold_sets), len(labels)), labels.dtype)
-        for (repeat, _, guessed), scores in zip(turns, scored, strict=True):
-            guesses[repeat, guessed] = _likeliest(scores[guessed])
-        return guesses
+        return _likeliest(out_of_fold_probabilities(MultinomialNB(), self.matrix, labels, folds))
 
-    def counts_by_class(self, labels: Codes, among: NDArray[np.bool_] | None = None) -> Floats:
-        """How many texts of each class (a row) have each word (a column)."""
-        from scipy.sparse import csr_matrix
+    def logistic(self, labels: Codes, folds: Codes) -> Codes:
+        return _likeliest(logistic_probabilities(self.matrix, labels, folds))
 
-        texts = np.arange(len(labels)) if among is None else np.flatnonzero(among)
-        members = csr_matrix((np.ones(len(texts)), (labels[texts], texts)), (labels.max() + 1, len(labels)))
-        counts: Floats = (members @ self.matrix).toarray()
-        return counts
+    def counts_by_class(self, labels: Codes) -> Floats:
+        """Count the texts of each class (a row) that have each word (a column)."""
+        return np.vstack([np.asarray(self.matrix[labels == label].sum(axis=0)) for label in range(labels.max() + 1)])
 
 
 class FieldWords:
@@ -139,7 +194,31 @@ class FieldWords:
         return Words.recurring(reduce(add, self._of_field.values()), self._words)
 
 
-def _likeliest(log_odds: Floats) -> Codes:
-    is_top = log_odds >= log_odds.max(axis=1, keepdims=True) - _TIE
-    likeliest: Codes = is_top.argmax(axis=1)
-    return likeliest
+def word_matrix(texts: pl.Series, word: str = WORD) -> tuple[Any, pl.Series]:
+    """A row for each text and a column for each word in lower case, and those words. A word has no space."""
+    # Texts repeat, and so do the stretches between spaces. Only the distinct ones are searched for words.
+    encoded = texts.fill_null("").rechunk().to_arrow().dictionary_encode()
+    has_stretch, stretches = _occurrences(pc.split_pattern(encoded.dictionary, " "))
+    holds_word, words = _occurrences(stretches.str.to_lowercase().str.extract_all(word).to_arrow())
+    return (has_stretch @ holds_word)[encoded.indices.to_numpy()], words
+
+
+def word_matrices(columns: Sequence[pl.Series], word: str = WORD) -> tuple[list[Any], pl.Series]:
+    """A `word_matrix` for each, all with the same words. A text that several have is read once."""
+    has_word, words = word_matrix(pl.concat(columns), word)
+    bounds = pairwise(accumulate(map(len, columns), initial=0))
+    return [has_word[start:end] for start, end in bounds], words
+
+
+def sums_of_products(first: Any, second: Any) -> Any:
+    """For each row of two matrices of one shape."""
+    return np.asarray(first.multiply(second).sum(axis=1)).ravel()
+
+
+def _occurrences(lists: pa.Array) -> tuple[Any, pl.Series]:
+    """A matrix with a row for each list and a column for each distinct value, and those values."""
+    from scipy.sparse import csr_matrix
+
+    values = lists.flatten().dictionary_encode()
+    cells = (np.ones(len(values), bool), values.indices.to_numpy(), lists.offsets.to_numpy())
+    return csr_matrix(cells, (len(lists), len(values.dictionary))), pl.Series(values.dictionary)

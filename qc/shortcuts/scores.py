@@ -9,8 +9,7 @@ import polars as pl
 
 from bioblind._core.intervals import Codes, Floats, interval_around, margin_of_error
 from bioblind.qc.report.records import Score
-from bioblind.qc.shortcuts.folds import FOLDS, assign_folds, codes
-from bioblind.qc.shortcuts.guessers import Words, by_thresholds, contingency_table, look_up
+from bioblind.qc.shortcuts.guessers import FOLDS, Words, assign_folds, by_thresholds, codes, contingency_table, look_up
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,7 @@ class AnswerKey:
         return labels.replace_strict(self.names, range(len(self.names)), default=-1, return_dtype=pl.Int64).to_numpy()
 
     def score(self, guesses: Codes, method: str, folds: str | None = None) -> Score:
-        """`guesses` may have a row for each repeat."""
-        return self.score_credit(np.atleast_2d(self.labels == guesses).mean(axis=0), method, folds)
+        return self.score_credit((self.labels == guesses).astype(np.float64), method, folds)
 
     def score_credit(self, right: Floats, method: str, folds: str | None = None) -> Score:
         """`right` is each item's credit, from 0 to 1. The intervals leave out the noise of training."""
@@ -91,15 +89,10 @@ class AnswerKey:
 
 
 def p_of_independence(table: Codes) -> float:
-    """As `scipy.stats.chi2_contingency`, without the second that its module takes to load."""
-    from scipy.special import chdtrc
+    """Test a contingency table with chi-squared. A value that no item has is left out."""
+    from scipy.stats import chi2_contingency
 
-    table = table[table.any(axis=1)]
-    degrees_of_freedom = (table.shape[0] - 1) * (table.shape[1] - 1)
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    yates_correction = 0.5 if degrees_of_freedom == 1 else 0
-    statistic = ((abs(table - expected) - yates_correction).clip(min=0) ** 2 / expected).sum()
-    return float(chdtrc(degrees_of_freedom, statistic)) if degrees_of_freedom else 1.0
+    return float(chi2_contingency(table[table.any(axis=1)]).pvalue)
 
 
 def rounded(value: float) -> float:

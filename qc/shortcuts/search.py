@@ -1,4 +1,4 @@
-"""How well the label can be guessed without any reasoning."""
+"""How well the label can be guessed without any reasoning, from the fields or from the masks in them."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from bioblind._core.intervals import Codes
+from bioblind._dataset import GENE_MASK, TEXT_MASK
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind.qc.leaks.masks import mask_count
 from bioblind.qc.report.records import Score
-from bioblind.qc.shortcuts.folds import FOLDS, binned, codes
-from bioblind.qc.shortcuts.guessers import FieldWords, Words
+from bioblind.qc.shortcuts.guessers import FOLDS, FieldWords, Words, binned, codes
 from bioblind.qc.shortcuts.scores import AnswerKey
 
 PLAIN_FOLDS = " (plain folds)"
@@ -20,6 +20,15 @@ _TELLING_WORDS = 8
 _MANY_VALUES = 20
 _LONGEST_NUMBER = 40
 _LEAST_SHARE_OF_NUMBERS = 0.9
+
+MOST_ITEMS = 50_000
+
+_KINDS = {"redaction": TEXT_MASK, "gene_mask": GENE_MASK}
+_REMEDIES = {
+    "redaction": 'Remove whole sentences, which leaves no mark. In a recipe, set redact_by = "sentence"',
+    "gene_mask": 'Remove the sentences that name the gene. In a recipe, set blind_by = "sentence"',
+}
+_PLACES = 10
 
 
 def with_enough_of_each_class(rows: pl.DataFrame) -> pl.DataFrame:
@@ -97,3 +106,30 @@ def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
         label: [words.vocabulary[at] for at in np.argsort(-column, kind="stable")[:_TELLING_WORDS] if column[at] > 2]
         for label, column in zip(key.names, residuals.T, strict=True)
     }
+
+
+def mask_controls(texts: pl.DataFrame, key: AnswerKey) -> dict[str, Score]:
+    """For each kind of mask that occurs. A field that is the same for every item says nothing, and is left out."""
+    varying = [field.name for field in texts if field.n_unique() > 1]
+    entries = whole_entries(texts, varying) if varying else pl.Series(dtype=pl.String)
+    controls = {}
+    for kind, mask in _KINDS.items():
+        counts = entries.str.count_matches(mask, literal=True)
+        if counts.sum():
+            after_last = entries.str.split(mask).list.last().set(counts == 0, None)
+            offsets = {
+                "first": entries.str.find(mask, literal=True),
+                "last": entries.str.len_bytes() - after_last.str.len_bytes() - len(mask),
+            }
+            controls[f"{kind}_count"] = key.control(binned(counts))
+            for which, offset in offsets.items():
+                controls[f"{which}_{kind}_place"] = key.control(codes(offset * _PLACES // entries.str.len_bytes()))
+    return controls
+
+
+def mask_kind(control: str) -> str:
+    return next(kind for kind in _KINDS if kind in control)
+
+
+def remedy_for(control: str) -> str:
+    return _REMEDIES[mask_kind(control)]

@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 
 from bioblind._core.errors import InputError
 from bioblind._core.settings import parse_json
-from bioblind._io.escaping import one_line
+from bioblind._io.rendering import one_line
 from bioblind._release.manifest import REVIEWS, Record
 from bioblind._release.reader import Release
 

@@ -40,8 +40,6 @@ class Form:
         from openpyxl.utils import get_column_letter
         from openpyxl.worksheet.datavalidation import DataValidation
 
-        from bioblind.qc.spotcheck.saving import as_bytes
-
         book = Workbook()
         sheet = book.worksheets[0]
         sheet.title, sheet.freeze_panes = self.title, "B2"
@@ -68,7 +66,9 @@ class Form:
         notes.column_dimensions["A"].width = 110
         for line in self.instructions:
             notes.append([line])
-        return as_bytes(book)
+        file = io.BytesIO()
+        book.save(file)
+        return file.getvalue()
 
 
 def as_choice(cell: str | None) -> str:

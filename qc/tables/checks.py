@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from bioblind._core.threads import single_threaded_algebra
-from bioblind._dataset.conventions import NAMES_SCHEMA
+from bioblind._dataset import NAMES_SCHEMA
 from bioblind.qc import gate
 from bioblind.qc.inspection import class_counts, inspect, leaks_of, scored_rows
 from bioblind.qc.leaks.lexicon import Lexicon
@@ -14,10 +13,9 @@ from bioblind.qc.leaks.scan import GENE, Scanner
 from bioblind.qc.published import POSITION
 from bioblind.qc.report.records import ConfigReport, Report, Score, SplitReport
 from bioblind.qc.shortcuts.choices import Choices, p_above_chance, spaced_words
-from bioblind.qc.shortcuts.folds import FOLDS, binned, codes
-from bioblind.qc.shortcuts.mask_controls import mask_controls
+from bioblind.qc.shortcuts.guessers import FOLDS, binned, codes
 from bioblind.qc.shortcuts.scores import AnswerKey, rounded
-from bioblind.qc.shortcuts.search import whole_entries
+from bioblind.qc.shortcuts.search import mask_controls, whole_entries
 from bioblind.qc.tables.items import OPTIONS, TableItems
 
 SAMPLE_ROWS = 50_000
@@ -29,7 +27,6 @@ _SHORTEST_TELLING_LABEL = 3
 _FEWEST_ROWS = 30
 
 
-@single_threaded_algebra()
 def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
     findings = leaks_in(table, lexicon)
     leaks = leaks_of(findings, examples=_MOST_LISTED)

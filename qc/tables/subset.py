@@ -12,15 +12,13 @@ import polars as pl
 
 from bioblind._core.errors import InputError
 from bioblind._core.intervals import Codes, Floats
-from bioblind._core.threads import single_threaded_algebra
 from bioblind.qc import gate
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.published import POSITION
 from bioblind.qc.report.records import Kept
-from bioblind.qc.shortcuts.folds import codes
-from bioblind.qc.shortcuts.mask_controls import mask_controls
+from bioblind.qc.shortcuts.guessers import codes
 from bioblind.qc.shortcuts.scores import AnswerKey
-from bioblind.qc.shortcuts.search import shortcuts_in, with_enough_of_each_class
+from bioblind.qc.shortcuts.search import mask_controls, shortcuts_in, with_enough_of_each_class
 from bioblind.qc.tables.checks import SAMPLE_ROWS, check_table, guessers_of, leaks_in, repeats_in
 from bioblind.qc.tables.items import OPTIONS, TableItems
 
@@ -31,7 +29,6 @@ _TOLERANCE = 0.01
 _NOT_OF_THE_ITEM = ("majority", POSITION)
 
 
-@single_threaded_algebra()
 def kept_subset(table: TableItems, lexicon: Lexicon) -> tuple[Kept, list[int]]:
     """The outcome, and the positions of the rows to keep, in the order in which to write them."""
     if table.rows.height > SAMPLE_ROWS:

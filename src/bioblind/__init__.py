@@ -11,22 +11,19 @@ from bioblind._core.errors import BioblindError, CheckError, InputError
 
 if TYPE_CHECKING:
     from bioblind._commands.audit import Audit, audit, audit_table
-    from bioblind._commands.build import Build, build
+    from bioblind._commands.build import Build, build, demo
     from bioblind._commands.compare import Comparison, compare
-    from bioblind._commands.demo import demo
-    from bioblind._commands.diff import Diff, diff
     from bioblind._commands.fetch import Fetch, fetch
     from bioblind._commands.lm_eval import LmEvalTasks, lm_eval_tasks
-    from bioblind._commands.load import load
     from bioblind._commands.probe import ProbeScores, probe
-    from bioblind._commands.provenance import is_generated_summary
     from bioblind._commands.publish import Publication, publish
+    from bioblind._commands.reading import Diff, Verification, diff, load, verify
     from bioblind._commands.rebuild import Rebuild, rebuild
     from bioblind._commands.run import RunPlan, run
     from bioblind._commands.score import score
     from bioblind._commands.spotcheck import SpotCheck, SpotCheckSheet, spotcheck_export, spotcheck_import
-    from bioblind._commands.verify import Verification, verify
-    from bioblind._evaluation.scoring.scoring import Scores
+    from bioblind._evaluation.scoring.scores import Scores
+    from bioblind._sources.gene_summaries import is_generated_summary
 
 __version__ = "0.2.0"
 
@@ -69,31 +66,29 @@ __all__ = [
 ]
 
 # Imported on first use: the libraries behind a build take seconds to load.
-_COMMANDS = {
-    "audit": ("Audit", "audit", "audit_table"),
-    "build": ("Build", "build"),
-    "compare": ("Comparison", "compare"),
-    "demo": ("demo",),
-    "diff": ("Diff", "diff"),
-    "fetch": ("Fetch", "fetch"),
-    "lm_eval": ("LmEvalTasks", "lm_eval_tasks"),
-    "load": ("load",),
-    "probe": ("ProbeScores", "probe"),
-    "provenance": ("is_generated_summary",),
-    "publish": ("Publication", "publish"),
-    "rebuild": ("Rebuild", "rebuild"),
-    "run": ("RunPlan", "run"),
-    "score": ("Scores", "score"),
-    "spotcheck": ("SpotCheck", "SpotCheckSheet", "spotcheck_export", "spotcheck_import"),
-    "verify": ("Verification", "verify"),
+_MODULES = {
+    "_commands.audit": ("Audit", "audit", "audit_table"),
+    "_commands.build": ("Build", "build", "demo"),
+    "_commands.compare": ("Comparison", "compare"),
+    "_commands.fetch": ("Fetch", "fetch"),
+    "_commands.lm_eval": ("LmEvalTasks", "lm_eval_tasks"),
+    "_commands.probe": ("ProbeScores", "probe"),
+    "_commands.publish": ("Publication", "publish"),
+    "_commands.reading": ("Diff", "Verification", "diff", "load", "verify"),
+    "_commands.rebuild": ("Rebuild", "rebuild"),
+    "_commands.run": ("RunPlan", "run"),
+    "_commands.score": ("score",),
+    "_commands.spotcheck": ("SpotCheck", "SpotCheckSheet", "spotcheck_export", "spotcheck_import"),
+    "_evaluation.scoring.scores": ("Scores",),
+    "_sources.gene_summaries": ("is_generated_summary",),
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, which would otherwise accept any attribute
 
     def __getattr__(name: str) -> object:
-        for module, names in _COMMANDS.items():
+        for module, names in _MODULES.items():
             if name in names:
-                return getattr(import_module(f"bioblind._commands.{module}"), name)
+                return getattr(import_module(f"bioblind.{module}"), name)
         raise AttributeError(f"module 'bioblind' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

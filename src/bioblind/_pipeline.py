@@ -9,8 +9,7 @@ import pyarrow as pa
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
-from bioblind._dataset.consistency import require_consistent
-from bioblind._dataset.declaration import Dataset, Draft, Inputs
+from bioblind._dataset.declaration import Dataset, Draft, Inputs, require_consistent
 from bioblind._io.writing import write_text
 from bioblind._release import canonical
 from bioblind._release.freezing import freeze
@@ -18,19 +17,18 @@ from bioblind._release.manifest import CARD, CROISSANT, REPORT, Manifest, write_
 from bioblind._release.reader import Release
 from bioblind.cards.croissant import render_croissant
 from bioblind.cards.render import render_card
-from bioblind.qc.leaks.screening import screen
-from bioblind.qc.release_audit import audit_release, scanner_for, start_loading
+from bioblind.qc.leaks.scan import screen
+from bioblind.qc.release_audit import audit_release, scanner_for
 from bioblind.qc.report.page import write_report
 from bioblind.qc.spotcheck.reviews import open_faults, summarise
 
 
 def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], version: str, folder: Path) -> Manifest:
     """Fill an empty folder with a release."""
-    start_loading()
     log.info("Selecting and redacting")
     draft = dataset.method.draft(inputs)
     dataset = replace(dataset, task=draft.task or dataset.task)
-    scanner = scanner_for(draft.names, dataset.task, dataset.checks, inputs.rules)
+    scanner = scanner_for(draft.names, dataset.task, dataset.checks)
     draft = _in_order(dataset, draft)
     log.info("Scanning %s items for leaks", f"{draft.selection.kept.height:,}")
     draft = replace(draft, selection=screen(draft, dataset.task.columns.gene, scanner))

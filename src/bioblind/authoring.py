@@ -1,30 +1,36 @@
 """All that a dataset of your own needs. docs/add-a-dataset.md has whole examples."""
 
+from bioblind._core.errors import InputError
+from bioblind._core.frames import for_each_distinct, lists_of
+from bioblind._core.hashing import hashed, text_hash
+from bioblind._core.progress import log
 from bioblind._core.settings import Strict
-from bioblind._dataset.conventions import GENE_MASK, TEXT_MASK
-from bioblind._dataset.declaration import Dataset, Draft, Inputs, Method, NoOptions
-from bioblind._dataset.matching import matched
-from bioblind._dataset.selection import Selection
-from bioblind._dataset.tables import Config, Split, Tables
-from bioblind._dataset.task import Checks, Columns, RecallTest, Reply, Task
-from bioblind._genes.declaring import gene_dataset
-from bioblind._genes.masking import GenePolicy
+from bioblind._dataset import GENE_MASK, TEST, TEXT_MASK, WITH_UNIPROT
+from bioblind._dataset.declaration import Config, Dataset, Draft, Inputs, Method, NoOptions, Split, Tables
+from bioblind._dataset.prompts import read_template
+from bioblind._dataset.selection import Selection, matched, matched_size
+from bioblind._dataset.task import Checks, Columns, ProbeTargets, RecallTest, Reply, Task
+from bioblind._genes import gene_dataset
+from bioblind._genes.catalogue import texts_to_look_up
+from bioblind._genes.drafting import GenePolicy
 from bioblind._genes.question import GeneQuestion
 from bioblind._io.tables import read_table
 from bioblind._io.tables.layout import Layout
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources import Download, Source
 from bioblind.redaction.blinding import Blinder
-from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, coarse_pair, shared_evidence
-from bioblind.redaction.label_language import Redactor
+from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, FunctionTerms, coarse_pair, shared_evidence
+from bioblind.redaction.label_language import OptionRedactor, Redactor, redacted_share, word_count
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
-from bioblind.redaction.swapping import swapped_config, swapped_symbols
+from bioblind.redaction.swapping import draw_swaps, swapped_config, swapped_symbols
 
 __all__ = [
     "COARSE_PAIR",
     "CROWD",
     "GENE_MASK",
+    "TEST",
     "TEXT_MASK",
+    "WITH_UNIPROT",
     "Blinder",
     "BlindingPolicy",
     "Checks",
@@ -34,13 +40,17 @@ __all__ = [
     "Dataset",
     "Download",
     "Draft",
+    "FunctionTerms",
     "GenePolicy",
     "GeneQuestion",
+    "InputError",
     "Inputs",
     "LabelLanguagePolicy",
     "Layout",
     "Method",
     "NoOptions",
+    "OptionRedactor",
+    "ProbeTargets",
     "RecallTest",
     "Redactor",
     "Reply",
@@ -52,10 +62,21 @@ __all__ = [
     "Tables",
     "Task",
     "coarse_pair",
+    "draw_swaps",
+    "for_each_distinct",
     "gene_dataset",
+    "hashed",
+    "lists_of",
+    "log",
     "matched",
+    "matched_size",
     "read_table",
+    "read_template",
+    "redacted_share",
     "shared_evidence",
     "swapped_config",
     "swapped_symbols",
+    "text_hash",
+    "texts_to_look_up",
+    "word_count",
 ]

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 
 import bioblind
 from bioblind._dataset.declaration import Inputs
-from bioblind._dataset.rules import LATEST_RULES
-from bioblind.builders.cell_mixtures.items import Options, draft
-from bioblind.builders.cell_mixtures.mixtures import CellType, solve
+from bioblind.builders.cell_mixtures import Options, draft
+from bioblind.builders.cell_mixtures.problems import CellType, solve
 from tests.support import cli, keyed, manifest, rows
 
 EXAMPLE = [CellType("A", 17, 22), CellType("B", 53, 50)]
@@ -36,7 +35,7 @@ def test_a_tie_is_not_higher():
 
 
 def drawn(**options):
-    return draft(Inputs(None, None, Options(**options), LATEST_RULES)).selection.kept
+    return draft(Inputs(None, None, Options(**options))).selection.kept
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)

@@ -4,9 +4,8 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._dataset.matching import matched
-from bioblind._sources.clinvar import read_variants
-from bioblind._sources.clinvar_terms import Vocabulary
+from bioblind._dataset.selection import matched
+from bioblind._sources.clinvar import Vocabulary, read_variants
 from bioblind.builders.clinvar import hgvs
 from tests.support import BLINDED, ROOT, cli, dropped, edited, keyed, manifest, rows, sample_of
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind.builders.genage.items import REASONS
+from bioblind.builders.genage import REASONS
 from tests.support import BLINDED, GENAGE_SAMPLE, dropped, edited, keyed, manifest, rows
 
 TABLE = GENAGE_SAMPLE / "genage_models.csv"

@@ -8,12 +8,14 @@ from bioblind._snapshots.transport import mirrored
 from bioblind._sources import Download
 from bioblind._sources.gene_ontology import Ontology
 from bioblind.builders.gene_probes import DATASET
-from bioblind.builders.gene_probes.endpoints import tissue_enriched, tissue_specific
-from bioblind.builders.gene_probes.folds import family_folds
-from bioblind.builders.gene_probes.partners import partners_of
-from bioblind.builders.gene_probes.terms import with_gains
-from bioblind.builders.shared.annotations import Annotations
-from bioblind.builders.shared.term_policy import Terms
+from bioblind.builders.gene_probes.targets import (
+    family_folds,
+    partners_of,
+    tissue_enriched,
+    tissue_specific,
+    with_gains,
+)
+from bioblind.builders.shared.annotations import Annotations, Terms
 from tests.support import edited, keyed, manifest, rows, sample_of
 
 SAMPLE = sample_of("gene-probes")

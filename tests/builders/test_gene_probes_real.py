@@ -4,14 +4,14 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import bioblind
-from bioblind._evaluation.probes.auroc import auroc_by_row
-from bioblind._evaluation.probes.controls import tfidf
-from bioblind._evaluation.probes.logistic import fit_logistic
+from bioblind._evaluation.probes.entries import tfidf
+from bioblind._evaluation.probes.models import fit_logistic
+from bioblind._evaluation.probes.resampling import auroc_by_row
 from bioblind._sources.gnomad import read_loeuf
 from bioblind._sources.hgnc import read_hgnc
 from bioblind._sources.protein_atlas import read_expression
 from bioblind._sources.uniprot import read_functions
-from bioblind.builders.gene_probes.endpoints import tissue_enriched
+from bioblind.builders.gene_probes.targets import tissue_enriched
 from tests.support import manifest, probe_key, rows
 
 

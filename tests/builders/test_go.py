@@ -7,7 +7,7 @@ from bioblind._sources.gene_summaries import provenance
 from bioblind._sources.go_annotations import read_gaf
 from bioblind._sources.hgnc import read_hgnc
 from bioblind.builders.shared.annotations import annotations_of
-from bioblind.redaction.options import OptionRedactor
+from bioblind.redaction.label_language import OptionRedactor
 from tests.support import dropped, edited, keyed, rows, sample_of
 
 SAMPLE = sample_of("go")

@@ -2,8 +2,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 import bioblind
+from bioblind._io import rendering
 from bioblind.builders import DATASETS
-from bioblind.cards import markdown
 from tests.support import GENAGE_SAMPLE, edited, manifest, report, rows
 
 MARKUP = "<b>x</b> | *y* [z](http://example.org) `c` _u_ &amp; {{ 1 }}"
@@ -49,8 +49,8 @@ def test_markup_in_a_source_stays_text(tmp_path):
 
 
 def test_backticks_cannot_end_code():
-    assert html(markdown.code("a`b")) == "<p><code>a`b</code></p>\n"
-    assert html(markdown.code_block("```\n<b>")).count("<pre>") == 1
+    assert html(rendering.markdown_code("a`b")) == "<p><code>a`b</code></p>\n"
+    assert html(rendering.markdown_block("```\n<b>")).count("<pre>") == 1
 
 
 @pytest.mark.parametrize("dataset", DATASETS)

@@ -1,9 +1,7 @@
 import polars as pl
 import pytest
 
-from bioblind._core.partner import PARTNER
 from bioblind.builders import DATASETS, get_dataset
-from bioblind.expectations.library import load
 from bioblind.expectations.runner import bundled_suite, run, validate_answers, validate_questions
 from tests.support import rows
 
@@ -24,7 +22,7 @@ DEFECTS = {
     "expect_column_values_to_not_be_null": lambda table, column: in_first_row(table, column, None),
     "expect_column_values_to_be_unique": lambda table, column: in_first_row(table, column, table[column][1]),
     "expect_column_value_lengths_to_be_between": lambda table, column, **_: in_first_row(table, column, ""),
-    "expect_column_values_to_be_between": lambda table, column, **_: in_first_row(table, column, ["one"]),
+    "expect_column_list_lengths_to_be_between": lambda table, column, **_: in_first_row(table, column, ["one"]),
     "expect_column_distinct_values_to_be_in_set": lambda table, column, **_: in_first_row(table, column, 99),
 }
 
@@ -45,74 +43,71 @@ def test_each_expectation_catches_a_planted_defect(built, dataset, kind, expecta
     clean = key if kind == "answers" else rows(built(dataset), "main")
     planted = DEFECTS[expectation["type"]](clean, **expectation["kwargs"])
     if kind == "answers":
-        result = validate_answers(checks.answers, "test", planted, key.height)
+        result = validate_answers(checks.answers, "test", planted.lazy(), key.height)
     else:
-        result = validate_questions(checks.questions, config, "test", planted, key["item_id"])
+        result = validate_questions(checks.questions, config, "test", planted.lazy(), key["item_id"])
     assert f"Not met: {expectation['description']}" in result.failures
 
 
 def test_an_empty_suite_fails():
-    assert run([], pl.DataFrame({"a": [1]}), {}) == ["The suite has no expectations"]
+    assert run([], pl.LazyFrame({"a": [1]}), {}) == ["The suite has no expectations"]
+
+
+def failures(table, kind, **kwargs):
+    return run([{"type": kind, "kwargs": kwargs, "description": "this"}], pl.LazyFrame(table), {})
+
+
+def test_an_expectation_on_an_absent_column_fails():
+    assert failures({"a": [1]}, "expect_column_values_to_not_be_null", column="absent") == ["Not met: this"]
 
 
 @pytest.mark.parametrize(
-    "expectation",
+    ("kind", "kwargs", "cause"),
     [
-        {"type": "expect_something_unknown", "kwargs": {}},
-        {"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "absent"}},
+        ("expect_something_unknown", {}, "expect_something_unknown"),
+        ("expect_column_values_to_not_be_null", {"column": "a", "mostyl": 0.5}, "mostyl"),
     ],
 )
-def test_an_expectation_that_cannot_run_fails(expectation):
-    assert run([{**expectation, "description": "this"}], pl.DataFrame({"a": [1]}), {}) == ["Not met: this"]
+def test_an_expectation_that_cannot_be_built_fails_with_the_cause(kind, kwargs, cause):
+    [failure] = failures({"a": [1]}, kind, **kwargs)
+    assert failure.startswith("Cannot be run: this")
+    assert cause in failure
 
 
-@pytest.mark.parametrize(("values", "failures"), [("abab", []), ("aaab", ["Not met: even"])])
-def test_an_expectation_that_needs_scipy_stats_gets_it(values, failures):
-    PARTNER.stop()
-    PARTNER.prepare(load)
-    even = {"column": "a", "partition_object": {"values": ["a", "b"], "weights": [0.5, 0.5]}, "threshold": 0.01}
-    expectation = {"type": "expect_column_kl_divergence_to_be_less_than", "kwargs": even, "description": "even"}
-    assert run([expectation], pl.DataFrame({"a": list(values)}), {}) == failures
+@pytest.mark.parametrize(("option", "unmet"), [("none of the above", 1), ("tin", 0)])
+def test_a_suite_sees_the_elements_of_a_list(option, unmet):
+    table = {"options": [["zinc", option]]}
+    assert len(failures(table, "expect_column_values_to_not_match_regex", column="options", regex="none")) == unmet
 
 
-EQUAL = {"type": "expect_column_pair_values_to_be_equal", "kwargs": {"column_A": "left", "column_B": "right"}}
-UNIQUE = {"type": "expect_column_values_to_be_unique", "kwargs": {"column": "left"}}
-LETTERS = {"type": "expect_column_values_to_match_regex", "kwargs": {"column": "left", "regex": "^[a-z]$"}}
-UNIQUE_IF_X = {**UNIQUE, "kwargs": {"column": "left", "row_condition": 'right == "x"', "condition_parser": "pandas"}}
+@pytest.mark.parametrize(("value", "unmet"), [("True", 1), ("tin", 0)])
+def test_a_column_with_a_backslash_in_its_name_keeps_its_values(value, unmet):
+    found = failures({"a\\b": ["tin"]}, "expect_column_values_to_be_in_set", column="a\\b", value_set=[value])
+    assert len(found) == unmet
+
+
+def test_an_author_s_own_expectation_is_run():
+    from great_expectations.expectations.expectation import BatchExpectation
+
+    class ExpectTableToHaveAnEvenHeight(BatchExpectation):
+        metric_dependencies = ("table.row_count",)
+
+        def _validate(self, metrics, *_, **__):
+            return {"success": metrics["table.row_count"] % 2 == 0}
+
+    assert failures({"a": [1, 2]}, "expect_table_to_have_an_even_height") == []
+    assert failures({"a": [1]}, "expect_table_to_have_an_even_height") == ["Not met: this"]
 
 
 @pytest.mark.parametrize(
-    ("suite", "left", "right", "unmet"),
+    ("kind", "kwargs", "prompts", "unmet"),
     [
-        ([EQUAL, UNIQUE], ["a", "b"], ["a", "b"], []),
-        ([EQUAL, UNIQUE], ["a", "a"], ["a", "A"], [0, 1]),
-        ([UNIQUE], ["a", None, None], ["x", "x", "x"], []),
-        ([EQUAL, UNIQUE, LETTERS], ["a", "b"], ["a", "b"], []),
-        ([EQUAL, UNIQUE, LETTERS], ["a", "1"], ["a", "1"], [2]),
-        ([EQUAL], [1, 2], [1.0, 2.0], []),
-        ([UNIQUE_IF_X], ["a", "a"], ["x", "y"], []),
-        ([UNIQUE_IF_X], ["a", "a"], ["x", "x"], [0]),
+        ("expect_column_values_to_not_be_null", {}, ["a", "b", "c", "d", None], 1),
+        ("expect_column_values_to_not_be_null", {"mostly": 0.7}, ["a", "b", "c", "d", None], 0),
+        ("expect_column_values_to_be_unique", {}, ["a", "b", "c", "d", "a"], 1),
+        ("expect_column_values_to_be_unique", {}, ["a", "b", "c", "d", "e"], 0),
     ],
 )
-def test_a_stand_in_for_a_column_changes_no_verdict(suite, left, right, unmet):
-    numbered = [{**expectation, "description": number} for number, expectation in enumerate(suite)]
-    assert run(numbered, pl.DataFrame({"left": left, "right": right}), {}) == [f"Not met: {n}" for n in unmet]
-
-
-NOT_NULL = {"type": "expect_column_values_to_not_be_null", "kwargs": {"column": "left"}}
-NOT_NULL_IF_X = {**NOT_NULL, "kwargs": UNIQUE_IF_X["kwargs"]}
-
-
-@pytest.mark.parametrize(
-    ("expectation", "sound", "broken"),
-    [
-        (NOT_NULL, {"left": ["a", "b"]}, {"left": ["a", None]}),
-        (NOT_NULL, {"left": ["a", "b"]}, {"other": ["a", "b"]}),
-        (EQUAL, {"left": ["a", "b"], "right": ["a", "b"]}, {"left": ["a", "b"], "right": ["b", "a"]}),
-        (NOT_NULL_IF_X, {"left": ["a", None], "right": ["x", "y"]}, {"left": ["a", None], "right": ["y", "x"]}),
-    ],
-)
-def test_an_expectation_met_by_one_table_still_fails_on_a_like_one_each_time(expectation, sound, broken):
-    suite = [{**expectation, "description": "this"}]
-    verdicts = [run(suite, pl.DataFrame(table), {}) for table in (sound, broken, sound, broken)]
-    assert verdicts == [[], ["Not met: this"]] * 2
+def test_a_long_table_s_prompts_are_seen_by_the_expectations_that_name_them(monkeypatch, kind, kwargs, prompts, unmet):
+    monkeypatch.setattr("bioblind.expectations.runner._LONG_TABLE_ROWS", 2)
+    assert len(failures({"prompt": prompts}, kind, column="prompt", **kwargs)) == unmet

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._io.tables.dates import is_date
+from bioblind._io.tables.cells import is_date
 from bioblind._sources.genage import read_genage
 
 DATES = [

@@ -16,7 +16,7 @@ from bioblind._io import files as _files
 from bioblind._io import foreign as _foreign
 from bioblind._io import text as _text
 from bioblind._io.tables import read_table
-from bioblind._snapshots.entrez_xml import parse_reply
+from bioblind._snapshots.eutils import parse_reply
 from tests.io.test_tables import CLEAN, LAYOUT, ROWS, SHEET, workbook, zipped
 
 READS_EACH = """
@@ -77,7 +77,7 @@ def test_the_limits_on_size(tmp_path, monkeypatch):
     pl.DataFrame({"a": range(11)}).write_parquet(tmp_path / "a.parquet")
     np.savez(tmp_path / "a.npz", np.zeros(2))
     for module, limit, read, name in [
-        (_limits, "MAX_UNPACKED_BYTES", lambda path: list(_text.text_blocks(path)), "a.gz"),
+        (_limits, "MAX_UNPACKED_BYTES", lambda path: list(_text.line_blocks(path)), "a.gz"),
         (_text, "MAX_WHOLE_BYTES", lambda path: list(_foreign.json_records(path)), "a.gz"),
         (_files, "MAX_WHOLE_BYTES", read_embedding, "a.npz"),
         (_foreign, "MAX_PARQUET_VALUES", _foreign.read_parquet, "a.parquet"),

@@ -7,7 +7,7 @@ import fastobo
 import pytest
 
 import bioblind
-from bioblind._sources.obo import read_terms
+from bioblind._sources.gene_ontology import read_terms
 
 ONTOLOGY = r"""format-version: 1.2
 synonymtypedef: house_style "House style"

@@ -11,8 +11,7 @@ import bioblind
 from bioblind._evaluation.probes.coverage import features_of
 from bioblind._evaluation.probes.embeddings import read_embedding
 from bioblind._release.reader import Release
-from bioblind._sources.clinvar import read_variants
-from bioblind._sources.clinvar_terms import Vocabulary
+from bioblind._sources.clinvar import Vocabulary, read_variants
 from bioblind._sources.genage import read_genage
 from bioblind._sources.hgnc import read_hgnc
 from bioblind._sources.uniprot import read_functions

@@ -4,8 +4,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._sources.clinvar import read_variants
-from bioblind._sources.clinvar_terms import Vocabulary
+from bioblind._sources.clinvar import Vocabulary, read_variants
 from bioblind._sources.gene_summaries import read_summaries
 from tests.support import rows, sample_of
 

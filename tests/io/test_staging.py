@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import bioblind
-from bioblind._io import staging as _staging
-from bioblind._io.staging import staged_files
+from bioblind._io import writing as _staging
+from bioblind._io.writing import staged_files
 from bioblind._pipeline import run_pipeline
 from bioblind._release.folder import staged_release
 from tests.support import GENAGE_SAMPLE, cli, contents
@@ -111,7 +111,7 @@ def test_a_link_to_a_release_stays_a_link(release, tmp_path):
 
 
 def test_what_a_killed_command_left_among_its_files_is_cleared_by_the_next(tmp_path):
-    killed = "import os, sys, pathlib; from bioblind._io.staging import staged_files\n"
+    killed = "import os, sys, pathlib; from bioblind._io.writing import staged_files\n"
     killed += "with staged_files(pathlib.Path(sys.argv[1])): os.kill(os.getpid(), 9)"
     subprocess.run([sys.executable, "-c", killed, tmp_path])
     assert len(names_in(tmp_path)) == 1

@@ -1,6 +1,7 @@
 import gzip
 import io
 import zipfile
+from dataclasses import replace
 
 import pytest
 from openpyxl import Workbook
@@ -35,12 +36,15 @@ def workbook(*sheets):
     return buffer.getvalue()
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=[False, True], ids=["a person's", "bulk"])
+def read(request, tmp_path):
+    """Both readers must give the same rows and the same errors."""
+
     def read(content):
         path = tmp_path / "table [1].dat"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return with_integers(read_table(path, LAYOUT), "id", path, "id").drop("line").rows()
+        table = read_table(path, replace(LAYOUT, is_bulk=request.param))
+        return with_integers(table, "id", path, "id").drop("line").rows()
 
     return read
 
@@ -52,7 +56,8 @@ SAME_TABLE = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": TABS.encode("utf-16"),
     "windows-1252": CLEAN.encode("cp1252"),
-    "two encodings": TABS.replace("name", "name\tà").replace("lait", "lait\t").encode()[:-1] + b"\t\xe9\n",
+    "repeated header": TABS.replace("\n2", "\n#Gene ID\tname\n2"),
+    "separate accents in tabs": TABS.replace("é", "e\u0301"),
     "crlf": TABS.replace("\n", "\r\n"),
     "carriage returns": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
@@ -74,6 +79,18 @@ SAME_TABLE = {
 @pytest.mark.parametrize("form", SAME_TABLE)
 def test_every_form_gives_the_same_rows(read, form):
     assert read(SAME_TABLE[form]) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["TNF\u03b1", "IL-1\u03b2\u2122", "Crohn\u2019s", "São João", "5 µM at 37 °C", "É"])
+def test_what_excel_and_notepad_save_is_read_rightly(read, encoding, name):
+    content = f"Gene ID,name\r\n1,{name}\r\n".encode(encoding, errors="ignore")
+    assert read(content)[0][1] == name.encode(encoding, errors="ignore").decode(encoding)
+
+
+def test_a_row_s_text_does_not_depend_on_its_neighbours(read):
+    ohm = "Gene ID\tname\n1\t5 \u2126\n"
+    assert read(ohm)[0] == read(f"{ohm}2\te\u0301\n")[0]
 
 
 def test_a_stray_quote_does_not_join_tab_separated_rows(read):
@@ -113,6 +130,7 @@ def test_lines_are_counted_across_blocks(read, monkeypatch, line_end):
             zipped(**{"a.csv": CLEAN, "b.csv": CLEAN}),
             "expected one data file in the archive, found a.csv, b.csv",
         ),
+        ("Gene ID,name\n1,Une protéine très liée\n".encode("mac-roman"), "looks like Mac Roman"),
         (zipped(**{"a.xlsx": workbook(SHEET)}), "found binary data"),
         (workbook(SHEET, SHEET), "2 sheets hold a table of genes"),
     ],

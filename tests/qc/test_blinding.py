@@ -5,11 +5,10 @@ import polars as pl
 import pytest
 
 from bioblind._dataset.task import Task
-from bioblind.qc.blinding.controls import Memory, Sharing
-from bioblind.qc.blinding.honest import honest_reader
-from bioblind.qc.blinding.retrieval import Index
+from bioblind.qc.blinding import Sharing, best_matches, nearest_agreement
 from bioblind.qc.leaks.scan import GENE
 from bioblind.qc.published import View
+from bioblind.qc.shortcuts.baselines import honest_reader
 from tests.support import report
 
 GENES = [f"g{n}" for n in range(40)]
@@ -25,12 +24,12 @@ SOURCE = view([f"gene {n} makes word{chr(97 + n // 26)}{chr(97 + n % 26)} in the
 
 def test_a_word_that_is_left_gives_the_gene_away():
     blinded = view(SOURCE.texts["text"].str.replace(r"gene \d+", "GENE-X"))
-    assert Memory(SOURCE).agreement(blinded).mean().row(0) == (1, 1)
+    assert nearest_agreement(blinded, SOURCE).mean().row(0) == (1, 1)
 
 
 def test_a_text_that_all_share_is_found_by_chance():
     blinded = view(["GENE-X is in the cell"] * 40)
-    assert Memory(SOURCE).agreement(blinded).mean().row(0, named=True) == pytest.approx({GENE: 1 / 40, "label": 1 / 2})
+    assert nearest_agreement(blinded, SOURCE).mean().row(0, named=True) == pytest.approx({GENE: 1 / 40, "label": 1 / 2})
 
 
 def test_the_honest_reader_learns_from_evidence_but_not_from_the_gene_s_own_items():
@@ -66,7 +65,7 @@ def test_the_card_and_the_report_say_what_each_gap_detects(built, dataset, test)
 
 @pytest.mark.parametrize("seed", range(5))
 def test_retrieval_gives_what_scoring_every_entry_would(monkeypatch, seed):
-    monkeypatch.setattr("bioblind.qc.blinding.retrieval._BATCH_PAIRS", 7 * 300)
+    monkeypatch.setattr("bioblind.qc.blinding._BATCH_PAIRS", 7 * 300)
     draw, words = np.random.default_rng(seed), np.array([a + b for a in "abcdef" for b in "ghijk"])
     has = draw.random((360, 30)) < np.geomspace(0.01, 0.9, 30)
     asked, entries = has[:60], has[60:]
@@ -74,9 +73,8 @@ def test_retrieval_gives_what_scoring_every_entry_would(monkeypatch, seed):
     ranks = (asked * rarity) @ entries.T * 100 - entries.sum(axis=1)
     texts = pl.Series([" ".join(words[row]) for row in has])
     expected = [np.flatnonzero(row == row.max()).tolist() for row in ranks]
-    for likely in (draw.integers(300, size=60), ranks.argmax(axis=1), ranks.argmin(axis=1)):
-        assert Index(texts[60:]).best_matches(texts[:60], likely).tolil().rows.tolist() == expected
+    assert best_matches(texts[:60], texts[60:]).tolil().rows.tolist() == expected
 
 
 def test_retrieval_among_entries_with_no_words_finds_none():
-    assert Index(pl.Series(["", " "])).best_matches(pl.Series(["word"]), np.array([0])).nnz == 0
+    assert best_matches(pl.Series(["word"]), pl.Series(["", " "])).nnz == 0

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._release import reader, writer
+from bioblind._release import freezing, reader
 from bioblind.builders import genage
 from bioblind.redaction.blinding import Blinder
 from tests.support import BLINDED, GENAGE_SAMPLE, cli, contents, crowd_sizes, data_file, dropped, rows
@@ -58,43 +58,45 @@ def test_a_broken_blinder_stops_the_build(release, monkeypatch):
     ],
 )
 def test_a_defect_in_the_written_rows_stops_the_build(tmp_path, monkeypatch, defect, message):
-    questions = writer._questions
+    questions = freezing._questions
     monkeypatch.setattr(
-        writer,
+        freezing,
         "_questions",
-        lambda *arguments: writer.as_arrow(pl.DataFrame(questions(*arguments)).with_columns(**defect)),
+        lambda *arguments: freezing.as_arrow(pl.DataFrame(questions(*arguments)).with_columns(**defect)),
     )
     with pytest.raises(bioblind.CheckError, match=message):
         bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(("ending", "message"), [(" (long-lived)", "1 items leak label terms"), (None, "Not met")])
+@pytest.mark.parametrize(
+    ("ending", "message"), [(" (long-lived)", "1 items leak label terms"), (None, "rows have no prompt")]
+)
 def test_one_stray_prompt_in_a_late_batch_stops_the_build(tmp_path, monkeypatch, ending, message):
-    questions = writer._questions
+    questions = freezing._questions
     is_last = pl.int_range(pl.len()) == pl.len() - 1
     stray = pl.when(is_last).then(pl.col("prompt") + pl.lit(ending, pl.String)).otherwise("prompt")
     monkeypatch.setattr(reader, "_BATCH_ROWS", 4)
     monkeypatch.setattr(
-        writer,
+        freezing,
         "_questions",
-        lambda *arguments: writer.as_arrow(pl.DataFrame(questions(*arguments)).with_columns(prompt=stray)),
+        lambda *arguments: freezing.as_arrow(pl.DataFrame(questions(*arguments)).with_columns(prompt=stray)),
     )
     with pytest.raises(bioblind.CheckError, match=message):
         bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
 
 
 def test_a_leak_that_only_a_subset_has_stops_the_build(tmp_path, monkeypatch):
-    add = writer._SplitFile.add
+    add = freezing._SplitFile.add
     leaking = pl.col("description") + pl.when(pl.int_range(pl.len()) == 0).then(pl.lit(" (long-lived)")).otherwise(
         pl.lit("")
     )
 
     def add_with_leak(file, table):
         is_target = file._unnamed == "data/main/matched"
-        add(file, writer.as_arrow(pl.DataFrame(table).with_columns(leaking)) if is_target else table)
+        add(file, freezing.as_arrow(pl.DataFrame(table).with_columns(leaking)) if is_target else table)
 
-    monkeypatch.setattr(writer._SplitFile, "add", add_with_leak)
+    monkeypatch.setattr(freezing._SplitFile, "add", add_with_leak)
     with pytest.raises(bioblind.CheckError, match="1 items leak label terms"):
         bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import bioblind
 from bioblind._sources.gene_ontology import OntologyFile
 from bioblind.authoring import shared_evidence
-from bioblind.redaction.function_terms import FunctionTerms
+from bioblind.redaction.crowds import FunctionTerms
 from tests.support import GENAGE_SAMPLE, crowd_sizes, edited, keyed, rows
 
 ITEMS = st.lists(

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from bioblind.builders.genage.items import Policy
+from bioblind.builders.genage import Policy
 from bioblind.redaction.label_language import Redactor, redacted_share
 from bioblind.redaction.policy import LabelLanguagePolicy, bundled_policy
 

@@ -8,7 +8,7 @@ import pytest
 from datasets import List, Value, get_dataset_config_names, load_dataset
 
 import bioblind
-from bioblind._release import writer
+from bioblind._release import freezing
 from bioblind._release.canonical import TableDigest
 from bioblind.builders import DATASETS
 from tests.support import GENAGE_SAMPLE, cli, contents, data_file, edited, manifest, rows
@@ -91,7 +91,7 @@ def test_a_digest_covers_every_row_of_a_long_batch():
 
 @pytest.mark.parametrize("batch_rows", [1, 7])
 def test_every_split_is_written_whole_whatever_the_size_of_a_batch(release, tmp_path, monkeypatch, batch_rows):
-    monkeypatch.setattr(writer, "BATCH_ROWS", batch_rows)
+    monkeypatch.setattr(freezing, "BATCH_ROWS", batch_rows)
     again = bioblind.build("genage", tmp_path / "again", snapshot=GENAGE_SAMPLE)
     assert len(again.splits) > 1
     assert again.digest == manifest(release)["digest"]

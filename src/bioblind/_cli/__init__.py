@@ -1,24 +1,43 @@
-"""The command line. It imports little, so that `--help` is quick."""
+"""The command line. Each command parses its arguments, calls one exported function and shows the result.
+
+It imports little, so that `--help` is quick.
+"""
 
 import io
 import signal
 import sys
+from typing import Annotated
 
-from bioblind._cli import tuning
-from bioblind._cli.commands import app
+import typer
+
+import bioblind
+from bioblind._cli import checks, evaluation, releases
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for commands in (releases, evaluation, checks):
+    app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"bioblind {bioblind.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _bioblind(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Build redacted, gene-blinded, leak-checked evaluation datasets from public biology databases.
+
+    Exit 0: done. Exit 1: a check failed. Exit 2: bad input, a failed download or bad usage.
+    """
 
 
 def main() -> None:
-    """The process is ours here, so this is the one place that changes its settings."""
+    """Run the command line."""
     # Unwind on SIGTERM as on Ctrl-C, so that unfinished folders are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a gene name must not crash an ASCII terminal
-    tuning.tune_interpreter()
-    tuning.reuse_freed_memory()
-    command = next(iter(sys.argv[1:]), None)
-    if command in ("build", "score"):
-        tuning.hide_pandas()
-    if command == "build":
-        tuning.stop_collecting_cycles()
     app(prog_name="bioblind")

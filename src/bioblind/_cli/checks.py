@@ -7,8 +7,7 @@ import typer
 
 import bioblind
 from bioblind._cli import views
-from bioblind._cli.arguments import Json, ReleaseName
-from bioblind._cli.running import run
+from bioblind._cli.running import Json, ReleaseName, run
 
 app = typer.Typer()
 spotcheck = typer.Typer(no_args_is_help=True, help="Have a person check a sample of items in a spreadsheet.")

@@ -7,9 +7,7 @@ import typer
 
 import bioblind
 from bioblind._cli import evaluation_views as views
-from bioblind._cli.arguments import Json, ReleaseName, model_arguments
-from bioblind._cli.probe_views import probe_scores
-from bioblind._cli.running import run
+from bioblind._cli.running import Json, ReleaseName, model_arguments, run
 
 app = typer.Typer()
 
@@ -152,6 +150,6 @@ def probe(
             configs=config,
             board=board,
         ),
-        probe_scores,
+        views.probe_scores,
         as_json,
     )

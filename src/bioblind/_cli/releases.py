@@ -7,8 +7,7 @@ import typer
 
 import bioblind
 from bioblind._cli import views
-from bioblind._cli.arguments import RELEASE_HELP, Json, ReleaseName, dataset_options, pairs, role_files
-from bioblind._cli.running import run
+from bioblind._cli.running import RELEASE_HELP, Json, ReleaseName, dataset_options, pairs, role_files, run
 from bioblind.builders import DATASETS
 
 app = typer.Typer()
@@ -61,10 +60,7 @@ def build(
     as_json: Json = False,
 ) -> None:
     """Build a release: select, redact, blind, check and freeze. With no --snapshot or --source, fetch first."""
-    from bioblind._core.partner import PARTNER
-    from bioblind.expectations.library import load
 
-    PARTNER.prepare(load)  # it is most of a small build, so it starts before our own libraries load
     run(
         lambda: bioblind.build(
             dataset,

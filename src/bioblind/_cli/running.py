@@ -1,23 +1,29 @@
-"""Running a command: progress on stderr, the result on stdout, and the exit code."""
+"""Running a command: its shared arguments, progress on stderr, the result on stdout, and the exit code."""
 
 import dataclasses
 import errno
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NoReturn, TypeVar
+from pathlib import Path
+from typing import Annotated, NoReturn, TypeVar
 
 import typer
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TaskID, TextColumn
 from rich.text import Text
 
-from bioblind._core.errors import BioblindError, CheckError
+from bioblind._core.errors import BioblindError, CheckError, InputError
 from bioblind._core.progress import log
 
 Result = TypeVar("Result")
+
+RELEASE_HELP = "A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub."
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document on stdout.")]
+ReleaseName = Annotated[str, typer.Argument(metavar="RELEASE", help=RELEASE_HELP)]
 
 
 def run(
@@ -104,3 +110,41 @@ def _progress() -> Iterator[None]:
             log.removeHandler(handler)
             log.setLevel(before[0])
             log.propagate = before[1]
+
+
+def role_files(assignments: Sequence[str]) -> dict[str, list[Path]]:
+    files: dict[str, list[Path]] = {}
+    for role, file in pairs(assignments, "--source ROLE=FILE"):
+        files.setdefault(role, []).append(Path(file).expanduser())  # shells leave ~ alone after =
+    return files
+
+
+def pairs(assignments: Sequence[str], usage: str) -> Iterator[tuple[str, str]]:
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        if not name or not value:
+            raise InputError(f"Expected {usage}, found {assignment!r}.")
+        yield name, value
+
+
+def dataset_options(words: Sequence[str]) -> dict[str, str]:
+    """Read `--min-stars 3` or `--min-stars=3`. The dataset's own model checks names and values."""
+    options = {}
+    remaining = iter(words)
+    for word in remaining:
+        flag, equals, value = word.partition("=")
+        if not flag.startswith("--"):
+            raise InputError(f"Unexpected argument {word!r}. See bioblind build --help.")
+        options[flag[2:].replace("-", "_")] = value if equals else next(remaining, "")
+    return options
+
+
+def model_arguments(assignments: Sequence[str]) -> dict[str, object]:
+    """A value is JSON if it can be, so that `false` and `8` are not text."""
+    arguments: dict[str, object] = {}
+    for name, value in pairs(assignments, "--model-arg NAME=VALUE"):
+        try:
+            arguments[name] = json.loads(value)
+        except ValueError:
+            arguments[name] = value
+    return arguments

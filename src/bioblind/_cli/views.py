@@ -39,8 +39,7 @@ def build(result: "Build") -> None:
 
 
 def demo(releases: Sequence["Build"]) -> None:
-    from bioblind._release.example import example_item
-    from bioblind._release.reader import Release
+    from bioblind._release.reader import Release, example_item
 
     for release in releases:
         say(f"\n{release.dataset}: {release.kept:,} synthetic items in {release.path}", "bold green")
@@ -84,6 +83,8 @@ def rebuild(result: "Rebuild") -> None:
         diff(result.diff)
     say(f"Expected digest {result.original_digest}, found {result.digest}, in {result.path}.", "bold red")
     say(f"bioblind {result.original_bioblind_version} made the original. This is {result.bioblind_version}.")
+    if result.advice:
+        say(result.advice)
 
 
 def publication(result: "Publication") -> None:

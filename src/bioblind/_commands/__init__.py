@@ -1,1 +1,1 @@
-"""The functions that `bioblind` exports, one module for each command."""
+"""The functions that `bioblind` exports."""

@@ -8,11 +8,9 @@ from typing import Any
 from bioblind._commands.table_input import NamedColumns, table_items
 from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
-from bioblind._dataset.rules import Rules
 from bioblind._io.foreign import read_file_or_dataset, read_whole
-from bioblind._io.staging import staged_files
-from bioblind._io.text import lines_of, text_blocks
-from bioblind._io.writing import TABLE_SUFFIXES, write_rows
+from bioblind._io.text import read_lines
+from bioblind._io.writing import TABLE_SUFFIXES, staged_files, write_rows
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import NAMES, ORIGINALS, REVIEWS, tables
@@ -46,7 +44,7 @@ def audit(release: PathArgument, out: PathArgument = DEFAULT_FOLDER) -> Audit:
     manifest = opened.manifest
     needed = [NAMES, ORIGINALS, *(table.path for *_, table in tables(manifest.configs))]
     opened.require_intact(opened.unreadable(needed))
-    scanner = scanner_for(opened.read(NAMES), manifest.task, manifest.checks, Rules.of(manifest.rules))
+    scanner = scanner_for(opened.read(NAMES), manifest.task, manifest.checks)
     report = audit_release(opened, scanner).with_open_faults(open_faults(opened))
     reviewed = [REVIEWS] if REVIEWS in manifest.files or (opened.folder / REVIEWS).exists() else []
     # An edited release is still audited, since its rows are what people would load.
@@ -129,7 +127,7 @@ def _require_new_table(path: Path) -> None:
 def _lexicon(path: PathArgument | None) -> Lexicon:
     if path is None:
         return Lexicon()
-    words = Lexicon.parse(line for block in text_blocks(Path(path)) for line in lines_of(block))
+    words = Lexicon.parse(read_lines(Path(path)))
     if not words.entries:
         raise InputError(f"{path}: expected a word or phrase on each line, found none.")
     return words

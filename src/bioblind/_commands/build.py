@@ -1,19 +1,19 @@
-"""Building a release from a snapshot."""
+"""Building a release from a snapshot, or one of each dataset from its bundled synthetic sample."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 from bioblind._core.errors import InputError, listing
-from bioblind._core.settings import Strict, parse, read_toml
+from bioblind._core.settings import Strict, parse
 from bioblind._dataset.declaration import Dataset, Inputs
-from bioblind._dataset.rules import LATEST_RULES
+from bioblind._io.text import read_toml
 from bioblind._pipeline import run_pipeline
 from bioblind._release.folder import staged_release
 from bioblind._release.manifest import REPORT_PAGE, Manifest, checked_version
-from bioblind._snapshots.cache import remember_location
-from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot
-from bioblind.builders import DATASETS, get_dataset
+from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot, remember_location
+from bioblind.builders import DATASETS, get_dataset, package_of
 from bioblind.builders.table import dataset_from_file
 
 
@@ -64,7 +64,7 @@ def build(
 
             snapshot = fetch_into_cache(declared, allow_missing=allow_missing)
         pinned = open_snapshot(snapshot, sources or {}, method.roles)
-        inputs = Inputs(pinned, chosen_policy, chosen_options, LATEST_RULES)
+        inputs = Inputs(pinned, chosen_policy, chosen_options)
         manifest = run_pipeline(declared, inputs, version, folder)
     for pin in inputs.snapshot.pins:
         remember_location(pin.sha256, pin.path)
@@ -105,3 +105,14 @@ def _parsed_options(dataset: Dataset, options: Mapping[str, object]) -> Strict:
         raise InputError(f"{dataset.name} has no option {unknown[0]!r}. Its options: {listing(known) or 'none'}.")
     parsed: Strict = parse(dict(options), dataset.method.options, f"The options of {dataset.name}")
     return parsed
+
+
+def demo(out: PathArgument = "bioblind-demo") -> list[Build]:
+    """Build one release for each dataset, in subfolders of `out`. It needs no network."""
+    return [build(name, Path(out) / name, snapshot=sample_of(name)) for name in DATASETS]
+
+
+def sample_of(dataset: str) -> Path | None:
+    """None for a dataset that reads no source."""
+    folder = Path(str(files(package_of(dataset)) / "sample"))
+    return folder if folder.is_dir() else None

@@ -9,17 +9,15 @@ import polars as pl
 
 from bioblind._commands.score import read_against
 from bioblind._core.hashing import text_hash
-from bioblind._evaluation.comparing import tables
+from bioblind._evaluation.comparing import summary
 from bioblind._evaluation.comparing.board import Estimate, Row, add_to_board, read_board
-from bioblind._evaluation.comparing.differences import ModelDifference, Rank, differences_between, ranks_in
+from bioblind._evaluation.comparing.summary import ModelDifference, Rank, differences_between, ranks_in
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CalculatorEffect, arm_name, effects
-from bioblind._evaluation.scoring.figure import configs_of, figure_file, inline_figure
-from bioblind._evaluation.scoring.page import render_scores
+from bioblind._evaluation.scoring.page import configs_of, figure_file, inline_figure, render_scores
 from bioblind._evaluation.scoring.predictions import by_model
-from bioblind._evaluation.scoring.scoring import ScoredModel, Scores, parsed, score_model, scored_split
-from bioblind._io.pages import render_page
-from bioblind._io.staging import staged_files
-from bioblind._io.writing import write_json, write_text
+from bioblind._evaluation.scoring.scores import ScoredModel, Scores, parsed, score_model, scored_split
+from bioblind._io.rendering import render_page
+from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
@@ -83,7 +81,7 @@ def compare(
         differences=differences,
         ranks=ranks,
         calculator=list(_calculator_effects(scored)),
-        table=tables.summary_table(all_scores, leading),
+        table=summary.summary_table(all_scores, leading),
         warnings=[] if board is None else add_to_board(Path(board), list(map(_board_row, all_scores))),
         page=None,
     )
@@ -110,14 +108,14 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         replace(scores, page=out / f"scores-{file_name_for(name)}.html") for name, scores in comparison.models.items()
     ]
     differences = [
-        [f"{found['a']} minus {found['b']}", found["config"], tables.with_interval(found["gap"], found["ci95"], "+")]
+        [f"{found['a']} minus {found['b']}", found["config"], summary.with_interval(found["gap"], found["ci95"], "+")]
         for found in comparison.differences
     ]
     differences += [
         [
             f"Slips of {found['model']} that a calculator mends, in the {found['judged'].replace('_', ' ')}",
             found["config"],
-            tables.with_interval(found["gap"], found["ci95"], "+"),
+            summary.with_interval(found["gap"], found["ci95"], "+"),
         ]
         for found in comparison.calculator
     ]
@@ -135,9 +133,9 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
     with staged_files(out) as folder:
         write_text(page, folder / "comparison.html")
         write_json(comparison.as_json(), folder / "comparison.json")
-        write_text(tables.as_csv(models, comparison.ranks), folder / "comparison.csv")
-        write_text(tables.as_markdown(comparison.table), folder / "comparison.md")
-        write_text(tables.as_latex(comparison.table), folder / "comparison.tex")
+        write_text(summary.as_csv(models, comparison.ranks), folder / "comparison.csv")
+        write_text(summary.as_markdown(comparison.table), folder / "comparison.md")
+        write_text(summary.as_latex(comparison.table), folder / "comparison.tex")
         (folder / "comparison.svg").write_bytes(figure_file(models, "svg"))
         (folder / "comparison.pdf").write_bytes(figure_file(models, "pdf"))
         for scores in models:

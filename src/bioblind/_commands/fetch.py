@@ -1,17 +1,32 @@
-"""Downloading a dataset's sources and pinning them."""
+"""Getting a dataset's sources: upstream's current files, or a release's own by their hashes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from bioblind._core.errors import InputError
-from bioblind._core.hashing import text_hash
+from bioblind._core.hashing import file_hash, text_hash
 from bioblind._core.progress import log
 from bioblind._dataset.declaration import Dataset
-from bioblind._io.staging import is_vacant, staged
-from bioblind._snapshots.cache import cache_folder
-from bioblind._snapshots.gathering import gather
-from bioblind._snapshots.pinning import PathArgument, copy_snapshot, write_snapshot
+from bioblind._io.writing import is_vacant, staged
+from bioblind._release.manifest import Manifest, SourceRecord
+from bioblind._snapshots.download import download
+from bioblind._snapshots.gathering import gather, workspace
+from bioblind._snapshots.pinning import (
+    PathArgument,
+    Pin,
+    Snapshot,
+    cache_folder,
+    copy_snapshot,
+    find_remembered,
+    find_stored,
+    has_hash,
+    place_in_snapshot,
+    safe_name,
+    store,
+    write_snapshot,
+)
 from bioblind.builders import get_dataset
 
 
@@ -58,3 +73,54 @@ def _check_vacant(out: Path) -> None:
             f"{out} is not empty. A snapshot is never replaced, since upstream may no longer have its files. "
             "Choose a new folder."
         )
+
+
+def locate(source: SourceRecord, manifest: Manifest, given: Snapshot | None) -> Pin:
+    """The source from the given snapshot, the cache, the published repository or its address, in that order."""
+    looked = []
+    for place, find in _places(source, manifest, given):
+        try:
+            if (path := find()) and has_hash(path, source.sha256):
+                log.info("Found %s in %s", source.role, place)
+                return Pin(
+                    path=path, name=source.file, **source.model_dump(include={"role", "sha256", "released", "url"})
+                )
+            looked.append(f"{place} (another file is there now)" if path else place)
+        except InputError as error:
+            looked.append(f"{place} ({str(error).rstrip('.')})")
+    raise InputError(
+        f"The source {source.role} ({source.file}, released {source.released}, SHA-256 {source.sha256}) is not in "
+        f"{'; '.join(looked)}. Give the snapshot that bioblind {manifest.bioblind_version} built this release "
+        "from, with --snapshot."
+    )
+
+
+def _places(
+    source: SourceRecord, manifest: Manifest, given: Snapshot | None
+) -> Iterator[tuple[str, Callable[[], Path | None]]]:
+    if given is not None:
+        likeliest_first = sorted(given.pins, key=lambda pin: pin.sha256 != source.sha256)
+        matching = (pin.path for pin in likeliest_first if has_hash(pin.path, source.sha256))
+        yield "the given snapshot", partial(next, matching, None)
+    yield "the cache", partial(find_stored, source.sha256)
+    if given is None:
+        yield "the place where a build last read it", partial(find_remembered, source.sha256)
+    if repo_id := manifest.key_repository or manifest.repository:
+        yield repo_id, partial(_from_repository, repo_id, manifest.version, source)
+    if source.url:
+        yield source.url, partial(_from_address, source.url)
+
+
+def _from_repository(repo_id: str, version: str, source: SourceRecord) -> Path:
+    from bioblind._release.hub.repository import Repository
+    from bioblind._release.hub.upload import SNAPSHOT_FOLDER
+
+    name = f"{SNAPSHOT_FOLDER}/{place_in_snapshot(source.sha256, source.file)}"
+    return Repository(repo_id).download(f"v{version}", [name]) / name
+
+
+def _from_address(url: str) -> Path:
+    with workspace(url) as folder:
+        target = folder / "download" / safe_name(url.rpartition("/")[2])
+        download(url, target, check=lambda _: None)  # the hash is the check
+        return store(target, file_hash(target))

@@ -7,11 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from bioblind._dataset.conventions import TEST
+from bioblind._dataset import TEST
 from bioblind._evaluation.scoring.logs import PROVENANCE
 from bioblind._evaluation.scoring.questions import keyed_questions, provenance, question_task
-from bioblind._io.staging import staged_files
-from bioblind._io.writing import write_frame, write_text
+from bioblind._io.writing import staged_files, write_frame, write_text
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
 from bioblind._snapshots.pinning import PathArgument

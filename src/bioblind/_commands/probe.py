@@ -9,17 +9,23 @@ from typing import Any
 from bioblind._commands.compare import check_destinations
 from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
-from bioblind._dataset.conventions import ANSWERS, WITH_UNIPROT
+from bioblind._dataset import ANSWERS, WITH_UNIPROT
 from bioblind._evaluation.comparing.board import add_to_board
-from bioblind._evaluation.probes.board_rows import board_rows
-from bioblind._evaluation.probes.controls import annotation_vectors
 from bioblind._evaluation.probes.declarations import Declaration, read_declarations, release_dates
-from bioblind._evaluation.probes.embedder import Embedder
-from bioblind._evaluation.probes.entries import Entry, Texts, from_controls, from_embedder, from_files, main_twin
+from bioblind._evaluation.probes.entries import (
+    Embedder,
+    Entry,
+    Texts,
+    annotation_vectors,
+    from_controls,
+    from_embedder,
+    from_files,
+    main_twin,
+)
 from bioblind._evaluation.probes.key import Key
-from bioblind._evaluation.probes.probes import PROBES
+from bioblind._evaluation.probes.models import PROBES
 from bioblind._evaluation.probes.resampling import Resamples
-from bioblind._evaluation.probes.results import INDEX_TASKS, Bench, Figures, Result, ranks
+from bioblind._evaluation.probes.results import INDEX_TASKS, Bench, Figures, Result, board_rows, ranks
 from bioblind._io.files import named_after_files
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import Manifest

@@ -7,17 +7,15 @@ from pathlib import Path
 
 from huggingface_hub import get_token
 
-from bioblind._commands.diff import Bump, diff_of
-from bioblind._commands.locating import locate
+from bioblind._commands.fetch import locate
+from bioblind._commands.reading import Bump, compared_files, diff_of
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.progress import log
 from bioblind._io.writing import write_text
 from bioblind._pipeline import seal
-from bioblind._release.changes import compared_files
-from bioblind._release.hub.exposure import require_no_key
 from bioblind._release.hub.opening import open_release
 from bioblind._release.hub.repository import Head, Repository, parsed_version
-from bioblind._release.hub.upload import SNAPSHOT_FOLDER, Upload, carry_out, plan
+from bioblind._release.hub.upload import SNAPSHOT_FOLDER, Upload, carry_out, plan, require_no_key
 from bioblind._release.integrity import faults_of
 from bioblind._release.manifest import CARD, checked_version, tables
 from bioblind._release.reader import Release

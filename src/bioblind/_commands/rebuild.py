@@ -1,26 +1,29 @@
 """Regenerating a release from its manifest."""
 
+import json
+import shlex
 from dataclasses import dataclass
+from importlib.metadata import distribution
 from pathlib import Path
 
 from bioblind import __version__
-from bioblind._commands.diff import Diff, diff_of
-from bioblind._commands.locating import locate
-from bioblind._core.errors import BioblindError, InputError
+from bioblind._commands.fetch import locate
+from bioblind._commands.reading import Diff, compared_files, diff_of
+from bioblind._core.errors import BioblindError, CheckError, InputError
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
 from bioblind._core.settings import parse
 from bioblind._dataset.declaration import Dataset, Inputs
-from bioblind._dataset.rules import Rules
 from bioblind._pipeline import run_pipeline
-from bioblind._release.changes import compared_files
 from bioblind._release.folder import staged_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import REVIEWS, Manifest, is_seal_broken
 from bioblind._release.reader import Release
-from bioblind._snapshots.pinning import PathArgument, Pin, Snapshot, read_snapshot
+from bioblind._snapshots.pinning import PathArgument, Pin, Snapshot, read_snapshot, without_credentials
 from bioblind.builders import DATASETS, get_dataset
 from bioblind.builders.table import dataset_in
+
+_COMMITS_OF_0_1_0 = {1: "d3ff96e", 2: "0f2227b"}  # by the manifest's format; later versions have tags
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,12 +38,14 @@ class Rebuild:
     sources_differing: list[str]
     diff: Diff | None
     """What differs. None if nothing does, or if only the original's manifest can be read."""
+    advice: str | None
+    """If the rows differ and another version made the original, how to install that version."""
 
 
 def rebuild(
     release: PathArgument, out: PathArgument, *, snapshot: PathArgument | None = None, dataset: Dataset | None = None
 ) -> Rebuild:
-    """Build a release again in `out`, with its sources, options, policy and rules.
+    """Build a release again in `out`, with its sources, options and policy.
 
     If a source is nowhere to be found but `snapshot` has another file in its role, that file is used and named.
     `dataset` is needed for a release whose dataset is not a bundled one.
@@ -56,10 +61,13 @@ def rebuild(
     options = parse(manifest.options, dataset.method.options, origin)
     with staged_release(Path(out)) as folder:
         pins, differing = _sources(manifest, read_snapshot(Path(snapshot)) if snapshot is not None else None)
-        inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options, Rules.of(manifest.rules))
+        inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options)
         if (original.folder / REVIEWS).exists() and not (folder / REVIEWS).exists():
             original.copy_to(folder, [REVIEWS])  # the same questions have the same faults
-        rebuilt = run_pipeline(dataset, inputs, manifest.version, folder)
+        try:
+            rebuilt = run_pipeline(dataset, inputs, manifest.version, folder)
+        except CheckError as error:
+            raise CheckError(f"{error} {_advice(manifest) or ''}".strip()) from error
     same = rebuilt.digest == manifest.digest
     return Rebuild(
         passed=same,
@@ -70,11 +78,33 @@ def rebuild(
         original_bioblind_version=manifest.bioblind_version,
         sources_differing=differing,
         diff=None if same else _differences(release, Release(Path(out), rebuilt)),
+        advice=None if same else _advice(manifest),
     )
 
 
+def _advice(manifest: Manifest) -> str | None:
+    """Say how to install the version that made a release. None if it is this one."""
+    version = manifest.bioblind_version
+    if version == __version__:
+        return None
+    revision = _COMMITS_OF_0_1_0.get(manifest.format, f"v{version}")
+    repository = _own_repository()
+    place = "" if repository else "in a clone of bioblind's repository and "
+    address = (
+        shlex.quote(f"git+{repository}@{revision}") if repository else f'"git+file://$PWD@"{shlex.quote(revision)}'
+    )
+    how = f"Run this {place}in a new environment: pip install {address}"
+    return f"To get the same rows, rebuild with bioblind {version}. {how}"
+
+
+def _own_repository() -> str | None:
+    """Find the git repository that this copy was installed from, as pip records it. None for a wheel."""
+    recorded = json.loads(distribution("bioblind").read_text("direct_url.json") or "{}")
+    return without_credentials(recorded["url"]) if {"vcs_info", "dir_info"} & recorded.keys() else None
+
+
 def _dataset_of(manifest: Manifest, given: Dataset | None) -> Dataset:
-    given = given or dataset_in(manifest)
+    given = given or dataset_in(manifest.policy)
     if given is None and manifest.dataset not in DATASETS:
         raise InputError(
             f"The dataset {manifest.dataset!r} is not bundled, and making its rows again needs its builder. "

@@ -19,7 +19,7 @@ from bioblind._evaluation.scoring.calculator import arm_name
 from bioblind._evaluation.scoring.logs import REPEAT
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.questions import provenance, question_task, questions_to_ask, tool_schema
-from bioblind._evaluation.scoring.scoring import checked_report
+from bioblind._evaluation.scoring.scores import checked_report
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release

@@ -7,21 +7,17 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
-from bioblind._core.threads import both
-from bioblind._dataset.conventions import ANSWERS
-from bioblind._evaluation.scoring.advisor_sheet import agreement
+from bioblind._dataset import ANSWERS
+from bioblind._evaluation.scoring.advisor import agreement
 from bioblind._evaluation.scoring.page import render_scores
 from bioblind._evaluation.scoring.predictions import MODEL, Predictions, by_model, read_predictions
 from bioblind._evaluation.scoring.questions import question_task
-from bioblind._evaluation.scoring.scoring import Scores, parsed, score_model, scored_split
-from bioblind._io.staging import staged_files
-from bioblind._io.writing import write_json, write_text
+from bioblind._evaluation.scoring.scores import Scores, parsed, score_model, scored_split
+from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
 from bioblind._snapshots.pinning import PathArgument, as_paths
-
-__all__ = ["Scores", "read_against", "score"]
 
 
 def score(
@@ -61,7 +57,7 @@ def score(
 def read_against(release: Release, paths: PathArgument | Sequence[PathArgument]) -> tuple[pl.DataFrame, Predictions]:
     """The checked key, and the predictions as they were given."""
     details = question_task(release).reply.details
-    return both(lambda: release.checked_rows(ANSWERS), lambda: read_predictions(as_paths(paths), details))
+    return release.checked_rows(ANSWERS), read_predictions(as_paths(paths), details)
 
 
 def _only_model(read: Predictions) -> str:

@@ -6,10 +6,9 @@ from pathlib import Path
 from bioblind._commands.score import read_against
 from bioblind._core.errors import InputError
 from bioblind._core.settings import parse_json
-from bioblind._evaluation.scoring import advisor_sheet
-from bioblind._evaluation.scoring.scoring import parsed
-from bioblind._io.staging import staged_files
-from bioblind._io.writing import write_record, write_text
+from bioblind._evaluation.scoring import advisor
+from bioblind._evaluation.scoring.scores import parsed
+from bioblind._io.writing import staged_files, write_record, write_text
 from bioblind._pipeline import seal
 from bioblind._release.folder import staged_release
 from bioblind._release.hub.opening import open_release
@@ -65,7 +64,7 @@ def spotcheck_export(
     else:
         key, read = read_against(opened, advisor_log)
         replies = parsed(read, opened, key).rows
-        form, rows = advisor_sheet.FORM, advisor_sheet.sheet_rows(replies, opened, n, seed)
+        form, rows = advisor.FORM, advisor.sheet_rows(replies, opened, n, seed)
     content = form.as_file(rows, path.suffix.lower())
     try:
         with staged_files(path.parent) as folder:

@@ -17,8 +17,7 @@ from bioblind._snapshots.pinning import open_snapshot
 from bioblind._sources.hgnc import HGNC
 from bioblind.qc.inspection import MOST_CLASSES
 from bioblind.qc.published import POSITION
-from bioblind.qc.tables.answers import answer_places, options_in
-from bioblind.qc.tables.items import OPTIONS, TableItems
+from bioblind.qc.tables.items import OPTIONS, TableItems, answer_places, options_in
 
 
 @dataclass(frozen=True, kw_only=True)

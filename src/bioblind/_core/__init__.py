@@ -1,1 +1,1 @@
-"""What every part needs: errors, hashing, limits, progress, settings, statistics and threads."""
+"""What every part needs: errors, hashing, limits, progress, settings and intervals."""

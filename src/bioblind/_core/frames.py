@@ -1,28 +1,28 @@
-"""Python functions over a frame's columns."""
+"""Work on whole columns: Python functions over distinct values, and joining texts with one copy."""
 
-from collections.abc import Callable, Sequence
-from itertools import starmap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, starmap
+from typing import TypeAlias
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from bioblind._core.sharing import shared_map
+Part: TypeAlias = str | pa.Array
+"""Text that every row has, or a text for each."""
+
+_STRETCH_ROWS = 2048
 
 
-def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr, shared: bool = False) -> pl.Expr:
-    """The function of the columns' values in each row. It is called once for each distinct combination.
-
-    A `shared` function can be pickled, so that the partner process may do half of the calls.
-    """
+def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr) -> pl.Expr:
+    """Apply a function to the columns' values in each row, calling it once for each distinct combination."""
 
     def apply(combinations: pl.Series) -> pl.Series:
         rows = combinations.struct.unnest()
         distinct = rows.unique().drop_nulls()
-        texts = shared_map(function, distinct.rows()) if shared else list(starmap(function, distinct.iter_rows()))
-        results = pl.Series(texts, dtype=pl.String)
-        return rows.join(distinct.with_columns(result=results), on=rows.columns, how="left", maintain_order="left")[
-            "result"
-        ]
+        results = distinct.with_columns(result=pl.Series(starmap(function, distinct.iter_rows()), dtype=pl.String))
+        return rows.join(results, on=rows.columns, how="left", maintain_order="left")["result"]
 
     expressions = (pl.col(column) if isinstance(column, str) else column for column in columns)
     numbered = [expression.alias(str(number)) for number, expression in enumerate(expressions)]
@@ -33,3 +33,23 @@ def lists_of(name: str, lists: Sequence[Sequence[object] | None], inner: type[pl
     """Through Arrow, for polars would make a series of each list."""
     dtype = pl.Series(dtype=pl.List(inner)).to_arrow().type
     return pl.Series(name, pa.array(lists, dtype))
+
+
+def concatenated(parts: Iterable[Part], rows: int) -> pa.Array:
+    """A null counts as empty."""
+    merged: list[Part] = []
+    for is_fixed, group in groupby(parts, lambda part: isinstance(part, str)):
+        run = list(group)
+        merged += ["".join(run)] if is_fixed else run
+    if all(isinstance(part, str) for part in merged):
+        return pa.repeat("".join(merged), rows)
+    return pc.binary_join_element_wise(*merged, "", null_handling="replace")
+
+
+def concatenated_bytes(parts: Sequence[Part], rows: int) -> Iterator[memoryview]:
+    """All rows end to end, in stretches that stay in the processor's cache until they are used."""
+    for start in range(0, rows, _STRETCH_ROWS):
+        size = min(_STRETCH_ROWS, rows - start)
+        stretch = concatenated((part if isinstance(part, str) else part.slice(start, size) for part in parts), size)
+        _validity, offsets, data = stretch.buffers()
+        yield memoryview(data)[: np.frombuffer(offsets, np.int32)[size]]

@@ -4,7 +4,7 @@ import hashlib
 from pathlib import Path
 
 import polars as pl
-from polars_hash import CryptographicHashingNameSpace
+import polars_hash
 
 
 def text_hash(*parts: str) -> str:
@@ -23,5 +23,5 @@ def hashed(purpose: str, key: str | pl.Expr, digits: int = 16) -> pl.Expr:
 
 
 def hex_hash(text: pl.Expr, digits: int) -> pl.Expr:
-    """The start of `text_hash(text)` for each row. A loop over hashlib would keep other threads waiting."""
-    return CryptographicHashingNameSpace(text).sha2_256().str.head(digits)
+    """The start of `text_hash(text)` for each row."""
+    return polars_hash.concat_str(text).chash.sha2_256().str.head(digits)

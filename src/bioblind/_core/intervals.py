@@ -21,7 +21,7 @@ def margin_of_error(influence: Floats, *clusterings: Codes) -> float:
 
     There may be two clusterings, such as genes and identical prompts. One with too few clusters is passed over.
     """
-    from scipy.special import stdtrit  # Student's t, without the second that scipy.stats takes to load
+    from scipy.special import stdtrit  # the quantiles of Student's t
 
     if len(influence) < 2:
         return float("inf")

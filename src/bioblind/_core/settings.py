@@ -1,13 +1,14 @@
 """Settings that people write: strict models, read from TOML, with errors that name the key."""
 
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from bioblind._core.errors import InputError, nearest
+
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w")]
 
 
 class Strict(BaseModel):
@@ -17,17 +18,6 @@ class Strict(BaseModel):
 
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-def read_toml(path: Path, model: type[Model]) -> Model:
-    try:
-        raw = path.read_bytes()
-        data = tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: expected TOML in UTF-8: {error}.") from error
-    return parse(data, model, str(path))
 
 
 def parse_json(path: Path, model: type[Model]) -> Model:

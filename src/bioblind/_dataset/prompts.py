@@ -10,7 +10,7 @@ from importlib.resources import files
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bioblind._core.strings import Part, concatenated
+from bioblind._core.frames import Part, concatenated
 
 _PLACEHOLDER = re.compile(r"\$\$|\$([a-z_][a-z_0-9]*(?:\[\d\])?)")
 

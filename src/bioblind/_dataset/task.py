@@ -1,13 +1,13 @@
 """What a release says about itself, so that it can be verified, audited and scored without its builder."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
 from bioblind._core.settings import Strict
 
-Expectation = dict[str, JsonValue]
+Expectation = dict[str, Any]
 """Great Expectations' `type` and `kwargs`, with a `description`. `only_in` or `not_in` may list configs."""
 
 

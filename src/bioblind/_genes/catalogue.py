@@ -1,12 +1,16 @@
-"""Finding the genes that a table names in HGNC or NCBI's gene_info, with all their other names."""
+"""Looking up the genes that a table names: their other names, their summaries and their functions."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
 from bioblind._snapshots.pinning import Snapshot
+from bioblind._sources.gene_ontology import ONTOLOGY
+from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
+from bioblind._sources.go_annotations import ANNOTATIONS, read_annotations
 from bioblind._sources.hgnc import HGNC, read_hgnc
 from bioblind._sources.ncbi_gene import GENE_INFO, read_gene_names
+from bioblind.redaction.crowds import FunctionTerms
 
 _SCHEMA = pl.Schema(
     {
@@ -21,6 +25,10 @@ _SCHEMA = pl.Schema(
     }
 )
 _NONE = pl.lit([], pl.List(pl.String))
+
+SUMMARY, FUNCTIONS = "summary", "functions"
+LOOKED_UP = {SUMMARY: [SUMMARIES.role], FUNCTIONS: [ANNOTATIONS.role, ONTOLOGY.role]}
+"""The texts that a table need not hold, with the roles that give each."""
 
 
 def has_catalogue(snapshot: Snapshot) -> bool:
@@ -97,3 +105,23 @@ def _resolved(spellings: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
         candidates.append(fitting.select("given", "catalogue_id", order=order))
     first = pl.concat(candidates).filter(pl.col("order") == pl.col("order").min().over("given"))
     return first.select("given", "catalogue_id").unique().unique("given", keep="none")
+
+
+def texts_to_look_up(snapshot: Snapshot) -> list[str]:
+    """List the texts that a table need not hold, because the snapshot has their sources."""
+    return [text for text, roles in LOOKED_UP.items() if all(role in snapshot for role in roles)]
+
+
+def summaries_of(genes: pl.DataFrame, snapshot: Snapshot) -> pl.Expr:
+    """Only curated ones: a generated summary repeats GO, and OMIM's may not be passed on."""
+    summaries = read_summaries(snapshot.path(SUMMARIES.role), genes["gene_id"])
+    return pl.col("gene_id").replace_strict(
+        summaries["gene_id"], summaries["summary"], default="", return_dtype=pl.String
+    )
+
+
+def function_terms_of(genes: pl.DataFrame, snapshot: Snapshot, functions: FunctionTerms) -> dict[int, dict[str, str]]:
+    """For each `gene_id`, the name of each of its terms."""
+    annotations = read_annotations(snapshot.path(ANNOTATIONS.role), genes.select("gene_id", "uniprot_ids").unique())
+    stated = annotations.filter(~pl.col("negated")).group_by("gene_id").agg(pl.col("term").unique())
+    return {gene_id: functions.names_of(terms) for gene_id, terms in stated.iter_rows()}

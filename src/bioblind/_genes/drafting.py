@@ -1,28 +1,39 @@
-"""From a table's rows to blinded items."""
+"""From a table's rows to redacted and blinded items."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import Literal
 
 import polars as pl
 
 from bioblind._core.errors import InputError
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.settings import Strict
-from bioblind._dataset.conventions import TEXT_MASK
+from bioblind._dataset import TEXT_MASK
 from bioblind._dataset.declaration import Draft, Inputs
-from bioblind._dataset.matching import matched
-from bioblind._dataset.selection import Selection
+from bioblind._dataset.selection import Selection, matched
 from bioblind._dataset.task import Task
-from bioblind._genes.catalogue import has_catalogue, look_up_genes
-from bioblind._genes.evidence import FUNCTIONS, LOOKED_UP, SUMMARY, can_look_up, function_terms_of, summaries_of
-from bioblind._genes.masking import GenePolicy, Masker
+from bioblind._genes.catalogue import (
+    FUNCTIONS,
+    LOOKED_UP,
+    SUMMARY,
+    function_terms_of,
+    has_catalogue,
+    look_up_genes,
+    summaries_of,
+    texts_to_look_up,
+)
 from bioblind._genes.question import GeneQuestion, gene_tables
 from bioblind._io.tables.cells import without_colour_codes
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.gene_ontology import OntologyFile
-from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, shared_evidence
-from bioblind.redaction.function_terms import FunctionTerms
+from bioblind.redaction.blinding import Blinder
+from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, FunctionTerms, shared_evidence
+from bioblind.redaction.label_language import Redactor, without_sentences
+from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import swapped_symbols
+
+Unit = Literal["word", "sentence"]
 
 REASONS = {
     "no_gene": "The row names no gene",
@@ -36,6 +47,47 @@ REASONS = {
 }
 
 
+class GenePolicy(Strict):
+    label_language: LabelLanguagePolicy
+    redact_by: Unit = "word"
+    """A word becomes a mask. A sentence is removed whole, and leaves no mark."""
+    blind_by: Unit = "word"
+    """A sentence that names the gene is removed from the main config too, so that both show the same evidence."""
+    blinding: BlindingPolicy = BlindingPolicy()
+
+
+class Masker:
+    def __init__(self, names: pl.DataFrame, policy: GenePolicy) -> None:
+        self._policy = policy
+        self._redactor = Redactor(policy.label_language)
+        self._blinder = Blinder(names, policy.blinding)
+
+    def with_texts(self, items: pl.DataFrame, texts: Iterable[str]) -> pl.DataFrame:
+        """Adds `redacted <text>` and `blinded <text>` for each."""
+        for text in texts:
+            items = items.with_columns(
+                for_each_distinct(self._for_main, "catalogue_id", text).alias(f"redacted {text}")
+            )
+            items = items.with_columns(
+                self._blinder.blind_column("catalogue_id", f"redacted {text}").alias(f"blinded {text}")
+            )
+        return items
+
+    def redacted(self, text: str) -> str:
+        if self._policy.redact_by == "sentence":
+            return without_sentences(text, self._redactor.redact)
+        return self._redactor.redact(text)
+
+    def needs_no_mask(self, gene: str, text: str) -> bool:
+        return self._redactor.redact(text) == text and not self._blinder.names_the_gene(gene, text)
+
+    def _for_main(self, gene: str, text: str) -> str:
+        redacted = self.redacted(text)
+        if self._policy.blind_by == "sentence":
+            return without_sentences(redacted, partial(self._blinder.blind, gene))
+        return redacted
+
+
 class GeneOptions(Strict):
     crowd: CrowdSize = CROWD
 
@@ -44,14 +96,14 @@ def gene_draft(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inpu
     snapshot, texts = inputs.snapshot, list(asked.texts)
     _require_sources(rows, texts, snapshot)
     genes = look_up_genes(rows["gene"], snapshot)
-    has_functions = can_look_up(FUNCTIONS, snapshot) and has_catalogue(snapshot)
+    has_functions = FUNCTIONS in texts_to_look_up(snapshot) and has_catalogue(snapshot)
     functions = FunctionTerms(OntologyFile(snapshot.path("ontology")) if has_functions else None)
     terms = function_terms_of(genes, snapshot, functions) if has_functions else {}
 
     items = _with_texts(_with_genes(rows, genes), texts, genes, terms, snapshot)
     selection = _one_item_each(items, texts, asked.labels, has_ids="source_id" in rows)
     names = _names_of(selection.kept)
-    masker = Masker(names, inputs.policy, inputs.rules)
+    masker = Masker(names, inputs.policy)
     selection = selection.with_rows(masker.with_texts(selection.kept, texts))
     selection = selection.drop("empty_after_redaction", _all_empty([f"redacted {text}" for text in texts]), "gene")
 
@@ -74,7 +126,7 @@ def gene_draft(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inpu
 
 def _require_sources(rows: pl.DataFrame, texts: Sequence[str], snapshot: Snapshot) -> None:
     for text in texts:
-        if text not in rows and not (can_look_up(text, snapshot) and has_catalogue(snapshot)):
+        if text not in rows and not (text in texts_to_look_up(snapshot) and has_catalogue(snapshot)):
             roles = " and ".join(LOOKED_UP.get(text, ["a table with that column"]))
             raise InputError(
                 f"The text {text!r} needs {roles}, and hgnc or gene_info. Give each with --source ROLE=FILE."

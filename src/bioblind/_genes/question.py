@@ -7,11 +7,11 @@ from string import Template
 
 import polars as pl
 
-from bioblind._dataset.conventions import GENE_MASK
+from bioblind._dataset import GENE_MASK
+from bioblind._dataset.declaration import Config, Purpose, Split, Tables
 from bioblind._dataset.prompts import as_fixed_text, read_template
-from bioblind._dataset.tables import Config, Purpose, Split, Tables
-from bioblind._genes.evidence import FUNCTIONS
-from bioblind._io.escaping import one_line
+from bioblind._genes.catalogue import FUNCTIONS
+from bioblind._io.rendering import one_line
 from bioblind.redaction.crowds import coarse_pair
 from bioblind.redaction.swapping import swapped_config
 

@@ -11,7 +11,6 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic_core import from_json
 
 from bioblind._core.errors import InputError, listing
 from bioblind._core.limits import MAX_PARQUET_VALUES, MAX_WHOLE_BYTES, require_at_most
@@ -20,11 +19,12 @@ from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE, tidied
 from bioblind._io.tables.cells import PLACE as PLACE
 from bioblind._io.tables.layout import Layout, column_positions
-from bioblind._io.text import lines_of, start_of, text_blocks, whole_text
+from bioblind._io.text import read_text, start_of
 
 _ON_THE_HUB = re.compile(r"([\w.-]+/[\w.-]+)(?:@(.+))?")
 _FILE_ENDING = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|gz|zip)$", re.IGNORECASE)
 _JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
+_NOT_SPACE = re.compile(r"\S")
 _BATCH_ROWS = 10_000
 
 
@@ -34,18 +34,8 @@ def read_file(path: Path, layout: Layout) -> pl.DataFrame:
         return _chosen(read_parquet(path), layout, str(path))
     if is_json(path):
         return _from_records(json_records(path), layout, path)
-    rows = _as_a_table(path, layout)
+    rows = read_table(path, layout, absent_as_null=False)
     return rows.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
-
-
-def _as_a_table(path: Path, layout: Layout) -> pl.DataFrame:
-    """Columns that are asked for by number are first looked for under those headers."""
-    try:
-        return read_table(path, layout, absent_as_null=False)
-    except InputError:
-        if not all(name.isdecimal() for name, *_ in layout.columns.values()):
-            raise
-    return read_table(path, replace(layout, by_number=True), absent_as_null=False)
 
 
 def is_json(path: Path) -> bool:
@@ -77,7 +67,7 @@ def read_whole(name: str, layout: Layout, config: str | None, split: str | None)
         records = [record for _, record in json_records(path)]
         headers = list(dict.fromkeys(chain.from_iterable(records)))
         return headers, [[record.get(header) for header in headers] for record in records]
-    frame = _as_a_table(path, replace(layout, reads_all=True)).drop(LINE, *layout.columns)
+    frame = read_table(path, replace(layout, reads_all=True), absent_as_null=False).drop(LINE, *layout.columns)
     return [column.partition(" ")[2] for column in frame.columns], [list(row) for row in frame.iter_rows()]
 
 
@@ -117,19 +107,27 @@ def _text_bytes(column: pl.Series) -> int:
 
 
 def json_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The objects of JSON Lines, or of one JSON list, each with its place."""
-    if start_of(path).lstrip().startswith(b"["):
-        for number, record in enumerate(_decoded(whole_text(path).decode(), path, "the list"), start=1):
-            yield _an_object(record, path, f"row {number}")
-    else:
-        for number, line in enumerate(chain.from_iterable(map(lines_of, text_blocks(path))), start=1):
-            if line and not line.isspace():
-                place = f"line {number}"
-                yield _an_object(_decoded(line, path, place), path, place)
+    """Yield each object with its place: those of JSON Lines or of a list, or one that spans several lines."""
+    text = read_text(path)
+    decoder, position, line = json.JSONDecoder(), 0, 1
+    while start := _NOT_SPACE.search(text, position):
+        line += text.count("\n", position, start.start())
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path}, line {line}: expected JSON, with one object for each row ({error}).") from error
+        if isinstance(value, list):
+            yield from (_an_object(record, path, f"row {number}") for number, record in enumerate(value, start=1))
+        else:
+            yield _an_object(value, path, f"line {line}")
+        line += text.count("\n", start.start(), position)
 
 
 def json_document(path: Path) -> Any:
-    return _decoded(whole_text(path).decode(), path, "as a whole")
+    try:
+        return json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: expected JSON ({error}).") from error
 
 
 def read_records(records: Sequence[object], layout: Layout, path: Path) -> pl.DataFrame:
@@ -183,17 +181,6 @@ def as_cell(value: object) -> str | None:
 
 def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace").decode()
-
-
-def _decoded(text: str, path: Path, place: str) -> Any:
-    try:
-        return from_json(text, cache_strings="keys")
-    except ValueError:
-        pass  # it is three times as fast as Python's own parser, but refuses half of a surrogate pair
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}, {place}: expected JSON, with one object for each row ({error}).") from error
 
 
 def _spellings(names: Sequence[str], layout: Layout, origin: str) -> dict[str, str]:

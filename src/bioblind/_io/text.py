@@ -1,88 +1,83 @@
-"""A file as lines of UTF-8, whatever it was encoded with."""
+"""From bytes to text."""
 
-import codecs
-import unicodedata
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-import webencodings
+from charset_normalizer import CharsetMatch, from_bytes
 
 from bioblind._core.errors import InputError
 from bioblind._core.limits import MAX_LINE_BYTES, MAX_WHOLE_BYTES, require_at_most
+from bioblind._core.settings import Model, parse
 from bioblind._io.files import unpacked
 
-BLOCK_BYTES = 8 * 2**20
+BLOCK_BYTES = 16 * 2**20
 
-_AS_WINDOWS_1252 = "bioblind.windows-1252"
-
-
-def text_blocks(path: Path) -> Iterator[bytes]:
-    """The file as UTF-8, in blocks of whole lines that each end with a line feed.
-
-    It may be plain, gzipped or zipped, in UTF-8, UTF-16 or Windows-1252, with any line ends.
-    """
-    waiting: list[bytes] = []
-    size = open_line = 0
-    for chunk in _decoded(unpacked(path), path):
-        # A carriage return that ends the chunk may be half of a CRLF, so it waits for the next chunk.
-        end = (chunk.rfind(b"\n") if b"\n" in chunk else chunk.rfind(b"\r", 0, -1)) + 1
-        rest_of_line = chunk.find(b"\n" if b"\n" in chunk else b"\r") if end else len(chunk)
-        require_at_most(open_line + rest_of_line, MAX_LINE_BYTES, path, "bytes in one line")
-        open_line = len(chunk) - end if end else open_line + len(chunk)
-        size += len(chunk)
-        if end and size >= BLOCK_BYTES:
-            yield _normalised(b"".join([*waiting, chunk[:end]]))
-            waiting, size = [chunk[end:]], open_line
-        else:
-            waiting.append(chunk)
-    if size:
-        yield _normalised(b"".join([*waiting, b"\n" if open_line else b""]))
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]
+_NOT_ASCII = bytes([0, *range(128, 256)])
 
 
-def start_of(path: Path) -> bytes:
-    """Enough of the file, as UTF-8, to tell its format. It may end within a line."""
-    return _normalised(next(_decoded(unpacked(path, held_back=0), path)))
-
-
-def whole_text(path: Path) -> bytes:
-    """For the formats that cannot be read in blocks."""
-    require_small_text(path)
-    return b"".join(text_blocks(path))
-
-
-def require_small_text(path: Path) -> None:
-    """For a file that will be in memory whole."""
-    require_at_most(sum(map(len, unpacked(path))), MAX_WHOLE_BYTES, path, "bytes")
-
-
-def lines_of(block: bytes) -> list[str]:
-    # Not splitlines(), which also splits at characters that may stand inside a value.
-    return block.decode().split("\n")[:-1]
-
-
-def _decoded(chunks: Iterator[bytes], path: Path) -> Iterator[bytes]:
-    texts, _ = webencodings.iter_decode(chunks, "utf-8", errors=_AS_WINDOWS_1252)
-    first = next(texts, "")
-    if "\0" in first[:1000]:
+def read_text(path: Path) -> str:
+    """Read a file that a person has saved, as Excel or Notepad might, with line feeds for its line ends."""
+    readings = from_bytes(_whole(path), cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    reading = min(readings, key=_unlikeliness)
+    text = str(reading).removeprefix("\ufeff")
+    if "\0" in text[:1000]:
         raise InputError(
             f"{path}: expected text, found binary data. If it is in an archive, unpack it. If it is from a "
             "spreadsheet, save it as .xlsx or CSV."
         )
-    yield first.encode()
-    yield from map(str.encode, texts)
+    if reading.encoding == "mac_roman":  # too like Windows-1252 to be sure of either
+        raise InputError(f"{path}: the encoding looks like Mac Roman, or another old one. Save the file as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+def _unlikeliness(reading: CharsetMatch) -> tuple[bool, float, int]:
+    """Rank a reading. Valid UTF-8 is no accident, however messy gene names make it look."""
+    return reading.encoding != "utf_8", reading.chaos, _ENCODINGS.index(reading.encoding)
 
 
-codecs.register_error(_AS_WINDOWS_1252, _as_windows_1252)
+def _whole(path: Path) -> bytes:
+    require_at_most(sum(map(len, unpacked(path))), MAX_WHOLE_BYTES, path, "bytes")
+    return b"".join(unpacked(path))
 
 
-def _normalised(block: bytes) -> bytes:
-    if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if b"\xcc" in block:  # an accent as a character of its own, as macOS may write it
-        return unicodedata.normalize("NFC", block.decode()).encode()
-    return block
+def read_lines(path: Path) -> list[str]:
+    # Not splitlines(), which also splits at characters that may stand inside a value.
+    lines = read_text(path).removesuffix("\n").split("\n")
+    require_at_most(max(map(len, lines)), MAX_LINE_BYTES, path, "bytes in one line")
+    return lines
+
+
+def line_blocks(path: Path) -> Iterator[bytes]:
+    """Stream one of upstream's files, which are UTF-8, in blocks of whole lines."""
+    waiting: list[bytes] = []
+    size = open_line = 0
+    for chunk in unpacked(path):
+        end = chunk.rfind(b"\n") + 1
+        open_line = len(chunk) - end if end else open_line + len(chunk)
+        require_at_most(open_line, MAX_LINE_BYTES, path, "bytes in one line")
+        size += len(chunk)
+        if end and size >= BLOCK_BYTES:
+            yield b"".join([*waiting, chunk[:end]])
+            waiting, size = [chunk[end:]], open_line
+        else:
+            waiting.append(chunk)
+    if size:
+        yield b"".join(waiting)
+
+
+def first_bytes(path: Path) -> bytes:
+    return next(unpacked(path, held_back=0), b"")
+
+
+def start_of(path: Path) -> bytes:
+    """Give the ASCII characters at the start of a file, which tell its format in any encoding."""
+    return first_bytes(path).translate(None, _NOT_ASCII)
+
+
+def read_toml(path: Path, model: type[Model]) -> Model:
+    try:
+        return parse(tomllib.loads(read_text(path)), model, str(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: expected TOML: {error}.") from error

@@ -8,8 +8,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bioblind._core.frames import Part, concatenated, concatenated_bytes
 from bioblind._core.hashing import hashed, hex_hash, text_hash
-from bioblind._core.strings import Part, concatenated, concatenated_bytes
 
 
 def item_id(dataset: str) -> pl.Expr:

@@ -5,8 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
 from bioblind._core.errors import InputError, listing
-from bioblind._io.staging import FILE_BROWSER_LITTER, is_vacant, staged
-from bioblind._io.writing import write_text
+from bioblind._io.writing import FILE_BROWSER_LITTER, is_vacant, staged, write_text
 from bioblind._release.manifest import MANIFEST, REVIEWS, Manifest, read_manifest
 from bioblind._release.reader import Release
 

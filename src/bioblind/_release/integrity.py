@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from bioblind._core.errors import listing
 from bioblind._dataset.prompts import render
-from bioblind._io.staging import FILE_BROWSER_LITTER
+from bioblind._io.writing import FILE_BROWSER_LITTER
 from bioblind._release.manifest import (
     CARD,
     CROISSANT,

@@ -12,13 +12,13 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, St
 from bioblind._core.errors import InputError
 from bioblind._core.hashing import text_hash
 from bioblind._core.settings import parse
-from bioblind._dataset.conventions import ANSWERS, TEST
-from bioblind._dataset.tables import Purpose
+from bioblind._dataset import ANSWERS, TEST
+from bioblind._dataset.declaration import Purpose
 from bioblind._dataset.task import Checks, RecallTest, Task
 from bioblind._io.writing import write_text
-from bioblind._release.migration import from_format_1
+from bioblind._release.migration import migrated
 
-FORMAT = 2
+FORMAT = 3
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -102,8 +102,6 @@ class Funnel(Record):
 
 class Manifest(Record):
     format: int = FORMAT
-    rules: int
-    """The edition of the rules that made the rows."""
     dataset: str
     version: Annotated[str, StringConstraints(pattern=_VERSION)]
     bioblind_version: str
@@ -139,7 +137,7 @@ class Manifest(Record):
     def recall_test(self) -> RecallTest | None:
         """None if this release lacks the configs for one."""
         test = self.task.recall
-        return test if test and self.rules > 1 and set(test.configs) <= self.configs.keys() else None
+        return test if test and set(test.configs) <= self.configs.keys() else None
 
     def named_twin(self, blinded: str) -> str:
         """The config that a blinded one is to be compared with."""
@@ -200,10 +198,9 @@ def checked_version(version: str) -> str:
 
 def read_manifest(folder: Path) -> Manifest:
     path, data = folder / MANIFEST, _stored_manifest(folder)
-    if data.get("format", 1) not in (1, FORMAT):
+    if data.get("format", 1) not in range(1, FORMAT + 1):
         raise InputError(f"{path}: expected format 1 to {FORMAT}, found {data['format']!r}. Upgrade bioblind.")
-    if data.get("format", 1) == 1:
-        data = from_format_1({"format": 1, **data}, path)
+    data = migrated(data, path)
     manifest = parse({key: value for key, value in data.items() if key != _SEAL}, Manifest, str(path))
     purposes = {config.purpose for config in manifest.configs.values()}
     if ANSWERS not in manifest.configs or "main" not in purposes:
@@ -213,7 +210,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
-    data = manifest.model_dump(mode="json") | {"format": FORMAT}
+    """Write the manifest with its seal. A stored one keeps the format that its maker reads, unless that has no seal."""
+    data = manifest.model_dump(mode="json") | {"format": max(2, manifest.format)}
     write_text(json.dumps({**data, _SEAL: _seal_of(data)}, indent=2, ensure_ascii=False) + "\n", folder / MANIFEST)
 
 

@@ -1,14 +1,37 @@
 """Reading a manifest of an earlier format as one of today's."""
 
 import json
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
 from bioblind._core.errors import InputError
 
 
-def from_format_1(manifest: dict[str, Any], origin: object) -> dict[str, Any]:
-    """Format 1 did not describe its task. format_1.json holds what its five builders declared, and never changes."""
+def migrated(manifest: dict[str, Any], origin: object) -> dict[str, Any]:
+    """Bring a stored manifest up to date. Its `format` stays, since that tells which commit made the release."""
+    stored_format = manifest.get("format", 1)
+    if stored_format == 1:
+        manifest = _from_format_1({"format": 1, **manifest}, origin)
+    if stored_format <= 2:
+        with suppress(LookupError, TypeError):  # the manifest's parser names what is missing
+            _from_format_2(manifest)
+    return manifest
+
+
+def _from_format_2(manifest: dict[str, Any]) -> None:
+    task = manifest["task"]
+    if manifest["rules"] == 1:  # the rows of format 1, whose blinded configs keep full names
+        task["recall"] = None
+    for expectation in manifest["checks"]["questions"]:
+        # Its suites saw a list as its length.
+        is_of_options = expectation["kwargs"].get("column", "") == task["columns"].get("choices")
+        if is_of_options and expectation["type"] == "expect_column_values_to_be_between":
+            expectation["type"] = "expect_column_list_lengths_to_be_between"
+
+
+def _from_format_1(manifest: dict[str, Any], origin: object) -> dict[str, Any]:
+    """Add the task, which format 1 lacked. format_1.json holds what its five builders declared, and never changes."""
     declared = json.loads((files(__package__) / "format_1.json").read_bytes())
     try:
         dataset = declared["datasets"][manifest["dataset"]]

@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Self
@@ -14,12 +13,13 @@ import pyarrow.parquet as pq
 
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
-from bioblind._core.threads import in_threads
-from bioblind._dataset.conventions import ANSWERS, TEST
+from bioblind._dataset import ANSWERS, GENE_MASK, TEST, TEXT_MASK
 from bioblind._release.canonical import TableDigest
 from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, is_seal_broken, read_manifest
 
 _BATCH_ROWS = 8192
+
+_FIRST_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,9 @@ class Release:
 
     def read(self, path: str, columns: Sequence[str] | None = None, rows: int | None = None) -> pl.DataFrame:
         return pl.read_parquet(self.folder / path, columns=list(columns) if columns else None, n_rows=rows, glob=False)
+
+    def scan(self, config: str, split: str = TEST) -> pl.LazyFrame:
+        return pl.scan_parquet(self.folder / self.table(config, split).path, glob=False)
 
     def batches(self, config: str, split: str = TEST, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         with pq.ParquetFile(self.folder / self.table(config, split).path) as file:
@@ -74,8 +77,7 @@ class Release:
 
     def with_file_hashes(self) -> Self:
         names = [name for name in self.files_on_disk() if name != MANIFEST]
-        hashes = in_threads(partial(file_hash, self.folder / name) for name in names)
-        return self.with_files(dict(zip(names, hashes, strict=True)))
+        return self.with_files({name: file_hash(self.folder / name) for name in names})
 
     def with_files(self, hashes: Mapping[str, str]) -> Self:
         return type(self)(self.folder, self.manifest.model_copy(update={"files": dict(sorted(hashes.items()))}))
@@ -128,3 +130,20 @@ class Release:
         if (digest.hexdigest(), digest.rows) == (table.digest, table.rows):
             return {}
         return {table.path: f"holds other rows: expected digest {table.digest}, found {digest.hexdigest()}"}
+
+
+def example_item(release: Release) -> dict[str, dict[str, str]]:
+    """An early item with masks to show: its non-empty fields in the main and the first blinded config."""
+    configs, shown = release.manifest.configs, release.manifest.headline_configs
+    rows = {name: release.read(release.table(name).path, configs[name].fields, _FIRST_ROWS) for name in shown}
+    text = pl.concat_str(pl.col(pl.String))
+    masks = text.str.count_matches(GENE_MASK).clip(upper_bound=2) * 2 + text.str.contains(TEXT_MASK, literal=True)
+    chosen = rows[shown[-1]].select(masks.arg_max()).item()
+    return {
+        name: {
+            field: " | ".join(value) if isinstance(value, list) else value
+            for field, value in table.row(chosen, named=True).items()
+            if value
+        }
+        for name, table in rows.items()
+    }

@@ -16,11 +16,9 @@ from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import file_hash, text_hash
 from bioblind._core.progress import log
 from bioblind._io.files import DamagedArchiveError
-from bioblind._io.text import text_blocks
-from bioblind._snapshots.cache import cache_folder, store
-from bioblind._snapshots.companions import release_date
-from bioblind._snapshots.download import download
-from bioblind._snapshots.pinning import UNDATED, Pin, Snapshot
+from bioblind._io.text import first_bytes, line_blocks
+from bioblind._snapshots.download import download, release_date
+from bioblind._snapshots.pinning import UNDATED, Pin, Snapshot, cache_folder, store
 from bioblind._snapshots.transport import NotFoundError, RetryableError, mirrored, shown
 from bioblind._snapshots.uniprot_pages import fetch_search
 from bioblind._sources import SERVERS, Download, GeneLookup, Source, UniProtSearch
@@ -135,7 +133,7 @@ def _received(role: str, spec: Download, url: str, folder: Path) -> Pin:
 
 def _check_content(role: str, spec: Download, file: Path) -> None:
     try:
-        blocks = text_blocks(file)
+        blocks = line_blocks(file)
         start = next(blocks, b"")
         deque(blocks, maxlen=0)  # reading to the end tests an archive's checksum
     except DamagedArchiveError as error:
@@ -151,7 +149,7 @@ def _check_content(role: str, spec: Download, file: Path) -> None:
 
 
 def _stated_date(spec: Download, file: Path) -> str | None:
-    stated = spec.date_pattern and re.search(spec.date_pattern, next(text_blocks(file)).decode())
+    stated = spec.date_pattern and re.search(spec.date_pattern, first_bytes(file).decode(errors="replace"))
     return stated[1] if stated else None
 
 

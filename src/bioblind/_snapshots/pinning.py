@@ -1,8 +1,10 @@
-"""Snapshots: source files pinned by hash."""
+"""Snapshots, which pin source files by hash, and the user's cache of such files."""
 
+import os
 import re
 import shutil
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from os import PathLike
@@ -12,12 +14,14 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import tomli_w
+from platformdirs import user_cache_path
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
-from bioblind._core.settings import Strict, read_toml
+from bioblind._core.settings import Strict
+from bioblind._io.text import read_toml
 
 SNAPSHOT_FILE = "snapshot.toml"
 UNDATED = "unknown"
@@ -152,3 +156,35 @@ def place_in_snapshot(sha256: str, file: str) -> str:
 def safe_name(file: str) -> str:
     """A name that is valid on any system and cannot lead out of its folder."""
     return re.sub(r"^[^A-Za-z0-9]|[^A-Za-z0-9.-]", "_", file) or "_"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BIOBLIND_CACHE") or user_cache_path("bioblind"))
+
+
+def store(file: Path, sha256: str) -> Path:
+    """Move a checked file into the cache."""
+    stored = cache_folder() / "sources" / sha256 / file.name
+    stored.parent.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.move(file, stored))
+
+
+def find_stored(sha256: str) -> Path | None:
+    return next((file for file in (cache_folder() / "sources" / sha256).glob("*") if has_hash(file, sha256)), None)
+
+
+def remember_location(sha256: str, file: Path) -> None:
+    """A release holds no local path, so this is how `publish` and `rebuild` find the files of a local build."""
+    with suppress(OSError):  # a build does not need a writable cache
+        (cache_folder() / "locations").mkdir(parents=True, exist_ok=True)
+        (cache_folder() / "locations" / sha256).write_bytes(bytes(file.resolve()))
+
+
+def find_remembered(sha256: str) -> Path | None:
+    note = cache_folder() / "locations" / sha256
+    file = Path(os.fsdecode(note.read_bytes())) if note.is_file() else None
+    return file if file and has_hash(file, sha256) else None
+
+
+def has_hash(file: Path, sha256: str) -> bool:
+    return file.is_file() and file_hash(file) == sha256

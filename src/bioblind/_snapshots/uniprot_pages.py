@@ -11,8 +11,7 @@ from pydantic import BaseModel
 
 from bioblind._core.errors import InputError
 from bioblind._core.progress import log
-from bioblind._io.staging import staged_files
-from bioblind._io.writing import write_record
+from bioblind._io.writing import staged_files, write_record
 from bioblind._snapshots import transport
 from bioblind._snapshots.transport import RetryableError, check_status, mirrored, shown, with_retries
 from bioblind._sources import SERVERS, UniProtSearch

@@ -1,18 +1,56 @@
-"""ClinVar's variant_summary, and the table that its website exports."""
+"""ClinVar's variant_summary and its website's export, and what their old and new wordings mean."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar
 
 import polars as pl
+from pydantic import Field
 
+from bioblind._core.settings import Strict
 from bioblind._io.tables import read_batches
 from bioblind._io.tables.cells import LINE, compacted, require, tidied, with_integers
 from bioblind._io.tables.layout import Layout, header_key
 from bioblind._sources import SERVERS, Download, Source
-from bioblind._sources.clinvar_terms import Vocabulary
+
+Class = Literal["pathogenic", "benign", "uncertain", "conflicting", "other"]
+
+_NONE_GIVEN = (
+    "-",
+    "no assertion provided",
+    "no classification provided",
+    "no interpretation for the single variant",
+    "no classification for the single variant",
+    "no classifications from unflagged records",
+)
+_STARS = {
+    "practice guideline": 4,
+    "reviewed by expert panel": 3,
+    "criteria provided, multiple submitters, no conflicts": 2,
+    "criteria provided, single submitter": 1,
+    "criteria provided, conflicting classifications": 1,
+    "criteria provided, conflicting interpretations": 1,
+    "no assertion criteria provided": 0,
+    **dict.fromkeys(_NONE_GIVEN, 0),
+}
+_TERMS: dict[Class, tuple[str, ...]] = {
+    "pathogenic": ("pathogenic", "likely pathogenic"),
+    "benign": ("benign", "likely benign"),
+    "uncertain": ("uncertain significance", "vus-high", "vus-mid", "vus-low"),
+    "conflicting": (
+        "conflicting classifications of pathogenicity",
+        "conflicting interpretations of pathogenicity",
+        "conflicting data from submitters",
+    ),
+    "other": (
+        *("established risk allele", "likely risk allele", "uncertain risk allele", "risk factor", "low penetrance"),
+        *("drug response", "association", "association not found", "protective", "affects", "confers sensitivity"),
+        *("other", "not provided", *_NONE_GIVEN),
+    ),
+}
+_CLASSES = {term: meaning for meaning, terms in _TERMS.items() for term in terms}
 
 _FOLDER = f"{SERVERS['NCBI']}/pub/clinvar/tab_delimited"
 _DOWNLOAD = Download(
@@ -40,6 +78,37 @@ EARLIER_VARIANTS = replace(
 
 _ASSEMBLY_COLUMNS = ["grch37chromosome", "grch37location", "grch38chromosome", "grch38location", "variationid"]
 _CHROMOSOME = re.compile(r"1?\d|2[0-2]")
+_DETAILS = ("name", "listed_genes", "conditions", "variant_type", "date")
+
+Meaning = TypeVar("Meaning")
+
+_GLUED_DATE = r"\s*\(Last reviewed: ([^)]*)\)$"  # web exports before 2024
+_DATE_FORMATS = ("%b %d, %Y", "%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%d-%b-%y")
+_UNKNOWN = "a {} that bioblind knows. If ClinVar has a new one, map it under [vocabulary.{}] in a --policy file"
+
+
+class Vocabulary(Strict):
+    """A policy's additions to the wordings above."""
+
+    stars: dict[str, Annotated[int, Field(ge=0, le=4)]] = Field(default_factory=dict)
+    classes: dict[str, Class] = Field(default_factory=dict)
+
+    def stars_of(self, status: str) -> int | None:
+        return {**_STARS, **{_plain(name): stars for name, stars in self.stars.items()}}.get(_plain(status))
+
+    def class_of(self, classification: str) -> Class | None:
+        """None if any term is unknown. Secondary terms, as in "Pathogenic; risk factor", do not change the class."""
+        known = {**_CLASSES, **{_plain(term): meaning for term, meaning in self.classes.items()}}
+        whole = _plain(classification)
+        terms = [whole] if whole in known else [term.strip() for term in re.split("[/,;|]", whole)]
+        if not all(term in known for term in terms):
+            return None
+        meanings = {known[term] for term in terms} - {"other"}
+        return "conflicting" if len(meanings) > 1 else next(iter(meanings), "other")
+
+
+def _plain(wording: str) -> str:
+    return " ".join(wording.lower().replace("_", " ").split())
 
 
 def _with_both_assemblies(headers: Sequence[str], cells: Sequence[str]) -> Sequence[str]:
@@ -73,15 +142,9 @@ _LAYOUT = Layout(
         "variant_type": "each variant's type is inferred from its HGVS name, and may differ from ClinVar's",
         "date": "the key's last_evaluated is empty",
     },
+    is_bulk=True,
     mend_short_row=_with_both_assemblies,
 )
-_DETAILS = ("name", "listed_genes", "conditions", "variant_type", "date")
-
-Meaning = TypeVar("Meaning")
-
-_GLUED_DATE = r"\s*\(Last reviewed: ([^)]*)\)$"  # web exports before 2024
-_DATE_FORMATS = ("%b %d, %Y", "%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%d-%b-%y")
-_UNKNOWN = "a {} that bioblind knows. If ClinVar has a new one, map it under [vocabulary.{}] in a --policy file"
 
 
 @dataclass(frozen=True)

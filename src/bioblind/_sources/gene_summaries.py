@@ -48,6 +48,7 @@ _LAYOUT = Layout(
     if_absent={
         "source": "only its tag or wording shows that a summary is generated or OMIM's, and some may pass as curated"
     },
+    is_bulk=True,
 )
 _SCHEMA = pl.Schema(
     {
@@ -100,3 +101,11 @@ def _sentences(text: str) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def _is_template(sentence: str) -> bool:
     return bool(_TEMPLATE.match(sentence)) and not _SUBJECT.search(sentence)
+
+
+def is_generated_summary(text: str) -> bool:
+    """Whether a gene summary was generated from annotations, as the Alliance of Genome Resources does.
+
+    It goes by the summary's tag. Without one, most of the sentences must follow the Alliance's templates.
+    """
+    return provenance(text) == "generated"

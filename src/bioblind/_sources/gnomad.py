@@ -25,6 +25,7 @@ GNOMAD = Source(
 _LAYOUT = Layout(
     "gnomAD's constraint metrics, version 4",
     {"ensembl_gene_id": ["gene_id"], "mane": ["mane_select"], "loeuf": ["lof.oe_ci.upper"]},
+    is_bulk=True,
 )
 
 

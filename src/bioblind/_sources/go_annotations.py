@@ -35,6 +35,7 @@ _GAF = Layout(
     # The last two of the 17 columns are optional, and editors strip their tabs.
     fixed_header=("database", "object", "symbol", "qualifier", "term", "reference", "evidence", *"abcdefgh", "", ""),
     comment="!",
+    is_bulk=True,
 )
 
 

@@ -10,8 +10,7 @@ from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
 from bioblind._io.foreign import is_json, json_document, read_records
 from bioblind._io.tables import read_table
-from bioblind._io.tables.cells import require, require_no_dates, with_integers
-from bioblind._io.tables.dates import is_date
+from bioblind._io.tables.cells import is_date, require, require_no_dates, with_integers
 from bioblind._io.tables.layout import Layout
 from bioblind._sources import SERVERS, Download, Source
 

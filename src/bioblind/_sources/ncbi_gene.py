@@ -1,8 +1,8 @@
 """NCBI Gene: the records that a snapshot keeps, and the bulk files that hold the same facts."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +14,7 @@ from bioblind._core.settings import describe
 from bioblind._io.tables import read_batches
 from bioblind._io.tables.cells import compacted, tidied, with_integers
 from bioblind._io.tables.layout import Layout
-from bioblind._io.text import lines_of, text_blocks
+from bioblind._io.text import read_lines
 from bioblind._sources import SERVERS, Download, Source
 
 GENE_RECORDS = Source(
@@ -73,6 +73,7 @@ _GENE_INFO = Layout(
         "full_name": ["description"],
         "protein_names": ["Other_designations"],
     },
+    is_bulk=True,
 )
 _GENE2GO = Layout(
     "NCBI's gene2go",
@@ -84,10 +85,11 @@ _GENE2GO = Layout(
         "name": ["GO_term"],
         "aspect": ["Category"],
     },
+    is_bulk=True,
 )
 
 
-Text = Annotated[str, AfterValidator(lambda text: " ".join(text.split()))]
+Text = Annotated[str, AfterValidator(lambda text: " ".join(unicodedata.normalize("NFC", text).split()))]
 
 
 class FunctionTerm(BaseModel):
@@ -115,7 +117,7 @@ class GeneRecord(BaseModel):
 def read_gene_records(paths: Sequence[Path]) -> pl.DataFrame:
     records = []
     for path in paths:
-        for number, line in enumerate(chain.from_iterable(map(lines_of, text_blocks(path))), start=1):
+        for number, line in enumerate(read_lines(path), start=1):
             try:
                 if line.strip():
                     records.append(GeneRecord.model_validate_json(line).model_dump())
@@ -167,7 +169,9 @@ def read_gene2go(paths: Sequence[Path], gene_ids: pl.Series) -> pl.DataFrame:
 
 def read_gene2pubmed(path: Path, tax_id: int) -> pl.DataFrame:
     """The distinct pairs of `gene_id` and `article` in one species."""
-    layout = Layout("NCBI's gene2pubmed", {"tax_id": ["tax_id"], "gene_id": ["GeneID"], "article": ["PubMed_ID"]})
+    layout = Layout(
+        "NCBI's gene2pubmed", {"tax_id": ["tax_id"], "gene_id": ["GeneID"], "article": ["PubMed_ID"]}, is_bulk=True
+    )
     batches = []
     for batch in read_batches(path, layout):
         rows = with_integers(batch, "tax_id", path, "taxon").filter(tax_id=tax_id)

@@ -66,7 +66,9 @@ def read_locations(path: Path) -> pl.DataFrame:
 
 def read_expression(path: Path) -> pl.DataFrame:
     """`ensembl_gene_id`, `tissue` and `level`, in nTPM."""
-    layout = Layout("HPA's RNA by tissue", {"ensembl_gene_id": ["Gene"], "tissue": ["Tissue"], "level": ["nTPM"]})
+    layout = Layout(
+        "HPA's RNA by tissue", {"ensembl_gene_id": ["Gene"], "tissue": ["Tissue"], "level": ["nTPM"]}, is_bulk=True
+    )
     rows = with_numbers(read_table(path, layout), "level", path, "nTPM").drop_nulls("level")
     require(rows, pl.col("level") >= 0, "level", path, "an nTPM of at least 0")
     return rows.select("ensembl_gene_id", pl.col("tissue").str.to_lowercase(), "level")

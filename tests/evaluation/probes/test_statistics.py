@@ -8,11 +8,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
 from bioblind._evaluation.probes import tasks
-from bioblind._evaluation.probes.auroc import auroc_by_row, weighted_auroc
 from bioblind._evaluation.probes.coverage import standardised
 from bioblind._evaluation.probes.key import Key
-from bioblind._evaluation.probes.probes import PROBES
-from bioblind._evaluation.probes.resampling import Resamples, intervals
+from bioblind._evaluation.probes.models import PROBES
+from bioblind._evaluation.probes.resampling import Resamples, auroc_by_row, intervals, weighted_auroc
 from bioblind._evaluation.probes.results import Bench
 from bioblind.builders import get_dataset
 from tests.support import probe_key

@@ -82,7 +82,7 @@ def test_texts_that_the_model_cuts_are_counted(probes, model):
 def test_a_wrong_model_or_config_is_named(probes, model, monkeypatch):
     assert "other cannot be loaded: no such model" in cli("probe", probes, "--embedder", "other").stderr
     assert "found 'mian'" in cli("probe", probes, "--controls", "--config", "mian").stderr
-    monkeypatch.setattr("bioblind._evaluation.probes.embedder.find_spec", lambda _: None)
+    monkeypatch.setattr("bioblind._evaluation.probes.entries.find_spec", lambda _: None)
     assert "'.[embed]'" in cli("probe", probes, "--embedder", "words").stderr
 
 

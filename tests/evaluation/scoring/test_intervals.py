@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 from scipy.stats import binom
 
-from bioblind._evaluation.scoring.gaps import CROWD, interval_of_mean
-from bioblind._evaluation.scoring.outcomes import USABLE
+from bioblind._evaluation.scoring.metrics import CROWD, interval_of_mean
 from bioblind._evaluation.scoring.recall import baseline_evidence, judged
+from bioblind._evaluation.scoring.replies import USABLE
 from bioblind.qc.shortcuts.scores import AnswerKey
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._evaluation.scoring.measures.order import order_effects
+from bioblind._evaluation.scoring.measures.percentages import order_effects
 from tests.support import keyed
 
 SAME = {"verdict": pl.col("answer") == pl.col("answer_2")}

@@ -7,9 +7,9 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._evaluation.scoring.gaps import CROWD, difference
-from bioblind._evaluation.scoring.outcomes import USABLE
+from bioblind._evaluation.scoring.metrics import CROWD, difference
 from bioblind._evaluation.scoring.recall import judged, pair_evidence
+from bioblind._evaluation.scoring.replies import USABLE
 from bioblind.qc.report.records import Readers
 from bioblind.qc.shortcuts.guessers import contingency_table
 from tests.support import cli, keyed, manifest, report, rows

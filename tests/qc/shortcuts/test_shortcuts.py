@@ -4,8 +4,7 @@ import pytest
 
 from bioblind.qc import gate
 from bioblind.qc.shortcuts import overlap
-from bioblind.qc.shortcuts.folds import FOLDS, assign_folds, binned, codes
-from bioblind.qc.shortcuts.guessers import Words
+from bioblind.qc.shortcuts.guessers import FOLDS, Words, assign_folds, binned, by_thresholds, codes
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import shortcuts_in, telling_words
 
@@ -112,3 +111,24 @@ def test_on_noise_each_shortcut_averages_chance(items_per_group):
 def test_a_value_whose_classes_are_exactly_equal_scores_chance_and_not_below():
     key = AnswerKey.of(pl.Series(list("abc") * 60))
     assert key.lookup(np.arange(180) // 3).accuracy == pytest.approx(1 / 3, abs=0.01)
+
+
+@pytest.mark.parametrize("numbers", [(1e-60, 1e-50, np.nan), (np.nan, -1e300, 1e300), (0, np.inf, 1)])
+def test_thresholds_tell_apart_tiny_huge_and_missing_numbers(numbers):
+    labels = np.arange(60) % 3
+    assert by_thresholds(labels, np.array(numbers)[labels], assign_folds(labels)).tolist() == labels.tolist()
+
+
+@pytest.mark.parametrize(
+    ("labels", "folds", "expected"),
+    [
+        ([0, 0, 0, 0], [0, 1, 2, 3], [0, 0, 0, 0]),
+        ([0, 0, 1, 1], [0, 0, 1, 1], [1, 1, 0, 0]),
+        ([0, 2, 2, 1], [0, 1, 1, 0], [2, 0, 0, 2]),
+        ([1], [0], [0]),
+    ],
+)
+def test_a_class_that_the_other_folds_lack_is_not_guessed(labels, folds, expected):
+    words, labels, folds = Words.of(pl.Series(["same words"] * len(labels))), np.array(labels), np.array(folds)
+    assert words.logistic(labels, folds).tolist() == expected
+    assert words.naive_bayes(labels, folds).tolist() == expected

@@ -10,15 +10,12 @@ from bioblind import __version__
 from bioblind._core.errors import CheckError, InputError
 from bioblind._core.hashing import text_hash
 from bioblind._core.settings import describe
-from bioblind._evaluation.comparing.differences import rank_text, ranked
-from bioblind._evaluation.comparing.tables import Table, as_markdown
-from bioblind._io.pages import render_page
-from bioblind._io.staging import staged_files
-from bioblind._io.text import whole_text
-from bioblind._io.writing import write_text
+from bioblind._evaluation.comparing.summary import Table, as_markdown, rank_text, ranked
+from bioblind._io.rendering import for_markdown, markdown_code, render_page
+from bioblind._io.text import read_lines
+from bioblind._io.writing import staged_files, write_text
 from bioblind._release.manifest import Record
-from bioblind._snapshots.cache import cache_folder
-from bioblind.cards import markdown
+from bioblind._snapshots.pinning import cache_folder
 
 _RENDERINGS = (".md", ".html")
 _NOTE = (
@@ -57,8 +54,8 @@ def read_board(path: Path) -> list[Row]:
     if path.suffix.lower() in _RENDERINGS:
         raise InputError(f"{path}: that name is for the board's rendering. Give one such as {path.stem}.jsonl.")
     rows: list[Row] = []
-    lines = whole_text(path).splitlines() if path.exists() else []
-    for number, line in enumerate(filter(bytes.strip, lines), start=1):
+    lines = read_lines(path) if path.exists() else []
+    for number, line in enumerate(filter(str.strip, lines), start=1):
         try:
             row = Row.model_validate_json(line)
         except ValidationError as error:
@@ -134,7 +131,7 @@ def _estimate_text(estimate: Estimate | None) -> str:
 
 def _as_markdown(sections: Sequence[tuple[str, tuple[str, Table]]]) -> str:
     parts = (
-        f"## {markdown.escaped(heading)}\n\nDigest: {markdown.code(digest)}\n\n{as_markdown(table)}"
+        f"## {for_markdown(heading)}\n\nDigest: {markdown_code(digest)}\n\n{as_markdown(table)}"
         for heading, (digest, table) in sections
     )
     return "\n".join([f"# Leaderboard\n\n{_NOTE}\n", *parts])

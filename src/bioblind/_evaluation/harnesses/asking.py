@@ -10,17 +10,16 @@ from pathlib import Path
 import polars as pl
 from inspect_ai import eval as evaluate
 from inspect_ai.log import EvalLog, RecoveryNotAvailable, read_eval_log, recover_eval_log
-from inspect_ai.model import Model, get_model
+from inspect_ai.model import Model, ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from rich.text import Text
 
 from bioblind._core.errors import InputError
 from bioblind._core.progress import log
-from bioblind._evaluation.harnesses.inspect_mock import mock_output
 from bioblind._evaluation.harnesses.inspect_tasks import task_for
 from bioblind._evaluation.harnesses.settings import Settings
 from bioblind._evaluation.scoring.logs import read_inspect_log
-from bioblind._io.escaping import one_line
+from bioblind._io.rendering import one_line
 from bioblind._release.reader import Release
 
 _MOST_RETRIES = 8
@@ -105,3 +104,10 @@ def _cause(outcome: EvalLog) -> str:
     """Inspect puts the whole request before the provider's message."""
     message = one_line(outcome.error.message if outcome.error else outcome.status)
     return message if len(message) <= 400 else f"...{message[-400:]}"
+
+
+def mock_output(*_request: object) -> ModelOutput:
+    """Reply for Inspect's mock model, which would otherwise download a tokenizer to count tokens."""
+    output = ModelOutput.from_content("mockllm", "Default output from mockllm/model")
+    output.usage = ModelUsage()
+    return output

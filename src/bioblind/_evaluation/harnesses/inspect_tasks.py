@@ -1,22 +1,24 @@
-"""Inspect tasks: `inspect eval bioblind/release -T release=out/genage`, and the same under each dataset's name."""
+"""The Inspect task, with its solvers and scorers: `inspect eval bioblind/release -T release=out/genage`."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from string import Template
 from typing import Any
 
 import polars as pl
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import GenerateConfig, get_model
-from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, grouped, scorer
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, grouped, mean, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
-from inspect_ai.tool import ToolFunction, ToolInfo, ToolParams
+from inspect_ai.tool import ToolDef, ToolError, ToolFunction, ToolInfo, ToolParams
 
-from bioblind._core.errors import InputError
 from bioblind._core.hashing import text_hash
-from bioblind._dataset.conventions import TEST
+from bioblind._dataset import TEST
+from bioblind._dataset.prompts import read_template
 from bioblind._dataset.task import Reply
-from bioblind._evaluation.harnesses import inspect_advisor, inspect_calculator
+from bioblind._evaluation.harnesses.arithmetic import ExpressionError, calculate
+from bioblind._evaluation.scoring.advisor import ADVISOR, GRADES, valid_grades
 from bioblind._evaluation.scoring.calculator import CALCULATOR
 from bioblind._evaluation.scoring.logs import PROVENANCE, response_of
 from bioblind._evaluation.scoring.questions import (
@@ -29,35 +31,39 @@ from bioblind._evaluation.scoring.replies import parse_replies
 from bioblind._io.foreign import plain
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
-from bioblind.builders import DATASETS
 
 TOOL = "submit_answer"
-ANY_DATASET = "release"
+
+MOST_TURNS = 20
+"""Five vertices take 15, at one call each for two means and a percentage."""
+
+_CALCULATOR_DESCRIPTION = "Evaluate arithmetic exactly. You may call this before you give your reply."
+
+_GRADING_TOOL = "submit_grades"
+_ADVISOR_PROMPT = Template(read_template(__package__, "advisor.txt"))
+_GRADES_SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        name: {"type": "string", "description": meaning, "enum": choices} for name, (meaning, choices) in GRADES.items()
+    },
+    "required": list(GRADES),
+}
 
 
-def _task_of(name: str | None) -> Callable[..., Task]:
-    """Without a name, the task takes a release of any dataset."""
+@task(name="release")
+def release_task(
+    release: str, configs: str | list[str] = "", split: str = TEST, advisor: str | None = None, tool: bool = False
+) -> Task:
+    """Ask a release's questions, by default in the main and the first blinded config.
 
-    def questions(
-        release: str,
-        configs: str | list[str] = "",
-        split: str = TEST,
-        advisor: str | None = None,
-        tool: bool | None = None,
-    ) -> Task:
-        """By default, `configs` are the main and the first blinded one. `advisor` names a model to grade replies."""
-        opened = open_release(release)
-        manifest, declared = opened.manifest, question_task(opened)
-        if name not in (None, manifest.dataset):
-            raise InputError(f"{release} is a release of {manifest.dataset}. Run the task bioblind/{ANY_DATASET}.")
-        listed = [config.strip() for config in (configs.split(",") if isinstance(configs, str) else configs)]
-        chosen = list(dict.fromkeys(filter(None, listed))) or manifest.headline_configs
-        # Programs rely on it that a dataset's own task forces the tool.
-        forces_tool = (name is not None and declared.reply.tool is not None) if tool is None else tool
-        recorded = provenance(opened, chosen, split)
-        return task_for(opened, questions_to_ask(opened, chosen, split), recorded, tool=forces_tool, advisor=advisor)
-
-    return task(name=name or ANY_DATASET)(questions)
+    `advisor` names a model to grade the replies, and `tool` forces each reply through the dataset's tool.
+    """
+    opened = open_release(release)
+    question_task(opened)
+    listed = [config.strip() for config in (configs.split(",") if isinstance(configs, str) else configs)]
+    chosen = list(dict.fromkeys(filter(None, listed))) or opened.manifest.headline_configs
+    recorded = provenance(opened, chosen, split)
+    return task_for(opened, questions_to_ask(opened, chosen, split), recorded, tool=tool, advisor=advisor)
 
 
 def task_for(
@@ -79,15 +85,15 @@ def task_for(
     recorded = {**recorded, "requested_temperature": 0, "tool_sha256": schema and _schema_hash(schema)}
     answer = answer_by_tool(schema) if schema else generate()
     if calculator:
-        answer = inspect_calculator.answer_with_calculator()
-        recorded[CALCULATOR] = {"most_turns": inspect_calculator.MOST_TURNS}
+        answer = answer_with_calculator()
+        recorded[CALCULATOR] = {"most_turns": MOST_TURNS}
     scorers = [strict_label(list(declared.labels), declared.reply.answer, list(declared.reply.required))]
     if advisor:
-        scorers.append(inspect_advisor.advisor(advisor))
+        scorers.append(advisor_scorer(advisor))
         recorded["advisor"] = {
             "model": advisor,
-            "prompt_sha256": text_hash(inspect_advisor.PROMPT.template),
-            "tool_sha256": _schema_hash(inspect_advisor.SCHEMA),
+            "prompt_sha256": text_hash(_ADVISOR_PROMPT.template),
+            "tool_sha256": _schema_hash(_GRADES_SCHEMA),
         }
     return Task(
         samples,
@@ -132,4 +138,46 @@ def _schema_hash(schema: Mapping[str, object]) -> str:
     return text_hash(json.dumps(schema, sort_keys=True))
 
 
-TASKS = {name: _task_of(name) for name in (None, *DATASETS)}
+async def _calculator(expression: str) -> str:
+    try:
+        return calculate(expression)
+    except ExpressionError as error:
+        raise ToolError(str(error)) from error
+
+
+@solver
+def answer_with_calculator() -> Solver:
+    parameters = {"expression": "Decimal numbers, + - * / and round brackets, such as 100 * (2.5 - 2) / 2."}
+    tool = ToolDef(_calculator, name=CALCULATOR, description=_CALCULATOR_DESCRIPTION, parameters=parameters).as_tool()
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        state.tools = [tool]
+        for _ in range(MOST_TURNS):
+            state = await generate(state, tool_calls="single")
+            if not state.output.message.tool_calls:
+                return state
+        state.tool_choice = "none"
+        return await generate(state, tool_calls="none")
+
+    return solve
+
+
+@scorer(metrics=[mean()], name=ADVISOR)
+def advisor_scorer(model: str) -> Scorer:
+    """Its score is the quality of the reasoning. A reply that it fails to grade is still scored against the key."""
+    tool = ToolInfo(name=_GRADING_TOOL, description="Submit the grades.", parameters=ToolParams(**_GRADES_SCHEMA))
+    grader = get_model(model, config=GenerateConfig(temperature=0))
+
+    async def grade(state: TaskState, target: Target) -> Score:
+        prompt = _ADVISOR_PROMPT.substitute(
+            question=state.input_text, label=target.text, reply=response_of(state.output)
+        )
+        try:
+            output = await grader.generate(prompt, tools=[tool], tool_choice=ToolFunction(_GRADING_TOOL))
+        except Exception as error:  # whatever a provider raises must not cost the solver its sample
+            return Score(value=float("nan"), explanation=f"The advisor failed: {error}")
+        calls = output.message.tool_calls or []
+        grades = valid_grades(calls[0].arguments) if len(calls) == 1 else {}
+        return Score(value=float(grades.get("reasoning_quality", "nan")), metadata=grades)
+
+    return grade

@@ -7,8 +7,9 @@ from pathlib import Path
 from pydantic import RootModel
 
 from bioblind._core.errors import InputError, listing
-from bioblind._core.settings import Strict, read_toml
-from bioblind._dataset.conventions import WITH_UNIPROT
+from bioblind._core.settings import Strict
+from bioblind._dataset import WITH_UNIPROT
+from bioblind._io.text import read_toml
 from bioblind._release.manifest import Manifest
 
 

@@ -1,30 +1,42 @@
-"""Reading someone's vectors from a table, JSON, Parquet or .npz."""
+"""Reading someone's vectors from a table, JSON, Parquet or .npz.
+
+An id or a row number must never pass as a dimension.
+"""
 
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from bioblind._core.errors import InputError, listing
-from bioblind._evaluation.probes.dimensions import column_roles, id_columns
-from bioblind._evaluation.probes.json_vectors import json_frame
 from bioblind._io.files import is_parquet, require_small_archive, zip_members
-from bioblind._io.foreign import as_text, is_json, read_parquet
+from bioblind._io.foreign import as_text, is_json, json_records, read_parquet
 from bioblind._io.tables.cells import LINE, as_numbers, tidied
+from bioblind._io.tables.layout import header_key
 from bioblind._io.tables.matrix import is_missing, is_number, open_grid
-from bioblind._io.tables.vectors import grid_of_vectors
-from bioblind._io.vectors import entries_of, numbers_in_vector
+from bioblind._io.tables.vectors import entries_of, grid_of_vectors, numbers_in_vector
 
 _WHAT = "embeddings: a column of genes, and a column of numbers for each dimension"
 _SAMPLED_ROWS = 50
 _WHOLE_NUMBER = re.compile(r"\s*\d+(?:[.,]00?)?\s*")
+
+_NO_DIMENSION = re.compile(r"(?:ncbi|entrez|source|hgnc|tax)?(?:gene)?(?:ids?)?|(?:unnamed|index|indexlevel|row)0?")
+_ID_SIZE_RATIO = 100
+_DISTINCT_SHARE = 0.9
+
+_EXPECTED = (
+    "a vector under each gene, a list of genes beside a list of vectors, or records that each have a gene and a "
+    'vector, as pandas writes with orient="records"'
+)
 
 
 @dataclass(frozen=True)
@@ -144,3 +156,76 @@ def _numbered(path: Path, labels: pl.DataFrame, vectors: NDArray[np.float64]) ->
     flat = labels.select(name for name, kind in labels.schema.items() if not kind.is_nested() and kind != pl.Binary)
     lines = pl.int_range(1, (flat.height or len(vectors)) + 1, eager=True).alias(LINE)
     return Embedding(path, pl.DataFrame([lines, *tidied(as_text(flat)).rename(repr)]), vectors)
+
+
+def column_roles(names: Sequence[str], numeric: Sequence[bool], is_first_whole: bool) -> tuple[list[int], list[int]]:
+    """The positions of the labels and of the dimensions, by their headings."""
+    keys = [header_key(name) for name in names]
+    has_header = any(keys)
+    dimensions = [
+        at for at, key in enumerate(keys) if numeric[at] and not (has_header and _NO_DIMENSION.fullmatch(key))
+    ]
+    if has_header:
+        # Among dim_0, dim_1 and so on, a lone `length` is no dimension.
+        stems = [re.sub(r"\d+", "#", keys[at]) for at in dimensions]
+        counts = Counter(stems)
+        numbered = [at for at, stem in zip(dimensions, stems, strict=True) if counts[stem] > 1]
+        dimensions = numbered if 2 * len(numbered) > len(dimensions) else dimensions
+    if len(dimensions) == len(names) and is_first_whole:
+        dimensions = dimensions[1:]
+    return sorted(set(range(len(names))) - set(dimensions)), dimensions
+
+
+def id_columns(vectors: NDArray[np.float64]) -> list[int]:
+    """Without headings, ids show by their values: distinct whole numbers at either end, unlike the other columns."""
+    if not vectors.size:
+        return []
+    columns = np.nan_to_num(vectors.T, posinf=0, neginf=0)
+    is_whole, sizes = (columns == columns.round()).all(axis=1), np.abs(columns).max(axis=1)
+    is_far_larger = sizes > _ID_SIZE_RATIO * np.median(sizes)
+    steps = np.diff(columns, axis=1)
+    numbers_the_rows = (steps == 1).all(axis=1)
+    stands_out = is_whole & (columns >= 0).all(axis=1) & ((is_whole.mean() <= 0.5) | is_far_larger | numbers_the_rows)
+
+    def is_id(at: int) -> bool:
+        given = vectors[~np.isnan(vectors[:, at]), at]
+        return bool(stands_out[at]) and np.unique(given).size > max(2, _DISTINCT_SHARE * given.size)
+
+    positions = range(len(columns))
+    return sorted({*takewhile(is_id, positions), *takewhile(is_id, reversed(positions))})
+
+
+def json_frame(path: Path) -> pl.DataFrame:
+    records = [record for _, record in json_records(path)]
+    if all(map(_is_keyed_by_gene, records)):
+        records = [{"name": name, "vector": vector} for record in records for name, vector in record.items()]
+    try:
+        if len(records) == 1 and all(isinstance(values, list) for values in records[0].values()):
+            records = [dict(zip(records[0], row, strict=True)) for row in zip(*records[0].values(), strict=True)]
+        if len(records) == 1 and any(isinstance(value, dict) for value in records[0].values()):
+            raise ValueError("found an object of objects")
+        return pl.DataFrame(list(map(_with_fractions, records)), strict=False, infer_schema_length=None)
+    except (pl.exceptions.PolarsError, TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{path}: expected {_EXPECTED}.") from error
+
+
+def _is_keyed_by_gene(record: dict[str, Any]) -> bool:
+    return all(value is None or _is_vector(value) for value in record.values())
+
+
+def _is_vector(value: object) -> bool:
+    return isinstance(value, list) and all(map(_is_entry, value))
+
+
+def _is_entry(value: object) -> bool:
+    if isinstance(value, str):
+        return is_number(value) or is_missing(value)
+    return value is None or isinstance(value, int | float)
+
+
+def _with_fractions(record: dict[str, Any]) -> dict[str, Any]:
+    """JSON may write 0.0 as 0 or as text, and polars takes a list's type from its first number."""
+    return {
+        name: pl.Series(value, dtype=pl.Float64, strict=False) if _is_vector(value) else value
+        for name, value in record.items()
+    }

@@ -1,17 +1,20 @@
-"""From the tasks' values to skills, indices and ranks."""
+"""From the tasks' values to skills, indices, ranks and the rows of a leaderboard."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from bioblind._core.intervals import Floats
+from bioblind._evaluation.comparing.board import Estimate, Row
 from bioblind._evaluation.probes import tasks
 from bioblind._evaluation.probes.key import Key, Mask
-from bioblind._evaluation.probes.probes import Probe
+from bioblind._evaluation.probes.models import Probe
 from bioblind._evaluation.probes.resampling import Resamples, intervals
+from bioblind._release.manifest import Manifest
 
 INDEX_TASKS = ("t1", "t2", "t4")
 T1_WEIGHTS = {"index_t1_zero": 0.0, "index_t1_quarter": 0.25, "index_t1_half": 0.5}
@@ -19,6 +22,16 @@ T1_WEIGHTS = {"index_t1_zero": 0.0, "index_t1_quarter": 0.25, "index_t1_half": 0
 _REPORTED = (*INDEX_TASKS, "index", *T1_WEIGHTS, *tasks.T3_VARIANTS, "index4")
 
 Figures = dict[str, Any]
+
+_TRACKS = {"fixed_text": "fixed text", "open": "open", "unfiltered": "unfiltered or undeclared text"}
+_INDICES = {
+    "index": "Index",
+    "index_t1_zero": "T1 at 0",
+    "index_t1_quarter": "T1 at 1/4",
+    "index_t1_half": "T1 at 1/2",
+    "index4": "Index-4",
+}
+_WORDS = {True: "yes", False: "no", None: "undeclared"}
 
 
 @dataclass(frozen=True)
@@ -137,3 +150,42 @@ def _figures(names: tuple[str, ...], statistics: Mapping[str, Floats]) -> Figure
 
 def _defined(statistics: Mapping[str, Floats | None]) -> dict[str, Floats]:
     return {name: statistic for name, statistic in statistics.items() if statistic is not None}
+
+
+def board_rows(rows: Sequence[Mapping[str, Any]], probe: str, manifest: Manifest) -> Iterator[Row]:
+    """One for each stratum. The controls without a text stand in every track that has a row here."""
+    tracks = [track for track in _TRACKS if any(row["track"] == track for row in rows)]
+    for track, stratum, row in product(tracks, rows[0]["ranks"], rows):
+        if row["track"] in (track, "control"):
+            yield Row(
+                name=row["name"],
+                dataset=manifest.dataset,
+                digest=manifest.digest,
+                split=f"{stratum} genes",
+                track=f"{_TRACKS[track]}; {probe}",
+                version=manifest.version,
+                scores=_scores(row["strata"][stratum]),
+                notes=notes_on(row),
+            )
+
+
+def notes_on(row: Mapping[str, Any]) -> dict[str, str]:
+    declared = row["declaration"]
+    return {
+        "Coverage": f"{row['coverage']['all']:.1%}",
+        "Generated summaries": _WORDS[declared["generated_summaries"]],
+        "UniProt text": _WORDS[declared["uniprot_function_text"]],
+        "Inputs": declared["inputs_date"] or ("no text" if declared["uses_text"] is False else "undeclared"),
+    }
+
+
+def _scores(figures: Figures) -> dict[str, Estimate]:
+    def with_ends(name: str) -> Floats:
+        return np.array([figures[name], *figures["ci95"][name]])
+
+    points = {title: with_ends(name) for name, title in _INDICES.items() if figures[name] is not None}
+    points |= {f"{task.upper()} skill": skill(with_ends(task)) for task in INDEX_TASKS if figures[task] is not None}
+    return {
+        title: Estimate(value=round(value, 2), ci95=np.round(ends, 2).tolist())
+        for title, (value, *ends) in points.items()
+    }

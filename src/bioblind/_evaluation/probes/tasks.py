@@ -8,9 +8,9 @@ from scipy.sparse import csr_array, eye_array
 
 from bioblind._core.intervals import Floats
 from bioblind._core.progress import reported
-from bioblind._evaluation.probes.auroc import auroc_by_row
 from bioblind._evaluation.probes.key import Key, Mask
-from bioblind._evaluation.probes.probes import Predictor, Probe
+from bioblind._evaluation.probes.models import Predictor, Probe
+from bioblind._evaluation.probes.resampling import auroc_by_row
 
 T3_VARIANTS = {"t3": "t3_gained", "t3_novel": "t3_novel", "t3_family_restricted": "t3_family_restricted"}
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 import polars as pl
 
-from bioblind._evaluation.scoring.figures import Difference
-from bioblind._evaluation.scoring.gaps import CROWD, difference, mean_of
-from bioblind._evaluation.scoring.outcomes import USABLE
+from bioblind._evaluation.scoring.metrics import CROWD, difference, mean_of
+from bioblind._evaluation.scoring.records import Difference
+from bioblind._evaluation.scoring.replies import USABLE
 
 CALCULATOR = "calculator"
 CALLS, FAILED_CALLS = "calculator_calls", "calculator_failed_calls"

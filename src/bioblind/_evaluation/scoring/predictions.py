@@ -1,7 +1,10 @@
-"""Reading predictions: tables, batch results, or the logs of a harness."""
+"""Reading predictions: tables, the logs of a harness, or the results of OpenAI's and Anthropic's batch interfaces."""
 
+import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +12,21 @@ import polars as pl
 from pydantic import JsonValue
 
 from bioblind._core.errors import InputError, listing
-from bioblind._evaluation.scoring import batches, logs
-from bioblind._evaluation.scoring.outcomes import STOP_REASON
+from bioblind._evaluation.scoring import logs
+from bioblind._evaluation.scoring.replies import STOP_REASON
 from bioblind._io.files import named_after_files
-from bioblind._io.foreign import PLACE, is_json, json_records, read_file
+from bioblind._io.foreign import PLACE, is_json, json_records, plain, read_file
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind._io.tables.layout import Layout
 
 MODEL, FILE = "model", "file_of_predictions"
 
 _ALWAYS = ("id", "run", "prediction", "response", STOP_REASON, MODEL)
+
+_BATCH_COLUMNS = ("id", PLACE, "model", "response", STOP_REASON)
+
+Answer = tuple[str | None, str, str | None]
+"""The model, its text and why it stopped."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +101,8 @@ def _read_by_kind(path: Path, details: Sequence[str]) -> Predictions:
     first: dict[str, Any] = next(json_records(path), ("", {}))[1] if is_json(path) else {}
     if logs.is_lm_eval_sample(first):
         return _of_log(*logs.read_lm_eval_log(path))
-    if batches.is_batch_result(first):
-        rows, warnings = batches.read_batch(path)
+    if is_batch_result(first):
+        rows, warnings = read_batch(path)
         return Predictions(rows, warnings=warnings)
     return Predictions(_table(path, details))
 
@@ -107,7 +115,7 @@ def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
     optional = {name: [name] for name in (*_ALWAYS[1:], "confidence", *details)}
     optional[STOP_REASON] = [STOP_REASON, "finish_reason"]
     advice = "Each prediction needs the `id` of its question, not the `item_id`."
-    rows = read_file(path, Layout("predictions", {"id": ["id"]}, optional, advice, has_line_breaks=True))
+    rows = read_file(path, Layout("predictions", {"id": ["id"]}, optional, advice))
     if rows.is_empty():
         raise InputError(f"{path}: expected predictions, found none.")
     if "prediction" not in rows and "response" not in rows:
@@ -125,3 +133,54 @@ def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
             place, value = faulty[PLACE, "confidence"].row(0)
             raise InputError(f"{path}, {place}: found the confidence {value!r}, expected a number from 0 to 1.")
     return rows
+
+
+def is_batch_result(record: dict[str, Any]) -> bool:
+    return "custom_id" in record and not {"result", "response", "error"}.isdisjoint(record)
+
+
+def read_batch(path: Path) -> tuple[pl.DataFrame, list[str]]:
+    """The replies, and a warning about the requests that failed. OpenAI puts those in a file of their own."""
+    rows, failures = [], Counter[str]()
+    for place, record in json_records(path):
+        try:
+            outcome = _anthropic(record["result"]) if "result" in record else _openai(record)
+            if isinstance(outcome, str):
+                failures[outcome] += 1
+            else:
+                rows.append(tuple(map(plain, (record["custom_id"], place, *outcome))))
+        except (LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise InputError(f"{path}, {place}: expected a batch result of OpenAI or Anthropic ({error!r}).") from error
+    causes = listing(f"{cause:.60} ({count:,})" for cause, count in failures.most_common())
+    warnings = [f"In {path.name}, {failures.total():,} requests failed, and count as missing: {causes}."]
+    return pl.DataFrame(rows, dict.fromkeys(_BATCH_COLUMNS, pl.String), orient="row"), warnings if failures else []
+
+
+def _openai(record: dict[str, Any]) -> Answer | str:
+    """The answer, or the cause of the failure."""
+    response = record.get("response") or {}
+    body = response.get("body") or {}
+    if error := record.get("error") or body.get("error"):
+        return str(error.get("code") or error.get("message") or "error") if isinstance(error, dict) else str(error)
+    if (status := response.get("status_code", HTTPStatus.OK)) != HTTPStatus.OK:
+        return f"status {status}"
+    if "choices" not in body:  # the Responses interface
+        parts = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
+        stop = "refusal" if any(part["type"] == "refusal" for part in parts) else None
+        stop = stop or (body.get("incomplete_details") or {}).get("reason") or body.get("status")
+        return body.get("model"), "".join(part.get("text", "") for part in parts), stop
+    choice = body["choices"][0]
+    message = choice["message"]
+    if message.get("refusal"):
+        return body.get("model"), message["refusal"], "refusal"
+    calls = [call["function"]["arguments"] for call in message.get("tool_calls") or []]
+    return body.get("model"), "\n".join(calls) or message.get("content") or "", choice.get("finish_reason")
+
+
+def _anthropic(result: dict[str, Any]) -> Answer | str:
+    if result["type"] != "succeeded":
+        return str(result["type"])
+    message = result["message"]
+    calls = [json.dumps(block["input"]) for block in message["content"] if block["type"] == "tool_use"]
+    text = "".join(block["text"] for block in message["content"] if block["type"] == "text")
+    return message.get("model"), "\n".join(calls) or text, message.get("stop_reason")

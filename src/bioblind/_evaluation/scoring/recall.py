@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from bioblind._evaluation.scoring.figures import Difference, Gap, Recall, Verdict
-from bioblind._evaluation.scoring.gaps import by_item, difference, gap, paired, rates_differ
-from bioblind._evaluation.scoring.outcomes import USABLE
+from bioblind._evaluation.scoring.metrics import by_item, difference, gap, paired, rates_differ
+from bioblind._evaluation.scoring.records import Difference, Gap, Recall, Verdict
+from bioblind._evaluation.scoring.replies import USABLE
 from bioblind._release.manifest import Manifest
 from bioblind.qc.report.records import Readers, SplitReport
 
@@ -156,9 +156,7 @@ def _doubt(evidence: Evidence, low: float, largest: float) -> str | None:
 def _why_untestable(manifest: Manifest) -> str:
     if manifest.task.columns.gene is None:
         return "this dataset names no gene that a model could recall, so use one that does"
-    if manifest.rules == 1:
-        return "this release's blinded configs still identify the gene, so build it again and run its test of recall"
-    return "this release has neither a coarse pair nor symbol_only, so build one that does, from more genes"
+    return "this release has no test of recall, so build it again with one: a coarse pair, or symbol_only"
 
 
 def _untested(reason: str, configs: list[str]) -> Recall:

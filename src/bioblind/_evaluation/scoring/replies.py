@@ -1,16 +1,18 @@
-"""Reading a model's raw text. Nothing is repaired: a reply is in the stated format, or it is invalid."""
+"""Reading a model's raw text, and why a reply cannot be used.
+
+Nothing is repaired: a reply is in the stated format, or it is invalid.
+"""
 
 import json
 import re
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, NoReturn
 
 import polars as pl
 
-from bioblind._core.sharing import shared_jobs
+from bioblind._core.errors import listing
 from bioblind._dataset.task import Reply
-from bioblind._evaluation.scoring.prose import StatedAnswers, after_thinking, label_key
+from bioblind._evaluation.scoring.records import StopReason, Unusable
 from bioblind._io.foreign import plain
 from bioblind._io.tables.cells import as_numbers
 
@@ -19,7 +21,21 @@ _LANGUAGE = re.compile(r"^\s*json\b", re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 50
 _BATCH_ROWS = 10_000
-_FEWEST_REPLIES_TO_SHARE = 80_000  # fewer are read before a second process has started
+
+_END_OF_THINKING = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_START_OF_THINKING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
+_INTRODUCTION = (
+    r"\banswer[*_]{0,2}(?: is| would be| should be|\s?[:=])[:*_]{0,3}(?: option| choice)?|\\boxed\{(?:\\text\{)?"
+)
+_DECORATION = r"""[\s*_`"'\u201c\u201d\u2018\u2019(\[{$#>-]{0,8}"""
+_CLOSING = r"""[*_`"'\u201d\u2019)\]}$]{0,6}"""
+
+STOP_REASON = "stop_reason"
+USABLE = "usable"
+
+_REFUSED = ["refusal", "content_filter", "safety"]
+_CUT_OFF = ["length", "max_tokens", "model_length", "max_output_tokens", "model_context_window_exceeded"]
+_DECLINES = r"(?i)^.{0,200}?\bI(?: (?:can ?not|can.t|won.t|will not|must decline)|(?:.m| am) (?:sorry|unable))\b"
 
 
 def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply) -> pl.DataFrame:
@@ -29,9 +45,7 @@ def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply)
     """
     parts = ["confidence", *form.details]
     batches = predictions.select("response").iter_slices(_BATCH_ROWS)
-    jobs = [partial(_read_batch, batch["response"], labels, form, parts) for batch in batches]
-    is_worth_sharing = predictions["response"].count() >= _FEWEST_REPLIES_TO_SHARE
-    parsed = pl.concat(shared_jobs(jobs) if is_worth_sharing else (job() for job in jobs))
+    parsed = pl.concat(_read_batch(batch["response"], labels, form, parts) for batch in batches)
 
     spelt = predictions["prediction"].str.to_lowercase().str.replace_all(r"[\s-]+", "_")
     by_spelling = {label_key(label): label for label in labels}
@@ -131,3 +145,82 @@ class _Reader:
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not JSON")
+
+
+def after_thinking(text: str) -> str:
+    """The opening tag may be absent. Thinking that was cut off has no closing one, and leaves no reply."""
+    reply = _END_OF_THINKING.split(text)[-1]
+    return _START_OF_THINKING.split(reply, maxsplit=1)[0].strip()
+
+
+def label_key(spelling: str) -> str:
+    return re.sub(r"[\s-]+", "_", spelling.lower())
+
+
+class StatedAnswers:
+    """Finds a label that prose gives as its answer. One that it only mentions is none."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._labels = {label_key(label): label for label in labels}
+        label = rf"(?:{'|'.join(map(_pattern_of, sorted(labels, key=len, reverse=True)))})(?![^\W_])"
+        alternative = rf"(?:{_CLOSING},? ?(?:or|and|/){_DECORATION}(?P<other>{label}))?"
+        self._statement = re.compile(rf"(?:{_INTRODUCTION}){_DECORATION}(?P<label>{label}){alternative}", re.IGNORECASE)
+        self._alone = re.compile(rf"{_DECORATION}({label}){_CLOSING}[.!]?{_CLOSING}\s*", re.IGNORECASE)
+
+    def only_one_in(self, text: str) -> str | None:
+        """None unless every statement, and a first or last line that is only a label, give the same label."""
+        spellings = [found for match in self._statement.finditer(text) for found in match.groups() if found]
+        lines = text.splitlines() or [""]
+        alone = [self._alone.fullmatch(line) for line in lines]
+        if alone[0] or alone[-1]:
+            spellings += [match[1] for match in alone if match]
+        stated = {self._labels.get(label_key(spelling)) for spelling in spellings}
+        return stated.pop() if len(stated) == 1 else None
+
+
+def _pattern_of(label: str) -> str:
+    if len(label) > 1:
+        return r"[\s_-]".join(map(re.escape, re.split(r"[\s_-]+", label)))
+    # A letter must be in its own case, and "A" and "I" must not begin a sentence.
+    word_follows = r"(?! (?!because|since|as\b|and\b|or\b|which)[a-z])" if label in "AI" else ""
+    return rf"(?-i:{re.escape(label)}{word_follows})(?!['\u2019-]\w)"
+
+
+def with_outcomes(replies: pl.DataFrame) -> pl.DataFrame:
+    """Adds `correct`, `outcome` and `USABLE`. A reply that was stopped early is unusable even if it can be read."""
+    stop, is_invalid = pl.col(STOP_REASON).str.to_lowercase(), pl.col("answer").is_null()
+    declines = pl.when(is_invalid).then(pl.coalesce("response", "prediction")).str.contains(_DECLINES)
+    outcome = pl.coalesce(
+        pl.when(stop.is_in(_REFUSED)).then(pl.lit("refused")),
+        pl.when(is_cut_off()).then(pl.lit("cut_off")),
+        pl.when(declines).then(pl.lit("refused")),
+        pl.when(is_invalid).then(pl.lit("malformed")),
+    )
+    return replies.with_columns(
+        outcome.is_null().alias(USABLE), outcome=outcome, correct=pl.col("answer").eq_missing(pl.col("label"))
+    )
+
+
+def is_cut_off() -> pl.Expr:
+    return pl.col(STOP_REASON).str.to_lowercase().is_in(_CUT_OFF).fill_null(False)
+
+
+def unreadable_warning(cells: pl.Series, what: str) -> list[str]:
+    """For the values that were given and could not be read."""
+    if cells.is_empty():
+        return []
+    examples = listing((f"{cell!r:.40}" for cell in cells.unique().sort()), 5)
+    return [f"{cells.len():,} {what} could not be read, such as {examples}."]
+
+
+def unusable_counts(replies: pl.DataFrame) -> Unusable:
+    counts = dict(replies["outcome"].value_counts().rows())
+    return Unusable(
+        refused=counts.get("refused", 0), cut_off=counts.get("cut_off", 0), malformed=counts.get("malformed", 0)
+    )
+
+
+def stop_reasons(replies: pl.DataFrame) -> dict[str, StopReason]:
+    stated = replies.select(STOP_REASON, USABLE).drop_nulls()
+    counts = stated.group_by(STOP_REASON).agg(n=pl.len(), unusable=(~pl.col(USABLE)).sum()).sort(STOP_REASON)
+    return {reason: StopReason(n=n, unusable=unusable) for reason, n, unusable in counts.iter_rows()}

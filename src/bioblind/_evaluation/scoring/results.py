@@ -1,4 +1,4 @@
-"""All the figures of one parse, and what they do not allow anyone to conclude."""
+"""All the figures of one parse, the scores to beat, and what they do not allow anyone to conclude."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -7,15 +7,15 @@ from typing import cast
 import polars as pl
 
 from bioblind._core.intervals import FEWEST_CLUSTERS
+from bioblind._dataset import TEST
 from bioblind._evaluation.scoring import advisor, calculator, metrics
-from bioblind._evaluation.scoring.figures import Baseline, ConfigFigures, Gap, Interval, Recall
-from bioblind._evaluation.scoring.gaps import gap, interval_of_mean, paired
 from bioblind._evaluation.scoring.measures import MEASURES
-from bioblind._evaluation.scoring.measures.assessment import Assessment
-from bioblind._evaluation.scoring.outcomes import stop_reasons, unusable_counts, with_outcomes
+from bioblind._evaluation.scoring.metrics import gap, interval_of_mean, paired
 from bioblind._evaluation.scoring.recall import FEWEST_ITEMS, recall_verdict
+from bioblind._evaluation.scoring.records import Assessment, Baseline, ConfigFigures, Gap, Interval, Recall
+from bioblind._evaluation.scoring.replies import stop_reasons, unusable_counts, with_outcomes
 from bioblind._release.manifest import Manifest
-from bioblind.qc.report.records import Report, SplitReport
+from bioblind.qc.report.records import Report, Score, SplitReport
 
 _GAP_THAT_MATTERS = 0.05
 
@@ -103,3 +103,19 @@ def cautions(results: Results, baselines: Mapping[str, Mapping[str, Baseline]]) 
         if compared["warning"]:
             yield compared["warning"]
     yield from results.assessment.warnings
+
+
+def baselines_of(report: Report, split: str, config: str) -> dict[str, Baseline]:
+    scores = report.splits[split].baselines.get(config) or _in_format_1(report, split, config)
+    return {
+        name: Baseline(accuracy=score.accuracy, balanced_accuracy=score.balanced_accuracy)
+        for name, score in scores.items()
+    }
+
+
+def _in_format_1(report: Report, split: str, config: str) -> dict[str, Score]:
+    """A config's own shortcuts were measured only on `test`, and without any class that was too rare."""
+    classes = {label for label, count in report.splits[split].classes.items() if count}
+    own = report.configs[config]
+    comparable = own.shortcuts if split == TEST and set(own.scored_classes) == classes else {}
+    return comparable | report.splits[split].shortcuts

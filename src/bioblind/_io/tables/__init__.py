@@ -1,51 +1,38 @@
-"""The one reader of tables: upstream's bulk files, and whatever a spreadsheet has made of them.
+"""Reading tables. `bulk` streams upstream's large files, and one reader takes all others, however they were saved.
 
 Every cell is read as text, by the name of its column, with the number of its line. A row that does not fit the
 header is an error, never a guess.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 
 from bioblind._core.errors import InputError
-from bioblind._core.threads import made_ahead
 from bioblind._io.files import is_workbook
+from bioblind._io.tables.bulk import bulk_batches, upstreams_header
 from bioblind._io.tables.cells import LINE, tidied
-from bioblind._io.tables.header import FoundHeader, find_header, header_of_text
-from bioblind._io.tables.layout import Layout
+from bioblind._io.tables.layout import FoundHeader, Layout, find_header, goes_by_number, header_of_text
 from bioblind._io.tables.rows import (
     HEADER_WITHIN_LINES,
-    MisfitError,
     Row,
-    Text,
     fitting,
-    quoted_rows,
-    split,
+    read_sheets,
+    rows_below,
+    sheet_rows,
 )
-from bioblind._io.tables.sheets import read_sheets, sheet_rows
-from bioblind._io.text import lines_of
+from bioblind._io.tables.rows import quoted_rows as quoted_rows
+from bioblind._io.tables.rows import split as split
+from bioblind._io.text import read_lines
 
 _BATCH_ROWS = 50_000
-_BLOCKS_IN_A_BATCH = 4
 
 
 def read_table(path: Path, layout: Layout, *, absent_as_null: bool = True) -> pl.DataFrame:
-    def read(chosen: Layout) -> pl.DataFrame:
-        return tidied(pl.concat(read_batches(path, chosen, absent_as_null=absent_as_null), how="diagonal"))
-
-    try:
-        return read(layout)
-    except MisfitError as misfit:
-        # Between tabs, a quote may be a stray one. Only rows that do not fit otherwise show that it spans lines.
-        try:
-            return read(replace(layout, has_line_breaks=True))
-        except InputError:
-            raise misfit from None
+    """Read a layout's columns as text, with `line` for each row's place. An empty cell is null."""
+    return tidied(pl.concat(read_batches(path, layout, absent_as_null=absent_as_null), how="diagonal"))
 
 
 def read_batches(path: Path, layout: Layout, *, absent_as_null: bool = True) -> Iterator[pl.DataFrame]:
@@ -56,7 +43,7 @@ def read_batches(path: Path, layout: Layout, *, absent_as_null: bool = True) -> 
     columns = layout.columns if absent_as_null else layout.required
     yield pl.DataFrame(schema={LINE: pl.Int64, **dict.fromkeys(columns, pl.String)})
     found = list(layout.columns)
-    for batch in _workbook_batches(path, layout) if is_workbook(path) else made_ahead(_text_batches(path, layout)):
+    for batch in _batches(path, layout):
         found = batch.columns
         absent = [pl.lit(None, pl.String).alias(name) for name in columns if name not in batch]
         batch = batch.with_columns(absent) if absent else batch
@@ -64,64 +51,22 @@ def read_batches(path: Path, layout: Layout, *, absent_as_null: bool = True) -> 
     layout.warn_of_absent(found, path)
 
 
-def _text_batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
-    text = Text.open(path)
-    header = header_of_text(text.top, layout, path)
-    body = text.below(header)
-    if header.delimiter == "\t" and not layout.has_line_breaks:
-        yield from _gathered(_tab_batches(body, header, path))
-    else:
-        yield from _frames(quoted_rows(body, header, path), header, path)
-
-
-def _tab_batches(blocks: Iterable[bytes], header: FoundHeader, path: Path) -> Iterator[pl.DataFrame]:
-    first = header.line + 1
-    for block in filter(None, blocks):
-        batch = _regular_block(block, header)
-        if batch is not None:
-            yield batch.hstack([pl.Series(LINE, np.arange(first, first + batch.height))])
-            first += batch.height
-        else:
-            lines = lines_of(block)
-            yield from _frames(enumerate((split(line, "\t") for line in lines), first), header, path)
-            first += len(lines)
-
-
-def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Each step on a batch waits its turn behind the parser, so fewer and larger batches are quicker."""
-    while several := list(islice(batches, _BLOCKS_IN_A_BATCH)):
-        yield pl.concat(several, how="diagonal")
-
-
-def _regular_block(block: bytes, header: FoundHeader) -> pl.DataFrame | None:
-    """Parse a block at polars' speed, unless some line in it needs a closer look."""
-    schema = dict.fromkeys(map(str, range(len(header.cells))), pl.String)
-    try:
-        rows = pl.scan_csv(
-            block, has_header=False, separator="\t", quote_char=None, schema=schema, raise_if_empty=False
-        )
-        batch = rows.select(pl.col(str(at)).alias(name) for name, at in header.positions.items()).collect()
-    except pl.exceptions.PolarsError:
-        return None
-    # polars pads a short row with nulls. Counting tabs finds one without parsing every column.
-    tabs = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\t"))
-    if tabs != batch.height * (len(header.cells) - 1):
-        return None
-    if all(column.has_nulls() for column in batch) and batch.select(pl.all_horizontal(pl.all().is_null()).any()).item():
-        return None
-    if b'"' in block:
-        cell = pl.all()
-        quoted = cell.str.contains('^".*"$')
-        unquoted = cell.str.slice(1).str.strip_suffix('"').str.replace_all('""', '"', literal=True)
-        return batch.select(pl.when(quoted).then(unquoted).otherwise(cell))
-    return batch
+def _batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
+    if is_workbook(path):
+        return _workbook_batches(path, layout)
+    if header := upstreams_header(path, layout):
+        return bulk_batches(path, header)
+    lines = read_lines(path)
+    header = header_of_text(lines[:HEADER_WITHIN_LINES], layout, path)
+    return _frames(rows_below(header, lines, path), header, path)
 
 
 def _workbook_batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
     tables = read_sheets(path)
     tops = [[(n, "", cells) for n, cells in enumerate(rows[:HEADER_WITHIN_LINES], 1)] for rows in tables]
-    header = find_header(chain(*tops), layout, path)
-    matching = [rows for rows in tables if header.cells in rows[:HEADER_WITHIN_LINES] or (layout.by_number and rows)]
+    by_number = goes_by_number(layout, (cells for *_, cells in chain(*tops)))
+    header = find_header(chain(*tops), layout, path, by_number=by_number)
+    matching = [rows for rows in tables if header.cells in rows[:HEADER_WITHIN_LINES] or (by_number and rows)]
     if len(matching) > 1:
         raise InputError(f"{path}: {len(matching)} sheets hold {layout.what}. Keep only one of them.")
     yield from _frames(sheet_rows(matching[0], header), header, path)

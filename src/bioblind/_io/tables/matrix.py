@@ -18,14 +18,15 @@ from bioblind._io.tables.rows import (
     HEADER_WITHIN_LINES,
     Header,
     Row,
-    Text,
     fitting,
     quoted_rows,
+    read_sheets,
     separator_of,
+    sheet_rows,
     split,
     width_of,
 )
-from bioblind._io.tables.sheets import read_sheets, sheet_rows
+from bioblind._io.text import read_lines
 
 SEPARATORS = "\t;, "
 
@@ -66,12 +67,13 @@ def open_grid(path: Path, what: str) -> Grid:
             raise InputError(f"{path}: expected one sheet with {what}, found {len(sheets)} with numbers.")
         header, names = _header(sheets[0][:HEADER_WITHIN_LINES], "", path, what)
         return Grid(path, names, fitting(sheet_rows(sheets[0], header), header, path))
-    text = Text.open(path)
-    last = [line for line in text.top if line.strip()][-3:]
+    lines = read_lines(path)
+    top = lines[:HEADER_WITHIN_LINES]
+    last = [line for line in top if line.strip()][-3:]
     # The right separator leaves the most numbers, even where the comma is also the decimal mark.
     delimiter = separator_of(last, numbers_in, among=SEPARATORS)
-    header, names = _header([split(line, delimiter) for line in text.top], delimiter, path, what)
-    return Grid(path, names, fitting(quoted_rows(text.below(header), header, path), header, path))
+    header, names = _header([split(line, delimiter) for line in top], delimiter, path, what)
+    return Grid(path, names, fitting(quoted_rows(lines[header.line :], header, path), header, path))
 
 
 def is_number(cell: str) -> bool:

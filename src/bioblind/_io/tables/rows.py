@@ -1,41 +1,22 @@
-"""From a file to numbered rows of cells, below a header."""
+"""From lines of text or the sheets of a workbook to numbered rows of cells."""
 
+import csv
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec, module_from_spec
-from itertools import chain
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import IO, Any, Literal
 
 from bioblind._core.errors import InputError
-from bioblind._core.limits import MAX_LINE_BYTES
-from bioblind._core.threads import made_ahead
-from bioblind._io.text import lines_of, text_blocks
+from bioblind._core.limits import MAX_LINE_BYTES, MAX_SHEET_CELLS, require_at_most, require_plain_xml
+from bioblind._io.files import require_small_archive
 
 HEADER_WITHIN_LINES = 50
 
-_BLOCKS_AHEAD = 3
 
 Row = tuple[int, Sequence[str]]
 Unit = Literal["line", "row"]
-
-
-def _own_csv_reader() -> Any:
-    """A second instance of the module behind `csv`, so that our limit on a cell's length is not the process's."""
-    spec = find_spec("_csv")
-    assert spec is not None
-    assert spec.loader is not None
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    module.field_size_limit(MAX_LINE_BYTES)
-    return module
-
-
-_CSV = _own_csv_reader()
-
-
-class MisfitError(InputError):
-    """A row has more or fewer cells than the header."""
 
 
 @dataclass(frozen=True)
@@ -50,23 +31,6 @@ class Header:
     def width(self) -> int:
         """The number of columns, less any unnamed ones at the end."""
         return width_of(self.cells)
-
-
-@dataclass(frozen=True)
-class Text:
-    """A file whose first lines have been read, to look for the header."""
-
-    top: Sequence[str]
-    rest: Iterator[bytes]
-
-    @classmethod
-    def open(cls, path: Path) -> Self:
-        blocks = made_ahead(text_blocks(path), _BLOCKS_AHEAD)
-        *top, rest = next(blocks, b"").split(b"\n", HEADER_WITHIN_LINES)
-        return cls([line.decode() for line in top], chain([rest], blocks))
-
-    def below(self, header: Header) -> Iterator[bytes]:
-        return chain(["".join(f"{line}\n" for line in self.top[header.line :]).encode() + next(self.rest)], self.rest)
 
 
 def width_of(cells: Sequence[str]) -> int:
@@ -93,7 +57,7 @@ def has_row_names(header_line: str, header: Sequence[str], rows: Sequence[Sequen
 
 def split(line: str, delimiter: str) -> list[str]:
     if delimiter != "\t":
-        return next(_CSV.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        return _next_row(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) or []
     # Upstream does not quote, so a quote never joins cells or lines. A spreadsheet quotes whole cells.
     return [
         cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
@@ -101,16 +65,39 @@ def split(line: str, delimiter: str) -> list[str]:
     ]
 
 
-def quoted_rows(blocks: Iterable[bytes], header: Header, path: Path) -> Iterator[Row]:
-    lines = (line + "\n" for block in blocks for line in lines_of(block))
-    reader = _CSV.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+def rows_below(header: Header, lines: Sequence[str], path: Path) -> Iterator[Row]:
+    """Split the lines below a header into numbered rows.
+
+    Between tabs, a quote may be a stray one. It joins cells or lines only if a line with one is no row by itself.
+    """
+    body = lines[header.line :]
+    if header.delimiter == "\t" and all(_is_a_row(line, header) for line in body if '"' in line):
+        return enumerate((split(line, "\t") for line in body), header.line + 1)
+    return quoted_rows(body, header, path)
+
+
+def _is_a_row(line: str, header: Header) -> bool:
+    return line.count("\t") + 1 >= header.width and line.rstrip().count("\t") < len(header.cells)
+
+
+def quoted_rows(lines: Iterable[str], header: Header, path: Path) -> Iterator[Row]:
+    reader = csv.reader((line + "\n" for line in lines), delimiter=header.delimiter, skipinitialspace=True, strict=True)
     line = header.line + 1
     try:
-        for cells in reader:
+        while (cells := _next_row(reader)) is not None:
             yield line, cells
             line = line + 1 if header.unit == "row" else header.line + reader.line_num + 1
-    except _CSV.Error as error:
+    except csv.Error as error:
         raise InputError(f"{path}, {header.unit} {line}: a quoted value is not closed properly ({error}).") from error
+
+
+def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
+    """Read a row whose cells may be long. The limit on them is the whole process's, so it is put back."""
+    callers_limit = csv.field_size_limit(MAX_LINE_BYTES)
+    try:
+        return next(reader, None)
+    finally:
+        csv.field_size_limit(callers_limit)
 
 
 def fitting(rows: Iterable[Row], header: Header, path: Path, comment: str | None = None) -> Iterator[Row]:
@@ -121,8 +108,48 @@ def fitting(rows: Iterable[Row], header: Header, path: Path, comment: str | None
             continue
         if len(cells) < width or any(map(str.strip, cells[len(header.cells) :])):
             cause = "cut short" if len(cells) < width else "split by an unquoted separator"
-            raise MisfitError(
+            raise InputError(
                 f"{path}, {header.unit} {line}: expected {width} columns, found {len(cells)}. "
                 f"The row may have been {cause}. Mend or remove it."
             )
         yield line, cells
+
+
+def read_sheets(path: Path) -> list[list[list[str]]]:
+    from openpyxl import load_workbook
+
+    require_small_archive(path)
+    with path.open("rb") as file:
+        try:
+            _require_plain_parts(file, path)
+            return _cells(load_workbook(file, read_only=True, data_only=True).worksheets, path)
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # openpyxl passes on whatever its XML and zip readers raise
+            raise InputError(f"{path}: the workbook is damaged ({error}). Save it again.") from error
+
+
+def sheet_rows(sheet: Sequence[list[str]], header: Header) -> Iterator[Row]:
+    """A workbook does not store the empty cells at the end of a row."""
+    width = header.width
+    return enumerate((cells + [""] * (width - len(cells)) for cells in sheet[header.line :]), header.line + 1)
+
+
+def _require_plain_parts(file: IO[bytes], path: Path) -> None:
+    with zipfile.ZipFile(file) as archive:
+        for member in archive.infolist():
+            with archive.open(member) as part:
+                require_plain_xml(iter(partial(part.read, 2**20), b""), path)
+
+
+def _cells(sheets: Sequence[Any], path: Path) -> list[list[list[str]]]:
+    tables: list[list[list[str]]] = []
+    count = 0
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs state too few rows, and openpyxl would stop there
+        tables.append([])
+        for row in sheet.values:
+            count += max(len(row), 10)  # an empty row takes memory too
+            require_at_most(count, MAX_SHEET_CELLS, path, "cells")
+            tables[-1].append(["" if cell is None else str(cell) for cell in row])
+    return tables

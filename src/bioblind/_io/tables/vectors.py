@@ -1,6 +1,7 @@
-"""Tables with a whole vector in one cell."""
+"""Tables with a whole vector in one cell, as people join it and as Python, NumPy, PyTorch and R print it."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -8,15 +9,22 @@ from statistics import mode
 
 from bioblind._core.errors import InputError
 from bioblind._io.files import is_workbook
-from bioblind._io.tables.matrix import SEPARATORS, Grid, is_missing, numbers_in
-from bioblind._io.tables.rows import HEADER_WITHIN_LINES, Header, Row, fitting, quoted_rows, width_of
-from bioblind._io.tables.sheets import read_sheets
-from bioblind._io.text import text_blocks
-from bioblind._io.vectors import entries_of, is_bracketed, numbers_in_vector, with_lists_quoted
+from bioblind._io.tables.matrix import SEPARATORS, Grid, is_missing, is_number, numbers_in
+from bioblind._io.tables.rows import HEADER_WITHIN_LINES, Header, Row, fitting, quoted_rows, read_sheets, width_of
+from bioblind._io.text import read_lines
 
 Reading = Callable[[], Iterator[Row]]
 
 _SAMPLED_ROWS = 3
+
+_OPENING = re.compile(r"\s*(?:[\w.]*\(\[|[\[{]|c?\()")
+_IN_BRACKETS = re.compile(r"(?:[\w.]*\()?[\[{]+([^\[\]{}]*)[\]}]+(?:,.*)?\)?|c?\(([^()]*)\)", re.DOTALL)
+_WRAPPED_NUMBER = re.compile(r"(?:np\.\w+|tensor)\(([^()\[\]]*)\)")
+_ELLIPSIS = re.compile(r"\.\.\.|\u2026")
+_HALF_A_NUMBER = re.compile(r"0\d+")
+_UNQUOTED = re.compile(
+    r'(?<![^\t;, \n])(?:[\w.]+\(\[+[^"\[\]]*\]+[^"()]*\)|\[+[^"\[\]]*\]+|c?\([^"()]*\))(?![^\t;, \n])'
+)
 
 
 def grid_of_vectors(path: Path) -> Grid | None:
@@ -48,13 +56,14 @@ def _sheets(path: Path) -> list[Reading]:
 
 
 def _ways_to_split(path: Path) -> list[Reading]:
-    def rows(separator: str, quotes_lists: bool) -> Iterator[Row]:
-        blocks = with_lists_quoted(text_blocks(path)) if quotes_lists else text_blocks(path)
-        return quoted_rows(blocks, Header(0, [], separator), path)
+    lines = read_lines(path)
 
-    start = next(text_blocks(path), b"")
-    quoting = (False, True) if b"[" in start or b"(" in start else (False,)
-    marks = [mark for mark in SEPARATORS if mark.encode() in start]
+    def rows(separator: str, quotes_lists: bool) -> Iterator[Row]:
+        return quoted_rows(with_lists_quoted(lines) if quotes_lists else lines, Header(0, [], separator), path)
+
+    start = "\n".join(lines[:HEADER_WITHIN_LINES])
+    quoting = (False, True) if "[" in start or "(" in start else (False,)
+    marks = [mark for mark in SEPARATORS if mark in start]
     return [partial(rows, separator, quotes_lists) for quotes_lists in quoting for separator in marks]
 
 
@@ -100,3 +109,56 @@ def _spread(rows: Iterator[Row], column: int, path: Path) -> Grid:
 
     dimensions = [f"dimension {at}" for at in range(length)]
     return Grid(path, [*names[:column], *dimensions, *names[column + 1 :]], spread_rows())
+
+
+def entries_of(cell: str, place: str) -> list[str]:
+    """The numbers of a vector, still as text."""
+    if _ELLIPSIS.search(cell):
+        raise InputError(
+            f"{place}: the vector has '...' in place of most of its numbers, as NumPy and PyTorch print a long one. "
+            "Save it again from vector.tolist(), or as Parquet."
+        )
+    if is_bracketed(cell) and not cell.rstrip().endswith(("]", ")", "}")):
+        raise InputError(
+            f"{place}: the vector has no closing bracket, so it was cut short. A spreadsheet's cell holds at most "
+            "32,767 characters. Save it again as CSV or Parquet."
+        )
+    entries = _split(cell)
+    if "." not in cell and any(map(_HALF_A_NUMBER.fullmatch, entries)):
+        raise InputError(f"{place}: the comma seems to be both separator and decimal mark. Save with decimal points.")
+    return entries
+
+
+def numbers_in_vector(cell: str) -> int:
+    """0 if the cell spells no vector."""
+    entries = [] if is_number(cell) else _split(cell)
+    numbers = numbers_in(entries)
+    return numbers if numbers > 1 and 2 * numbers > len(entries) else 0
+
+
+def is_bracketed(cell: str) -> bool:
+    return bool(_OPENING.match(cell))
+
+
+def with_lists_quoted(lines: Iterable[str]) -> Iterator[str]:
+    """Quote each list that was printed into a file, so that it keeps its commas and line breaks to itself."""
+    pending: list[str] = []
+    is_open = False
+    for line in lines:
+        pending.append(line)
+        opened, closed = line.rfind("["), line.rfind("]")
+        is_open = opened > closed or (is_open and closed < 0)
+        if not is_open:
+            yield from _UNQUOTED.sub(r'"\g<0>"', "\n".join(pending)).split("\n")
+            pending = []
+    yield from pending
+
+
+def _split(cell: str) -> list[str]:
+    text = _WRAPPED_NUMBER.sub(r"\1", cell.strip())
+    if listed := _IN_BRACKETS.fullmatch(text):
+        text = listed[1] or listed[2] or ""
+    text = text.strip(",;| \n")
+    # Beside another separator, a comma is the decimal mark.
+    separator = next((mark for mark in (r"[;|]", r",\s+", r"\s+") if re.search(mark, text)), ",")
+    return re.split(separator, text) if text else []

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx2
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, errors
-from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from bioblind._core.errors import InputError
 from bioblind._release.manifest import MANIFEST, REPOSITORY_ID
@@ -112,7 +112,7 @@ class Repository:
             raise InputError(f"{self.id} has no version {revision}. Its tags show those that it has.") from error
         except errors.RemoteEntryNotFoundError as error:
             raise MissingFileError(f"{self.id} at {revision} lacks a file: {error.response.url}.") from error
-        except (httpx.HTTPError, errors.EntryNotFoundError, OSError, RuntimeError, ValueError) as error:
+        except (httpx2.HTTPError, errors.EntryNotFoundError, OSError, RuntimeError, ValueError) as error:
             raise InputError(f"{self.id}: {_explained(error)}") from error
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
+from bioblind._dataset import ANSWERS
 from bioblind._release.hub.repository import Head, Repository
 from bioblind._release.integrity import faults_of
-from bioblind._release.manifest import CARD, MANIFEST
+from bioblind._release.manifest import CARD, MANIFEST, Manifest
 from bioblind._release.reader import Release
 
 SNAPSHOT_FOLDER = "snapshot"
@@ -84,3 +85,21 @@ def _read_back(repository: Repository, revision: str, sent: Release, *, same_byt
     if faults or received.manifest.digest != sent.manifest.digest:
         found = listing(dict.fromkeys(faults)) or "the digest"
         raise CheckError(f"{repository.id} does not hold what was sent: {found} differs. Run the command again.")
+
+
+def require_no_key(repository: Repository, manifest: Manifest) -> None:
+    revealing = _revealing_prefixes(manifest)
+    for commit, name in repository.history():
+        if exposed := [file for file in repository.files(commit) if file.startswith(revealing)]:
+            raise InputError(
+                f"{repository.id} already holds the key: {name} has {exposed[0]}, which reveals labels. Whoever can "
+                "read a repository can read all its history, so --key-repo would hide nothing. Keep this one "
+                "private, and publish the questions to a new repository."
+            )
+
+
+def _revealing_prefixes(manifest: Manifest) -> tuple[str, ...]:
+    matched = [split for split in manifest.subsets if manifest.matched_on(split)]
+    matched_tables = [f"data/{config}/{split}-" for config in manifest.configs for split in matched]
+    converted_key = f"{ANSWERS}/"  # in the Hub's own Parquet copy
+    return (f"data/{ANSWERS}/", converted_key, "qc/", f"{SNAPSHOT_FOLDER}/", *matched_tables)

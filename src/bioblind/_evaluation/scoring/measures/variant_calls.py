@@ -6,7 +6,7 @@ from importlib.resources import files
 import polars as pl
 from pydantic import JsonValue
 
-from bioblind._evaluation.scoring.measures.assessment import Assessment
+from bioblind._evaluation.scoring.records import Assessment
 
 _WORDING = tomllib.loads((files(__package__) / "reasoning.toml").read_text(encoding="utf-8"))
 _CALLS = ["pathogenic", "benign"]

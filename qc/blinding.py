@@ -1,0 +1,145 @@
+"""How well a blinded config hides the gene, from which readers, and so what its gap can detect."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from bioblind._core.intervals import Codes, Floats
+from bioblind._dataset import TEST
+from bioblind._release.manifest import Manifest
+from bioblind.qc.leaks.scan import GENE
+from bioblind.qc.published import View
+from bioblind.qc.report.records import Blinding
+from bioblind.qc.shortcuts.guessers import codes, word_matrices
+from bioblind.qc.shortcuts.scores import rounded
+from bioblind.qc.shortcuts.search import whole_entries
+
+QUERIES = 2000
+"""The most items of each split that are looked for."""
+SOURCE_ENTRIES = 20_000
+"""The most other items among which they are looked for."""
+
+_BATCH_PAIRS = 1_000_000
+
+_LEAST_FALL = 0.1
+
+
+@dataclass(frozen=True)
+class Sharing:
+    """How the items of one split share their prompts, and so what a reader can reach on it."""
+
+    prompts: int
+    fewest_genes: int
+    whole_source: float
+    best_possible: float
+
+    @classmethod
+    def of(cls, items: pl.DataFrame, everyone: pl.DataFrame) -> "Sharing":
+        """Both have `GENE`, `label` and `prompt`: the first for the split, and the second for the whole release."""
+        genes = items.lazy().group_by("prompt").agg(genes=pl.col(GENE).n_unique()).collect()["genes"]
+        counts = items.lazy().group_by("prompt", "label").len()
+        commonest = counts.group_by("prompt").agg(pl.col("len").max()).collect()["len"]
+        best_possible = rounded(float(commonest.sum()) / items.height)
+        whole_source = best_possible if items is everyone else _accuracy_of_commonest(items, everyone)
+        return cls(genes.len(), int(genes.to_numpy().min()), whole_source, best_possible)
+
+
+def _accuracy_of_commonest(items: pl.DataFrame, known: pl.DataFrame) -> float:
+    """Labels that are equally common share the credit."""
+    counts = known.filter(pl.col("prompt").is_in(items["prompt"].implode())).group_by("prompt", "label").len()
+    commonest = counts.filter(pl.col("len") == pl.col("len").max().over("prompt"))
+    credits = commonest.with_columns(credit=1 / pl.len().over("prompt"))
+    return rounded(float(items.join(credits, on=["prompt", "label"])["credit"].sum()) / items.height)
+
+
+def searched_items(members: Mapping[str, pl.Series]) -> tuple[pl.Series, pl.Series]:
+    """Given each split's item ids in hash order: those to look for, and those to look among."""
+    queries = pl.concat(item_ids.head(QUERIES) for item_ids in members.values()).unique()
+    return queries, pl.concat([queries, members[TEST].head(SOURCE_ENTRIES)]).unique()
+
+
+def nearest_agreement(queries: View, known: View, ignored: Sequence[str] = ()) -> pl.DataFrame:
+    """Give the chances that each query's nearest known row has its `GENE`, and its `label`.
+
+    The fields `ignored` play no part in what is nearest.
+    """
+    asked, entries = (whole_entries(view.texts, view.texts.drop(ignored).columns) for view in (queries, known))
+    _, firsts, match_of = np.unique(codes(asked), return_index=True, return_inverse=True)
+    matches = best_matches(asked[firsts], entries)
+    return pl.DataFrame(
+        {name: _agreement(matches, match_of, queries.items[name], known.items[name]) for name in (GENE, "label")}
+    )
+
+
+def _agreement(matches: Any, match_of: Codes, wanted: pl.Series, offered: pl.Series) -> Floats:
+    """A query with no match could be given any row."""
+    from scipy.sparse import eye
+
+    values = codes(pl.concat([wanted, offered]))
+    wanted_values, offered_values = np.split(values, [wanted.len()])
+    votes = matches @ eye(values.max() + 1, format="csr")[offered_values]
+    right, tied = np.asarray(votes[match_of, wanted_values]).ravel(), matches.getnnz(axis=1)[match_of]
+    by_chance = np.bincount(offered_values, minlength=values.max() + 1)[wanted_values] / offered.len()
+    return np.where(tied > 0, right / tied.clip(min=1), by_chance)
+
+
+def best_matches(queries: pl.Series, entries: pl.Series) -> Any:
+    """Find the entries that rank first for each query, as a sparse matrix. A row is empty if no word helps.
+
+    An entry scores the inverse document frequency of each word that it shares with the query, and of equals the
+    shorter wins. Scores are whole numbers, so that ties are exact.
+    """
+    from scipy.sparse import csr_matrix, diags, vstack
+
+    (asked, known), _ = word_matrices([queries, entries])
+    rarities = (1000 * np.log(entries.len() / known.getnnz(axis=0).clip(min=1))).astype(np.int32)
+    by_word = (known @ diags(rarities, dtype=np.int32)).T.tocsr()
+    lengths = known.getnnz(axis=1)
+
+    def first_ranked(batch: Any) -> Any:
+        scores = (batch @ by_word).toarray()
+        rows, columns = np.nonzero(scores == scores.max(axis=1, keepdims=True).clip(min=1))
+        shortest = np.full(len(scores), lengths.max())
+        np.minimum.at(shortest, rows, lengths[columns])
+        wins = lengths[columns] == shortest[rows]
+        return csr_matrix((wins[wins], (rows[wins], columns[wins])), scores.shape)
+
+    size = max(1, _BATCH_PAIRS // entries.len())
+    return vstack([first_ranked(asked[start : start + size]) for start in range(0, queries.len(), size)], format="csr")
+
+
+def what_the_gap_detects(found: Blinding, crowd: int | None) -> str:
+    if found.readers is None:
+        return (
+            f"Retrieval over the source still finds the gene for {found.retrieval:.1%} of items, so this gap shows "
+            "what the name adds, but cannot rule out that a model recognises the gene."
+        )
+    readers = found.readers
+    if crowd:
+        return (
+            f"At least {crowd} genes share each prompt and no reader can score above {readers.best_possible:.1%}, "
+            f"against a memoriser's {readers.memoriser_named:.1%} on {found.named}, so this gap can detect recall of "
+            "the gene, but not where a model learned it."
+        )
+    if readers.memoriser_named - readers.memoriser < _LEAST_FALL:
+        return (
+            f"A reader that has memorised every row still scores {readers.memoriser:.1%}, so this gap cannot detect "
+            "recall, only whether the gene's name sways a model."
+        )
+    return (
+        f"A memoriser falls from {readers.memoriser_named:.1%} to {readers.memoriser:.1%}, but the best possible "
+        f"reader scores {readers.best_possible:.1%} and more than the name changes, so this gap can hint at recall, "
+        "but can neither prove it nor rule it out."
+    )
+
+
+def how_to_test_recall(manifest: Manifest) -> str:
+    test = manifest.recall_test
+    if test is None:
+        return "This release has no test of recall."
+    if test.blinded is None:
+        return f"Free text has no coarse pair, so the test of recall is {test.named} against its baseline."
+    return f"The test of recall is {test.named} against {test.blinded}."

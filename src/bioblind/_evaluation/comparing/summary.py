@@ -1,0 +1,154 @@
+"""Several models' paired differences and ranks, and their table as text, Markdown, LaTeX and CSV."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import TypedDict
+
+from bioblind._evaluation.scoring.metrics import difference, paired
+from bioblind._evaluation.scoring.page import best_baseline, configs_of
+from bioblind._evaluation.scoring.scores import ScoredModel, Scores
+from bioblind._io.rendering import for_latex, for_markdown, for_spreadsheet
+
+Table = list[list[str]]
+"""The headers, then the rows. The first column holds names."""
+
+
+class ModelDifference(TypedDict):
+    a: str
+    b: str
+    config: str
+    n: int
+    gap: float
+    """The accuracy of `a` minus that of `b`, on the items that both answered."""
+    ci95: list[float]
+
+
+class Rank(TypedDict):
+    rank: int
+    ci95: list[int]
+
+
+def differences_between(models: Mapping[str, ScoredModel]) -> list[ModelDifference]:
+    differences = []
+    for config in configs_of([model.scores for model in models.values()]):
+        replies = {name: model.replies.filter(config=config) for name, model in models.items()}
+        for a, b in combinations(replies, 2):
+            if found := difference(paired(replies[a], replies[b])):
+                differences.append(
+                    ModelDifference(a=a, b=b, config=config, n=found["n"], gap=found["gap"], ci95=found["ci95"])
+                )
+    return differences
+
+
+def ranks_in(config: str, models: Sequence[Scores], differences: Sequence[ModelDifference]) -> dict[str, Rank]:
+    """A rank's interval leaves room above for the clearly better models, and below for the clearly worse."""
+    accuracies = {scores.model: scores.configs[config]["accuracy"] for scores in models if config in scores.configs}
+    own = [found for found in differences if found["config"] == config]
+    wins = [(found["a"], found["b"]) for found in own if found["ci95"][0] > 0]
+    wins += [(found["b"], found["a"]) for found in own if found["ci95"][1] < 0]
+    return ranked(accuracies, wins)
+
+
+def ranked(values: Mapping[str, float], clear_wins: Sequence[tuple[str, str]]) -> dict[str, Rank]:
+    """Each win is a winner and a loser. Equal values share the better rank."""
+    ranks = {}
+    for name, value in values.items():
+        rank = 1 + sum(other > value for other in values.values())
+        best = 1 + sum(loser == name for _, loser in clear_wins)
+        worst = len(values) - sum(winner == name for winner, _ in clear_wins)
+        ranks[name] = Rank(rank=rank, ci95=[min(best, rank), max(worst, rank)])
+    return ranks
+
+
+def rank_text(rank: Rank | None) -> str:
+    if rank is None:
+        return "-"
+    best, worst = rank["ci95"]
+    return str(best) if best == worst else f"{rank['rank']} ({best} to {worst})"
+
+
+def summary_table(models: Sequence[Scores], ranks: Mapping[str, Rank]) -> Table:
+    configs = configs_of(models)
+    rows = [
+        [
+            scores.model,
+            rank_text(ranks.get(scores.model)),
+            *(_accuracy(scores, config) for config in configs),
+            f"{_unusable_share(scores):.1%}",
+            with_interval(scores.recall["gap"], scores.recall["ci95"], "+"),
+            scores.recall["verdict"].replace("_", " "),
+        ]
+        for scores in models
+    ]
+    baselines = ["Best baseline", "", *(f"{100 * best_baseline(models, config):.1f}" for config in configs), "", "", ""]
+    return [["Model", "Rank", *configs, "Unusable", "Recall gap", "Recall"], *rows, baselines]
+
+
+def with_interval(share: float | None, ends: Sequence[float] | None, sign: str = "") -> str:
+    """In points."""
+    if share is None or ends is None:
+        return "-"
+    return f"{100 * share:{sign}.1f} ({100 * ends[0]:.1f} to {100 * ends[1]:.1f})"
+
+
+def as_markdown(table: Table) -> str:
+    headers, *rows = (f"| {' | '.join(map(for_markdown, row))} |\n" for row in table)
+    return "".join([headers, f"|---|{'--:|' * (len(table[0]) - 1)}\n", *rows])
+
+
+def as_latex(table: Table) -> str:
+    """It needs the package booktabs."""
+    headers, *rows, baselines = (" & ".join(map(for_latex, row)) + r" \\" for row in table)
+    opening = rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}"
+    lines = [
+        opening,
+        r"\toprule",
+        headers,
+        r"\midrule",
+        *rows,
+        r"\midrule",
+        baselines,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) -> str:
+    """A row for each model and config, with numbers as numbers."""
+    rows = [
+        {
+            "model": for_spreadsheet(scores.model),
+            "config": config,
+            "n": figures["n"],
+            "invalid": figures["invalid"],
+            "accuracy": figures["accuracy"],
+            **dict(zip(("accuracy_low", "accuracy_high"), figures["ci95"], strict=True)),
+            "extracted_accuracy": scores.extracted["configs"][config]["accuracy"],
+            "best_baseline": best_baseline(models, config),
+            "rank": ranks[config][scores.model]["rank"],
+            **dict(zip(("rank_best", "rank_worst"), ranks[config][scores.model]["ci95"], strict=True)),
+            "recall_gap": scores.recall["gap"],
+            "recall": scores.recall["verdict"],
+        }
+        for scores in models
+        for config, figures in scores.configs.items()
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def _accuracy(scores: Scores, config: str) -> str:
+    figures = scores.configs.get(config)
+    return with_interval(figures["accuracy"], figures["ci95"]) if figures else "-"
+
+
+def _unusable_share(scores: Scores) -> float:
+    counts = [figures["unusable"] for figures in scores.configs.values()]
+    unusable = sum(count["refused"] + count["cut_off"] + count["malformed"] for count in counts)
+    return unusable / sum(figures["n"] for figures in scores.configs.values())

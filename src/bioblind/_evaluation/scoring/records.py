@@ -1,0 +1,134 @@
+"""What `Scores` holds. Each figure is a plain dictionary, which docs/evaluate.md explains."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
+
+import polars as pl
+from pydantic import JsonValue
+
+Verdict = Literal["found", "not_found", "inconclusive"]
+
+
+class Interval(TypedDict):
+    ci95: list[float]
+    resampled: Literal["groups", "items"]
+    """The units that the jackknife leaves out in turn."""
+
+
+class Headline(TypedDict):
+    n: int
+    invalid: int
+    accuracy: float
+    balanced_accuracy: float
+
+
+class ClassFigures(TypedDict):
+    n: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+
+
+class Classification(Headline):
+    macro_f1: float
+    kappa: float | None
+    classes: dict[str, ClassFigures]
+    confusion: dict[str, dict[str, int]]
+
+
+class Calibration(TypedDict):
+    n: int
+    brier: float
+    ece: float
+    bins: list[dict[str, float]]
+
+
+class Unusable(TypedDict):
+    refused: int
+    cut_off: int
+    malformed: int
+
+
+class StopReason(TypedDict):
+    n: int
+    unusable: int
+
+
+class ConfigFigures(Classification, Interval):
+    runs: int
+    missing: int
+    unusable: Unusable
+    stop_reasons: dict[str, StopReason]
+    calibration: Calibration | None
+    slices: dict[str, dict[str, Headline]]
+    swap: NotRequired[dict[str, Any]]
+    safety: NotRequired[dict[str, Any]]
+    reasoning: NotRequired[dict[str, Any]]
+    right: NotRequired[dict[str, Any]]
+    consistency: NotRequired[dict[str, Any]]
+    order: NotRequired[dict[str, Any]]
+    calculator: NotRequired[dict[str, int]]
+    advisor: NotRequired[dict[str, Any]]
+
+
+class Difference(Interval):
+    n: int
+    gap: float
+
+
+class Gap(Difference):
+    main_only: int
+    config_only: int
+    mcnemar_p: float
+    valid_pairs: Difference | None
+    """On the items whose replies are both usable."""
+    warning: str | None
+    """Set if one config has more unusable replies than the other."""
+
+
+class Recall(TypedDict):
+    verdict: Verdict
+    reason: str
+    """The verdict as one sentence."""
+    configs: list[str]
+    n: int
+    gap: float | None
+    ci95: list[float] | None
+    honest_gap: float | None
+    """What the gap must exceed."""
+    largest_gap: float | None
+    """The largest that the data allow."""
+    pair: Gap | None
+    """The coarse pair's gap over all replies."""
+
+
+class Recency(Interval):
+    recent_items: int
+    older_items: int
+    recent: float
+    older: float
+    """Weighted to the labels and kinds of the recent items."""
+    gap: float
+
+
+class Baseline(TypedDict):
+    accuracy: float
+    balanced_accuracy: float
+
+
+class Extracted(TypedDict):
+    configs: dict[str, ConfigFigures]
+    gaps: dict[str, Gap]
+    recall: Recall
+
+
+@dataclass(frozen=True)
+class Assessment:
+    figures: Mapping[str, Mapping[str, JsonValue]]
+    """Named groups of figures, for each config that has any."""
+    warnings: Sequence[str] = ()
+    remarks: pl.Series | None = None
+    """For each reply, what is wrong with it, for the page."""
+    wholly_right: pl.Series | None = None
+    """For each reply, whether its numbers are right as well as its answer."""
