@@ -17,7 +17,7 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
-FIRST_RELEASE = "d3ff96e"
+REFERENCE = "0f2227b"  # the commit that the budgets for time are set against
 SAMPLING_SECONDS = 0.05
 SAMPLES_PER_SEARCH = 10  # a search for children reads all of /proc, and would take the build's time
 
@@ -87,11 +87,11 @@ def bioblind(*arguments: object, runs: int = 1) -> Usage:
     return median([measure(Path(sys.executable).with_name("bioblind"), *arguments) for _ in range(runs)])
 
 
-def first_release(scratch: Path) -> Callable[..., Usage]:
+def reference(scratch: Path) -> Callable[..., Usage]:
     """Like `bioblind`, but in that commit, with today's libraries."""
-    checkout = scratch / FIRST_RELEASE
+    checkout = scratch / REFERENCE
     measure("git", "clone", "--quiet", ROOT, checkout)
-    measure("git", "-C", checkout, "checkout", "--quiet", FIRST_RELEASE)
+    measure("git", "-C", checkout, "checkout", "--quiet", REFERENCE)
     measure("make", "-C", checkout, "links")
     measure(sys.executable, "-m", "compileall", "-q", checkout)
     return partial(

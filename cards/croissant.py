@@ -28,7 +28,7 @@ _TYPES = {"String": "sc:Text", "Int64": "sc:Integer", "Boolean": "sc:Boolean"}
 
 
 def render_croissant(release: Release) -> str:
-    """Each table is one file and one record set, named `<config>-<split>`."""
+    """Describe each table as one file and one record set, named `<config>-<split>`."""
     manifest = release.manifest
     files, record_sets = [], []
     for config, split, table in tables(manifest.held_configs):

@@ -39,7 +39,7 @@ def render_card(release: Release, dataset: Dataset, report: Report, spot_checks:
 
 
 def restamped(card: str, manifest: Manifest) -> str:
-    """The card of a copy that has another version, repository or set of files."""
+    """Write the card of a copy that has another version, repository or set of files."""
     body = card.partition("\n---\n")[2]
     stamp = _environment().get_template("parts/stamp.md").render(manifest=manifest).strip()
     return f"---\n{_metadata(manifest)}\n---\n{_STAMP.sub(lambda _: stamp, body, count=1)}"
@@ -68,7 +68,7 @@ def _environment() -> Environment:
 
 
 def without_stamps(card: str) -> str:
-    """The card less what publishing fills in: the version and the repository."""
+    """Remove from a card what publishing fills in: the version and the repository."""
     return _STAMP.sub("", card)
 
 

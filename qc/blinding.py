@@ -38,7 +38,10 @@ class Sharing:
 
     @classmethod
     def of(cls, items: pl.DataFrame, everyone: pl.DataFrame) -> "Sharing":
-        """Both have `GENE`, `label` and `prompt`: the first for the split, and the second for the whole release."""
+        """Measure how one split's items share their prompts.
+
+        Both have `GENE`, `label` and `prompt`: the first for the split, and the second for the whole release.
+        """
         genes = items.lazy().group_by("prompt").agg(genes=pl.col(GENE).n_unique()).collect()["genes"]
         counts = items.lazy().group_by("prompt", "label").len()
         commonest = counts.group_by("prompt").agg(pl.col("len").max()).collect()["len"]
@@ -48,7 +51,7 @@ class Sharing:
 
 
 def _accuracy_of_commonest(items: pl.DataFrame, known: pl.DataFrame) -> float:
-    """Labels that are equally common share the credit."""
+    """Score answering each prompt with its commonest known label. Labels that tie share the credit."""
     counts = known.filter(pl.col("prompt").is_in(items["prompt"].implode())).group_by("prompt", "label").len()
     commonest = counts.filter(pl.col("len") == pl.col("len").max().over("prompt"))
     credits = commonest.with_columns(credit=1 / pl.len().over("prompt"))
@@ -56,7 +59,7 @@ def _accuracy_of_commonest(items: pl.DataFrame, known: pl.DataFrame) -> float:
 
 
 def searched_items(members: Mapping[str, pl.Series]) -> tuple[pl.Series, pl.Series]:
-    """Given each split's item ids in hash order: those to look for, and those to look among."""
+    """Choose the items to look for, and those to look among, from each split's ids in hash order."""
     queries = pl.concat(item_ids.head(QUERIES) for item_ids in members.values()).unique()
     return queries, pl.concat([queries, members[TEST].head(SOURCE_ENTRIES)]).unique()
 
@@ -75,7 +78,7 @@ def nearest_agreement(queries: View, known: View, ignored: Sequence[str] = ()) -
 
 
 def _agreement(matches: Any, match_of: Codes, wanted: pl.Series, offered: pl.Series) -> Floats:
-    """A query with no match could be given any row."""
+    """Give the chance that each query's match has the wanted value. One with no match could be given any row."""
     from scipy.sparse import eye
 
     values = codes(pl.concat([wanted, offered]))

@@ -30,7 +30,7 @@ def control_failures(split: str, controls: Mapping[str, Score]) -> Iterator[str]
 
 
 def guesser_failures(guessers: Mapping[str, Score]) -> Iterator[str]:
-    """A guesser that needs no knowledge is held to a control's bounds."""
+    """Fail each guesser that needs no knowledge and beats chance, by a control's bounds."""
     for name, score in guessers.items():
         significant = score.p_value is not None and score.p_value < CONTROL_P_VALUE
         if significant and score.accuracy - score.chance >= CONTROL_MARGIN:
@@ -43,7 +43,7 @@ def guesser_failures(guessers: Mapping[str, Score]) -> Iterator[str]:
 def giveaway_failures(
     config: str, scores: Mapping[str, Score], fields: Collection[str], classes: Mapping[str, int]
 ) -> Iterator[str]:
-    """`fields` are the shown fields whose signal nobody has declared legitimate."""
+    """Fail each of `fields` that gives the label away alone. Nobody has declared their signal legitimate."""
     if len(classes) < 2 or min(classes.values()) < FOLDS:
         return  # with so few items, a field can be perfect by luck
     for name, score in scores.items():
@@ -60,7 +60,7 @@ def crowd_failures(config: str, fewest_genes: int, crowd: int | None) -> Iterato
 
 
 def mask_failures(place: str, controls: Mapping[str, Score], *, with_remedy: bool) -> Iterator[str]:
-    """For each kind of mask, the control that fails most clearly."""
+    """Report the control that fails most clearly for each kind of mask."""
     failed: dict[str, str] = {}
     for name, score in sorted(controls.items(), key=lambda pair: -pair[1].balanced_accuracy):
         for failure in control_failures(place, {name: score}):

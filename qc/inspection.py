@@ -22,7 +22,9 @@ _LONGEST_EXAMPLE = 4000
 def inspect(
     items: pl.DataFrame, shown: pl.DataFrame, texts: Sequence[str], findings: pl.DataFrame, *, purpose: str, sample: int
 ) -> ConfigReport:
-    """`items` has `item_id`, `label`, `group` and `POSITION`, in hash order. `shown` has their fields, as text.
+    """Measure a table's leaks, duplicates, shortcuts and masks.
+
+    `items` has `item_id`, `label`, `group` and `POSITION`, in hash order. `shown` has their fields, as text.
 
     `texts` are the fields that a model reads. Shortcuts are scored on the first `sample` items, if any.
     """
@@ -51,7 +53,7 @@ def inspect(
 
 
 def scored_rows(items: pl.DataFrame, sample: int) -> pl.DataFrame:
-    """Those on which `inspect` scores the shortcuts, with their place among the items as `row`."""
+    """Choose the items on which `inspect` scores the shortcuts, with their place among all as `row`."""
     return with_enough_of_each_class(items.head(sample).with_row_index("row"))
 
 
@@ -69,7 +71,7 @@ def leaks_of(findings: pl.DataFrame, examples: int) -> dict[str, Leaks]:
 
 
 def _around(finding: Mapping[str, Any]) -> str:
-    """A long text is cut to the stretch around the first match."""
+    """Cut a long text to the stretch around the first match."""
     text: str = finding["text"]
     start = max(0, text.find(finding["matches"][0]) - _LONGEST_EXAMPLE // 2) if len(text) > _LONGEST_EXAMPLE else 0
     return text[start : start + _LONGEST_EXAMPLE]

@@ -83,7 +83,7 @@ def _stray_prompts(release: Release, config: str, split: str, template: str) -> 
 
 
 def beside(rows: pl.DataFrame, key: pl.DataFrame) -> pl.DataFrame:
-    """The rows with the key's columns, in the order of `item_id`. In an intact release both are in it already."""
+    """Put the key's columns beside the rows, in the order of `item_id`. In an intact release both are in it already."""
     if rows["item_id"].equals(key["item_id"]) and key["item_id"].is_sorted():
         return rows.hstack(key.drop("item_id"))
     needed = key.filter(pl.col("item_id").is_in(rows["item_id"].implode())).unique("item_id", keep="first")

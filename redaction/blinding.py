@@ -47,7 +47,7 @@ class _Names(NamedTuple):
 
 
 class Blinder:
-    """Knows the names of every gene. `names` has the columns `gene`, `name` and `is_symbol`."""
+    """The masker of genes' names. `names` lists them all, in the columns `gene`, `name` and `is_symbol`."""
 
     def __init__(self, names: pl.DataFrame, policy: BlindingPolicy) -> None:
         self._kinds = Kinds(policy.kind_words)
@@ -58,7 +58,7 @@ class Blinder:
         self._prepared: dict[str, _Names] = {}
 
     def blind(self, gene: str, text: str, *, full_names: bool = False) -> str:
-        """Symbols become the mask, and a full name keeps only its kind. With `full_names`, it is masked too."""
+        """Mask a gene's symbols, and leave of a full name only its kind. With `full_names`, mask that too."""
         if not text or not (_may_hold_accession(text) or searchable(text).holds_any(self._names_of(gene).parts)):
             return text
         if not full_names:
@@ -66,7 +66,7 @@ class Blinder:
         return self._masked(gene, text, full_names)
 
     def blind_name(self, gene: str, name: str) -> str:
-        """For a text that is known to be a name of the gene, even if redaction has changed it."""
+        """Blind a text that is known to be a name of the gene, even if redaction has changed it."""
         nameless = self._masked(gene, name, full_names=False)
         return self.blind(gene, self._kinds.kind_of(nameless)) if name else name
 
@@ -121,7 +121,10 @@ class Blinder:
         return replaced(text, kinds) if kinds else text
 
     def _mentions_of_full_name(self, text: Text, name: _Name) -> Iterator[Span]:
-        """A name with a member must end where the word does: "keratin 1" is not in "keratin 10"."""
+        """Find where a text has a full name.
+
+        A name with a member must end where the word does: "keratin 1" is not in "keratin 10".
+        """
         is_identity = self._kinds.is_identity(name.spelling)
         for start, end in text.spellings(name.spelling, name.key):
             if is_identity and not self._names_the_gene(text.text, start, end, name):
@@ -144,7 +147,7 @@ class Blinder:
                 yield form
 
     def _names_the_gene(self, text: str, start: int, end: int, name: _Name) -> bool:
-        """Whether this spelling of a symbol means the gene, or is a word that happens to look like it."""
+        """Tell whether this spelling of a symbol means the gene, or is a word that happens to look like it."""
         found = text[start:end]
         own_case = found == name.spelling
         if _is_function_word(text, start, end):
@@ -165,7 +168,7 @@ def _may_hold_accession(text: str) -> bool:
 
 
 def _is_function_word(text: str, start: int, end: int) -> bool:
-    """Some aliases only say what the protein does: "catalase", or "chaperone" in "chaperone activity"."""
+    """Tell whether an alias only says what the protein does: "catalase", or "chaperone" in "chaperone activity"."""
     words = _PLAIN_WORDS.fullmatch(text, start, end)
     return bool(words and (is_enzyme(words["last"]) or _CALLED_AN_ACTIVITY.match(text, end)))
 

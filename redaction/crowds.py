@@ -15,9 +15,12 @@ from bioblind._dataset.task import RecallTest
 from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION, Ontology, OntologyFile
 
 CROWD = 10
+"""The fewest genes that share a coarse prompt, by default."""
 CrowdSize = Annotated[int, Field(ge=2)]
+"""The type of an option that sets that number."""
 
 COARSE_PAIR = RecallTest(named="main_coarse", blinded="counterfactual_coarse")
+"""The test of recall for the configs that `coarse_pair` declares."""
 
 _GENE, _CROWD = "crowd gene", "crowd number"
 
@@ -25,7 +28,7 @@ NO_SHARED_FUNCTION = "No molecular function is given"
 
 
 def shared_evidence(items: pl.DataFrame, gene: str, evidence: Sequence[str], size: int) -> pl.DataFrame:
-    """For each item, what all of its crowd have in common, in a column `shared_<name>` for each of `evidence`.
+    """Form crowds, and give each item what its crowd shares, as `shared_<name>` for each of `evidence`.
 
     All items start in one crowd, which each column in turn divides, as long as every part keeps `size` genes. Text
     that a crowd does not share becomes empty, and a list keeps the shared elements. With too few genes, all is null.
@@ -44,7 +47,7 @@ def shared_evidence(items: pl.DataFrame, gene: str, evidence: Sequence[str], siz
 def coarse_pair(
     evidence: Mapping[str, pl.Expr], identity: Mapping[str, pl.Expr], prompt: str, size: int, description: str
 ) -> list[Config]:
-    """Two configs that differ only in the fields of `identity`."""
+    """Declare two configs that differ only in the fields of `identity`."""
     hidden = {name: pl.lit(GENE_MASK if name == "gene" else "") for name in identity}
     needs = f"at least {size} genes"
     blinded = f"{description}. At least {size} genes share each prompt, so no reader can tell them apart"
@@ -56,7 +59,7 @@ def coarse_pair(
 
 
 def _by_value(cases: pl.DataFrame, column: str, size: int) -> pl.Series:
-    """A value with enough genes gets its own crowd, and the rest stay together.
+    """Give each value with enough genes its own crowd. The rest stay together.
 
     If the rest are too few, the smallest of the new crowds stays with them.
     """
@@ -71,7 +74,7 @@ def _by_value(cases: pl.DataFrame, column: str, size: int) -> pl.Series:
 
 
 def _by_elements(cases: pl.DataFrame, column: str, size: int) -> pl.Series:
-    """Each crowd is divided again and again, into the genes that have an element and those that lack it."""
+    """Divide each crowd again and again, into the genes that have an element and those that lack it."""
     from scipy.sparse import csr_array
 
     genes = cases.sort(_GENE, column).unique([_CROWD, _GENE], keep="first", maintain_order=True).with_row_index("row")
@@ -94,7 +97,7 @@ def _by_elements(cases: pl.DataFrame, column: str, size: int) -> pl.Series:
 
 
 def _most_telling(holders: NDArray[np.int64], genes: int, size: int) -> int | None:
-    """Of the elements that leave both parts large enough, the one that says most. Of equals, the first by name.
+    """Choose the element that says most and leaves both parts large enough. Of equals, the first by name.
 
     Only its holders get to show an element, so it is worth their number times its surprisal.
     """
@@ -117,7 +120,7 @@ def _in_common(cases: pl.DataFrame, column: str) -> pl.Expr:
 
 
 class FunctionTerms:
-    """Knows terms by name. Without an ontology, or outside it, a term has no ancestors."""
+    """GO's molecular functions, by name. Without an ontology, or outside it, a term has no ancestors."""
 
     def __init__(self, file: OntologyFile | None) -> None:
         self._ontology = file.ontology(aspect="molecular_function") if file else Ontology({}, {}, {})
@@ -125,7 +128,7 @@ class FunctionTerms:
         self._lineages: dict[str, frozenset[str]] = {}
 
     def widened(self, terms: Iterable[tuple[str | None, str]], is_fair: Callable[[str], bool]) -> list[str]:
-        """The names of these terms, each given as its id and its name, and of all the terms above them."""
+        """List the names of these terms, each given as its id and its name, and of all the terms above them."""
         names: set[str] = set()
         for term_id, own_name in terms:
             successors = self._ontology.successors.get(term_id or "")
@@ -136,12 +139,12 @@ class FunctionTerms:
         return sorted(filter(is_fair, names - {"molecular_function"}))
 
     def names_of(self, term_ids: Iterable[str]) -> dict[str, str]:
-        """For those of the ids that are molecular functions, other than the root."""
+        """Name those of the ids that are molecular functions, other than the root."""
         live = {term: successors[0] for term in term_ids if (successors := self._ontology.successors.get(term))}
         return {term: self._ontology.terms[now].name for term, now in live.items() if now != MOLECULAR_FUNCTION}
 
     def worded(self, column: str) -> pl.Expr:
-        """A list of terms as a description, less those that follow from another."""
+        """Word a list of terms as a description, less those that follow from another."""
         joined = pl.col(column).list.join("\n")
         return for_each_distinct(self._most_specific, joined)
 
@@ -152,7 +155,7 @@ class FunctionTerms:
         return ". ".join(name for name in names if name not in implied) or NO_SHARED_FUNCTION
 
     def _lineage(self, term_id: str) -> frozenset[str]:
-        """The names of a live term and of all above it."""
+        """Collect the names of a live term and of all above it."""
         if term_id not in self._lineages:
             ontology = self._ontology
             self._lineages[term_id] = frozenset(ontology.terms[above].name for above in ontology.lineage[term_id])

@@ -33,7 +33,7 @@ _NO_ENZYME = re.compile(r"(?:disease|release|[a-z]*crease|[a-z]*phase|chase|eras
 
 @lru_cache(maxsize=2**16)
 def without_member(name: str) -> str:
-    """The name less the numbers and letters that tell it from its relatives."""
+    """Remove from a name the numbers and letters that tell it from its relatives."""
     kept = [match.span() for match in _NO_MEMBER.finditer(name)]
 
     def dropped(match: re.Match[str]) -> str:
@@ -54,7 +54,7 @@ class Kinds:
         self._words = {word.lower() for word in kind_words}
 
     def kind_of(self, name: str) -> str:
-        """What is left of a name once it no longer says which gene it is. The mask, if nothing is."""
+        """Give what is left of a name once it no longer says which gene it is. The mask, if nothing is."""
         kind = without_member(name)
         if kind != name:
             return kind if _WORD.search(kind) else GENE_MASK
@@ -67,7 +67,7 @@ class Kinds:
         return without_member(name) == name and not self.describes(name)
 
     def proper_name_in(self, name: str) -> str | None:
-        """HGNC may put a description after a name of one word: "pinin, desmosome associated protein"."""
+        """Find a name of one word before a description, as in HGNC's "pinin, desmosome associated protein"."""
         first, comma, _ = name.partition(", ")
         is_proper = comma and first.isalpha() and not self.describes(first) and without_member(name) == name
         return first if is_proper else None

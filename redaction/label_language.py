@@ -25,7 +25,7 @@ _ACRONYM_LETTERS = 4
 
 
 class Redactor:
-    """Replaces whole words and phrases, whether their words are spaced, hyphenated or closed up."""
+    """The masker of whole words and phrases, whether their words are spaced, hyphenated or closed up."""
 
     def __init__(self, policy: LabelLanguagePolicy, ontology_names: Sequence[str] = ()) -> None:
         inflect = _inflections if policy.inflections else lambda phrase: [phrase]
@@ -45,7 +45,7 @@ class Redactor:
         return self._pattern.sub(lambda match: match["mask"] or match["protected"] or TEXT_MASK, text)
 
     def leftover(self, redacted: str) -> str | None:
-        """A long term that survived as part of another word, as in "nonsenescent"."""
+        """Find a long term that survived as part of another word, as in "nonsenescent"."""
         if not self._embedded.search(redacted):  # far quicker than looking for protected phrases
             return None
         match = self._embedded.search(self._protected.sub("|", redacted))
@@ -56,11 +56,12 @@ class Redactor:
 
 
 def word_count(column: str) -> pl.Expr:
+    """Count the words in each text of a column."""
     return pl.col(column).str.count_matches(r"\S+").cast(pl.Int64)
 
 
 def redacted_share(original: str, redacted: str) -> pl.Expr:
-    """The share of the original's words that a mask has replaced, in whole or in part."""
+    """Compute the share of the original's words that a mask has replaced, in whole or in part."""
     masked = pl.col(redacted).str.count_matches(rf"\S*{re.escape(TEXT_MASK)}\S*")
     return (word_count(original) - word_count(redacted) + masked) / word_count(original).clip(lower_bound=1)
 
@@ -74,7 +75,10 @@ def _inflections(phrase: str) -> list[str]:
 
 
 def _any_of(phrases: Iterable[str]) -> str:
-    """Longest first, so that a phrase wins over a word in it. Only those with the right first letter are tried."""
+    """Make a pattern for any of the phrases.
+
+    Longest first, so that a phrase wins over a word in it. Only those with the right first letter are tried.
+    """
     by_initial = defaultdict(list)
     for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase)):
         by_initial[phrase[:1].lower()].append(_pattern_of(phrase))
@@ -92,13 +96,13 @@ def _pattern_of(phrase: str) -> str:
 
 
 def without_sentences(text: str, masked: Callable[[str], str]) -> str:
-    """The text less the sentences that `masked` would change. All are joined alike, whether any was removed or not."""
+    """Remove the sentences that `masked` would change. All are joined alike, whether any was removed or not."""
     kept = " ".join(sentence for sentence in _SENTENCE_END.split(text.strip()) if masked(sentence) == sentence)
     return kept if masked(kept) == kept else ""  # a phrase that spans two sentences
 
 
 class OptionRedactor:
-    """Masks a question's options in its text. All go, right or wrong, so a mask does not say which one stood there.
+    """The masker of a question's options. All go, right or wrong, so a mask does not say which one stood there.
 
     `options` maps each option's id to its name and its synonyms.
     """
@@ -116,7 +120,7 @@ class OptionRedactor:
         return masked(text, spans, TEXT_MASK)
 
     def _of(self, option: str) -> list[tuple[str, str]]:
-        """Pairs of a part and its phrase. A text that mentions a phrase has one of its parts among its letters."""
+        """Pair each of an option's phrases with its parts, one of which a text must have to mention it."""
         if option not in self._phrases:
             name, synonyms = self._options[option]
             # Prose calls a protein with "catalase activity" a catalase.

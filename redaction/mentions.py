@@ -29,7 +29,7 @@ _TAG_AFTER_A_NUMBER = re.compile(r"(?<=\d)(?:[a-z]{2,3}|[A-Z])(?![^\W_])")  # BR
 
 
 def squashed(text: str) -> str:
-    """Letters and digits alone, in lower case: "DAF-2", "daf 2" and "Daf2" are one name."""
+    """Keep letters and digits alone, in lower case: "DAF-2", "daf 2" and "Daf2" are one name."""
     if text.isascii():  # ten times as fast
         return text.encode().translate(None, _ASCII_PUNCTUATION).decode().lower()
     # The dotted capital I is the one letter that grows when lowered, which would shift every position.
@@ -37,7 +37,7 @@ def squashed(text: str) -> str:
 
 
 def parts_of(key: str) -> tuple[str, ...]:
-    """One part more than the edits that a near spelling may have, so that it has one of them whole."""
+    """Cut a key into one part more than the edits that a near spelling may have, so that one stays whole."""
     length = len(key)
     if length < _NEAR_FROM_LETTERS:
         return (key,)
@@ -53,7 +53,7 @@ class Text:
         self.squashed = squashed(text)
 
     def _position(self, letter: int) -> int:
-        """Where the text has this letter of its squashed form."""
+        """Find where the text has this letter of its squashed form."""
         word = bisect_right(self._offsets, letter) - 1
         return self._words[word].start() + letter - self._offsets[word]
 
@@ -64,16 +64,16 @@ class Text:
         return False
 
     def may_hold(self, key: str) -> bool:
-        """A quick test, false for most names, that is true wherever there is an exact or a near spelling."""
+        """Test quickly for a name: false for most, and true wherever there is an exact or a near spelling."""
         return self.holds_any(parts_of(key))
 
     def may_nearly_hold(self, key: str) -> bool:
-        """Like `may_hold`, but slower and false for more names."""
+        """Test as `may_hold` does, but more slowly, and false for more names."""
         edits = len(parts_of(key)) - 1
         return key in self.squashed or bool(edits and _origins(self.squashed, key, edits))
 
     def spellings(self, name: str, key: str) -> Iterator[Span]:
-        """Each stretch with the letters and digits of `key`, the squashed `name`. It may be part of a word."""
+        """Yield each stretch with the letters and digits of `key`, the squashed `name`. It may be part of a word."""
         at = self.squashed.find(key) if key else -1
         while at >= 0:
             start, end = self._position(at), self._position(at + len(key) - 1) + 1
@@ -84,7 +84,7 @@ class Text:
             at = self.squashed.find(key, at + 1)
 
     def near_spellings(self, name: str, key: str) -> Iterator[Span]:
-        """Runs of as many words as the name has, within one edit for every ten letters, and with its numbers."""
+        """Yield runs of as many words as the name has, within one edit for every ten letters, and with its numbers."""
         edits = len(parts_of(key)) - 1
         origins = _origins(self.squashed, key, edits) if edits else []
         if not origins:
@@ -125,12 +125,12 @@ class Text:
 
 @lru_cache(maxsize=16)
 def searchable(text: str) -> Text:
-    """Each step of redaction and blinding searches the text again, and most leave it as it was."""
+    """Prepare a text for searching. It is cached, since each step of redaction and blinding searches it again."""
     return Text(text)
 
 
 def _origins(letters: str, key: str, edits: int) -> list[int]:
-    """About where a near spelling could begin: a part of the key stands whole, amid nearly all of its letters."""
+    """Find about where a near spelling could begin: a part of the key stands whole, amid nearly all of its letters."""
     origins, before = [], 0
     for part in parts_of(key):
         at = letters.find(part)
@@ -145,7 +145,7 @@ def _origins(letters: str, key: str, edits: int) -> list[int]:
 
 
 def _starts_near(origins: Iterable[int], starts: Sequence[int]) -> set[int]:
-    """Places in the sorted `starts`."""
+    """Find the places in the sorted `starts` that lie near an origin."""
     return {
         place
         for origin in origins
@@ -154,7 +154,7 @@ def _starts_near(origins: Iterable[int], starts: Sequence[int]) -> set[int]:
 
 
 def masked(text: str, spans: Iterable[Span], mask: str) -> str:
-    """The text with one mask for each run of overlapping spans."""
+    """Put one mask in place of each run of overlapping spans."""
     pieces, done = [], 0
     for start, end in sorted(spans):
         if start >= done:
@@ -164,7 +164,7 @@ def masked(text: str, spans: Iterable[Span], mask: str) -> str:
 
 
 def replaced(text: str, replacements: Mapping[Span, str]) -> str:
-    """Of spans that overlap, the one that starts first is replaced, and of those the longest."""
+    """Replace spans. Of those that overlap, the one that starts first wins, and of those the longest."""
     pieces, done = [], 0
     for start, end in sorted(replacements, key=lambda span: (span[0], -span[1])):
         if start >= done:
@@ -177,7 +177,7 @@ def replaced(text: str, replacements: Mapping[Span, str]) -> str:
 
 
 def whole_form(text: Text, start: int, end: int, key: str) -> Span | None:
-    """The span of a spelling grown over its affixes, or None if it is only part of some other word."""
+    """Grow a spelling over its affixes. None if it is only part of some other word."""
     form_start = _start_of_form(text, start, key)
     form_end = _end_of_form(text, end, key)
     return None if form_start is None or form_end is None else (form_start, form_end)

@@ -21,6 +21,8 @@ def _word_list(name: str) -> list[str]:
 
 
 class LabelLanguagePolicy(Strict):
+    """Which words and phrases give a label away, and are redacted."""
+
     terms: list[Phrase]
     """Words and phrases to redact, in any case. A final * allows any ending."""
     inflections: bool = False
@@ -36,6 +38,8 @@ class LabelLanguagePolicy(Strict):
 
 
 class BlindingPolicy(Strict):
+    """The word lists by which a gene's name is told from ordinary language."""
+
     ordinary_words: list[Phrase] = Field(default_factory=lambda: _word_list("ordinary-words.txt"))
     """An alias that is one of these is masked only in its own case."""
     grammar_words: list[Phrase] = Field(default_factory=lambda: _word_list("grammar-words.txt"))

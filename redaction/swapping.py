@@ -14,7 +14,7 @@ _SCHEMA = pl.Schema({"gene": pl.String, "swapped_gene": pl.String, "donor": pl.S
 
 
 def draw_swaps(genes: pl.DataFrame, suits: Callable[[str, str], bool]) -> pl.DataFrame:
-    """For each `gene`, a `donor` and the donor's `symbol` as `swapped_gene`; both null if there is none.
+    """Draw for each `gene` a `donor`, and the donor's `symbol` as `swapped_gene`. Both are null if there is none.
 
     The genes of a `pool` stand in a ring, in hash order, and each takes the next symbol that `suits(gene, symbol)`.
     So labels play no part, nearly every symbol is used once, and a new gene changes only one other gene's draw.
@@ -37,13 +37,13 @@ def draw_swaps(genes: pl.DataFrame, suits: Callable[[str, str], bool]) -> pl.Dat
 
 
 def swapped_symbols(items: pl.DataFrame, gene: str, symbol: str, suits: Callable[[str, str], bool]) -> pl.Expr:
-    """The column `swapped_gene`, for items that are all of one species. `gene` and `symbol` name their columns."""
+    """Make the column `swapped_gene`, for items that are all of one species. `gene` and `symbol` name their columns."""
     swaps = draw_swaps(items.select(gene=gene, symbol=symbol, pool=pl.lit("")), suits)
     return pl.col(gene).replace_strict(swaps["gene"], swaps["swapped_gene"]).alias("swapped_gene")
 
 
 def swapped_config(blinded: Config, *texts: str, donor: str = "another gene's symbol") -> Config:
-    """`blinded` with the column `swapped_gene` for its `gene`, and for each mask in the fields `texts`."""
+    """Copy a blinded config, with the column `swapped_gene` for its `gene` and for each mask in `texts`."""
     symbol = pl.col("swapped_gene")
     filled = {name: blinded.fields[name].str.split(GENE_MASK).list.join(symbol) for name in texts}
     return replace(

@@ -23,6 +23,7 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_XET="1",
     HF_UPDATE_DOWNLOAD_COUNTS="0",
+    OMP_NUM_THREADS="1",  # each worker has one core, and idle BLAS threads would spin on the other's
 )
 os.environ.pop("HF_TOKEN", None)
 

@@ -129,7 +129,7 @@ def lookup_table(splits: Mapping[str, pl.DataFrame]) -> list[JsonValue]:
 
 
 def _best_accuracy(items: pl.DataFrame, columns: Sequence[str]) -> float:
-    """Of a table that was filled in from these very items, which no other can beat."""
+    """Score the lookup table that is filled in from these very items, which no other can beat."""
     counts = items.group_by(*columns, "label").len()
     commonest = counts.group_by(columns).agg(pl.col("len").max()) if columns else counts.max()
     return int(commonest["len"].sum()) / items.height

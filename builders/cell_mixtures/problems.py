@@ -43,19 +43,22 @@ def percent_change(cell_types: Sequence[CellType], weights: Weights) -> Fraction
 
 
 def solve(cell_types: Sequence[CellType], vertices: Sequence[Weights]) -> Key:
-    """The change is a ratio of two linear functions of the weights, so it has its extremes at vertices."""
+    """Work out a problem's exact key.
+
+    The change is a ratio of two linear functions of the weights, so it has its extremes at vertices.
+    """
     changes = [percent_change(cell_types, vertex) for vertex in vertices]
     low, high = min(changes), max(changes)
     return Key(verdict_of(changes), low if low == high else None, low, high)
 
 
 def verdict_of(changes: Sequence[Fraction | int]) -> str:
-    """From the change at each vertex. A tie is not higher."""
+    """Give the verdict from the change at each vertex. A tie is not higher."""
     return SUPPORTED if min(changes) > 0 else UNSUPPORTED if max(changes) <= 0 else INSUFFICIENT
 
 
 class Draws:
-    """Whole numbers from SHA-256, which no library upgrade changes."""
+    """A stream of whole numbers from SHA-256, which no library upgrade changes."""
 
     def __init__(self, seed: str) -> None:
         self._state = seed
@@ -80,7 +83,7 @@ def composition(count: int, draw: Draws) -> Steps:
 
 
 def references(count: int, draw: Draws) -> dict[str, Sequence[Steps]]:
-    """The vertices of each kind of reference."""
+    """Draw the vertices of each kind of reference."""
     steps = composition(count, draw)
     reach = draw(1, _LEAST_STEPS)
     # Each vertex moves weight to one type from the next, so that the fixed composition lies between them.

@@ -46,7 +46,10 @@ HELD_OUT_FAMILIES = ("zero_vertex", "many_types")
 
 
 def basic_problems(size: str, change: str, turn: int, draw: Draws) -> dict[str, Problem]:
-    """Each under the end of its `source_id`. The direction of the change alternates with `turn`."""
+    """Draw a basic template's problems.
+
+    Each under the end of its `source_id`. The direction of the change alternates with `turn`.
+    """
     # Two and three cell types move in opposite directions, so that every seed has both verdicts.
     sign = (-1) ** (turn + _CHANGES.index(change) + len(NAMES[size]))
     cell_types = _cell_types(NAMES[size], change, sign, draw)
@@ -66,7 +69,7 @@ def _cell_types(names: str, change: str, sign: int, draw: Draws) -> list[CellTyp
 
 
 def _gains(problem: Problem) -> list[int]:
-    """Treated minus control at each vertex, times `STEPS`."""
+    """Compute treated minus control at each vertex, times `STEPS`."""
     shifts = [cells.treated - cells.control for cells in problem.cell_types]
     return [sum(shift * step for shift, step in zip(shifts, vertex, strict=True)) for vertex in problem.vertices]
 
@@ -81,7 +84,10 @@ def _needs_the_weights(problem: Problem) -> bool:
 
 
 def _is_reversal(problem: Problem, verdict: str) -> bool:
-    """Every type moves one way, and the pooled mean the other. Or it moves although the types disagree."""
+    """Tell whether the pooled mean misleads.
+
+    Every type moves one way, and the pooled mean the other. Or it moves although the types disagree.
+    """
     assert problem.sampled is not None
     control, treated = pooled_means(problem.cell_types, problem.sampled)
     if verdict == INSUFFICIENT:
@@ -94,7 +100,10 @@ def _has_no_tie(problem: Problem, _verdict: str) -> bool:
 
 
 def _turns_on_a_tie(problem: Problem, verdict: str) -> bool:
-    """One vertex has no change, and the others agree. `supported` has no tie, so it misses one narrowly."""
+    """Tell whether a tie decides the verdict.
+
+    One vertex has no change, and the others agree. `supported` has no tie, so it misses one narrowly.
+    """
     gains = _gains(problem)
     if verdict == SUPPORTED:
         return _needs_the_weights(problem) and min(gains) <= STEPS
@@ -120,7 +129,10 @@ BALANCED_TEMPLATES = [(size, change) for change, family in _FAMILIES.items() for
 
 
 def balanced_problems(size: str, change: str, draw: Draws) -> dict[str, Problem]:
-    """Each under the end of its `source_id`. They are shuffled, so that an id has no verdict of its own."""
+    """Draw a problem for each of a family's cases.
+
+    Each under the end of its `source_id`. They are shuffled, so that an id has no verdict of its own.
+    """
     family = _FAMILIES[change]
     cases = sorted(family.cases, key=lambda _: draw(0, 2**64))
     return {str(number): _problem(NAMES[size], family, case, draw) for number, case in enumerate(cases, start=1)}

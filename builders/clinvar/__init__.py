@@ -69,7 +69,7 @@ class ConditionPolicy(Strict):
 
 
 def gene_conditions(variants: pl.DataFrame, policy: ConditionPolicy) -> pl.DataFrame:
-    """For each `group`, as `original`, the condition that most of its variants list; empty if they list none.
+    """Choose as `original` the condition that most of each `group`'s variants list. Empty if they list none.
 
     A variant's own conditions give its label away: "not specified" is mostly benign.
     """
@@ -93,7 +93,10 @@ def gene_conditions(variants: pl.DataFrame, policy: ConditionPolicy) -> pl.DataF
 
 
 def gene_names(variants: pl.DataFrame, hgnc_file: Path | None) -> pl.DataFrame:
-    """Where ClinVar lists a variant under one gene but names it on another's transcript, both genes' names count."""
+    """List each gene's names.
+
+    Where ClinVar lists a variant under one gene but names it on another's transcript, both genes' names count.
+    """
     symbols = variants.select("group", "listed_gene").unique().drop_nulls("group")
     symbols = (
         symbols.select(gene="group", name=pl.concat_list("group", "listed_gene")).explode("name").drop_nulls().unique()
@@ -162,7 +165,10 @@ def _starred(path: Path, vocabulary: Vocabulary, min_stars: int) -> Selection:
 
 
 def _named(variants: pl.DataFrame) -> pl.DataFrame:
-    """The gene is the transcript's, since the HGVS name means nothing in a gene that overlaps it."""
+    """Parse each variant's name.
+
+    The gene is the transcript's, since the HGVS name means nothing in a gene that overlaps it.
+    """
     listed = pl.col("listed_genes").str.extract(r"^([A-Za-z][\w.@-]*)$")
     return (
         variants.lazy()
@@ -199,13 +205,13 @@ def _described(variants: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_recency(items: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-    """A variant is recent if it then lacked the stars or had another class. Dates play no part."""
+    """Mark as recent each variant that then lacked the stars or had another class. Dates play no part."""
     joined = items.join(earlier.select("id", "class"), on="id", how="left")
     return joined.with_columns(in_recent=pl.col("class").ne_missing(pl.col("label"))).drop("class")
 
 
 def _matching_for(items: pl.DataFrame, most: int) -> tuple[Split, dict[str, str]]:
-    """Within genes, unless that leaves too few items and matching across genes leaves more."""
+    """Choose to match within genes, unless that leaves too few items and matching across genes leaves more."""
     within = matched_size(items, MATCHED_WITHIN_GENE.matched_on, LABELS)
     across = matched_size(items, MATCHED_ACROSS_GENES.matched_on, LABELS)
     enough = min(FEWEST_MATCHED_WITHIN_GENE, most - most % len(LABELS), across)

@@ -14,12 +14,12 @@ UNDETERMINED = "undetermined"
 
 
 def parsed_name(name: pl.Expr) -> pl.Expr:
-    """`transcript`, `gene`, `change` and `protein`, all null unless the name is on a transcript."""
+    """Extract `transcript`, `gene`, `change` and `protein`, all null unless the name is on a transcript."""
     return name.str.extract_groups(_NAME).struct.unnest()
 
 
 def consequences(variants: pl.DataFrame) -> pl.Series:
-    """The molecular consequence on the named transcript, from the columns `change` and `protein`."""
+    """Derive the molecular consequence on the named transcript, from the columns `change` and `protein`."""
     parts = variants.lazy().select("change", "protein", pl.col("change").str.extract_groups(_CHANGE).struct.unnest())
     start, start_offset = pl.col("start").cast(pl.Int64), pl.col("start_offset").cast(pl.Int64).fill_null(0)
     located = parts.with_columns(
@@ -36,7 +36,7 @@ def consequences(variants: pl.DataFrame) -> pl.Series:
 
 
 def variant_type(change: pl.Expr) -> pl.Expr:
-    """ClinVar's type, for the exports that lack the column."""
+    """Derive ClinVar's type, for the exports that lack the column."""
     kinds = {"delins": "Indel", "del": "Deletion", "dup": "Duplication", "ins": "Insertion", "inv": "Inversion"}
     kinds |= {r"[0-9]\]$": "Microsatellite", ">": "single nucleotide variant", "": "Variation"}
     return _first_of({kind: change.str.contains(pattern) for pattern, kind in kinds.items()})
@@ -51,7 +51,10 @@ def _first_of(cases: dict[str, pl.Expr]) -> pl.Expr:
 
 
 def _at_introns() -> pl.Expr:
-    """Offsets count from the nearer exon. The two bases at each end of an intron are its canonical splice sites."""
+    """Classify a change that touches an intron.
+
+    Offsets count from the nearer exon. The two bases at each end of an intron are its canonical splice sites.
+    """
     first, last = pl.col("start_offset"), pl.col("end_offset")
     apart = (pl.col("end") - pl.col("start")).abs()
     one_intron = ((first * last > 0) & (apart == 0)) | ((first > 0) & (last < 0) & (apart <= 1))
@@ -95,13 +98,13 @@ def _on_the_protein() -> pl.Expr:
 
 
 def _by_length() -> pl.Expr:
-    """For a coding change that has no protein name."""
+    """Classify a coding change that has no protein name, by its length."""
     gained = _bases_gained()
     return _first_of({"frameshift": gained % 3 != 0, "inframe_deletion": gained < 0, "inframe_insertion": gained > 0})
 
 
 def _bases_gained() -> pl.Expr:
-    """Null outside the coding sequence, and where the name does not tell."""
+    """Count the bases gained. Null outside the coding sequence, and where the name does not tell."""
     edit, span = pl.col("edit"), pl.col("end") - pl.col("start") + 1
     inserted = edit.str.extract("ins([ACGT]+)$").str.len_bytes().cast(pl.Int64)
     return (

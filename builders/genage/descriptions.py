@@ -9,7 +9,7 @@ from bioblind.authoring import Blinder, FunctionTerms, Redactor, for_each_distin
 
 
 def described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
-    """The description is NCBI's distinct names for the gene, then its molecular function terms."""
+    """Describe each gene by NCBI's distinct names for it, then its molecular function terms."""
     name, term = pl.element().str.strip_chars().str.strip_chars_end(".; "), pl.element().struct
     names = pl.concat_list("full_name", "protein_names").list.eval(name.filter(name != ""))
     is_root = term["id"].eq_missing(MOLECULAR_FUNCTION) | (term["name"] == "molecular_function")
@@ -57,7 +57,10 @@ def _other_names(items: pl.DataFrame) -> pl.DataFrame:
 
 def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.DataFrame:
     def kinds_and_functions(gene: str, full_names: str, functions: str) -> str:
-        """Names that have become alike stand once, since their number would be a mark of the gene."""
+        """Join the kinds of a gene's names and its functions.
+
+        Names that have become alike stand once, since their number would be a mark of the gene.
+        """
         names = filter(None, map(str.strip, redactor.redact(full_names).split(";")))
         kinds: dict[str, str] = {}
         for name in names:
@@ -74,7 +77,10 @@ def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.Dat
 def with_widened_functions(
     items: pl.DataFrame, functions: FunctionTerms, blinder: Blinder, redactor: Redactor
 ) -> pl.DataFrame:
-    """A term that would need a mask is no evidence for a crowd: the mask would tell its members apart."""
+    """Add each gene's functions with their ancestors.
+
+    A term that would need a mask is no evidence for a crowd: the mask would tell its members apart.
+    """
     redact = cache(redactor.redact)
 
     def widened(gene: str, terms: list[dict[str, str]]) -> list[str]:

@@ -65,7 +65,7 @@ _SYMBOL = pl.col("symbol")
 
 
 def with_functions(genes: pl.DataFrame, path: Path) -> pl.DataFrame:
-    """Adds `function` and the `FLAGS`. Entries are found by HGNC's accessions, since symbols change."""
+    """Add `function` and the `FLAGS`. Entries are found by HGNC's accessions, since symbols change."""
     accessions = genes.select("gene_id", accession="uniprot_ids").explode("accession")
     entries = accessions.join(read_functions(path), on="accession").sort("accession", "function")
     if entries.is_empty():

@@ -86,7 +86,7 @@ ENDPOINTS = (
 
 
 def with_endpoints(genes: pl.DataFrame, snapshot: Snapshot, screened: Sequence[int]) -> pl.DataFrame:
-    """`screened` are the genes of DepMap's effect matrix."""
+    """Add T2's endpoints. `screened` are the genes of DepMap's effect matrix."""
     measured = []
     if "depmap_essentials" in snapshot and screened:
         essential = pl.col("gene_id").is_in(read_essentials(snapshot.path("depmap_essentials")).implode())
@@ -112,7 +112,7 @@ def with_endpoints(genes: pl.DataFrame, snapshot: Snapshot, screened: Sequence[i
 
 
 def tissue_specific(expression: pl.DataFrame) -> pl.DataFrame:
-    """Yanai's tau: 0 if every tissue has the same level, 1 if only one has any."""
+    """Call genes specific by Yanai's tau: 0 if every tissue has the same level, 1 if only one has any."""
     logged = (_LEVEL + 1).log(2)
     tau = (1 - logged / logged.max()).sum() / (pl.len() - 1)
     specific = pl.when(_LEVEL.max() >= DETECTED_FROM, pl.len() > 1).then(tau.round(9) >= SPECIFIC_FROM_TAU)
@@ -144,7 +144,10 @@ def with_labels(genes: pl.DataFrame, annotations: Annotations, sizes: Terms) -> 
 
 
 def with_gains(genes: pl.DataFrame, earlier: Annotations, current: Annotations, sizes: Terms) -> pl.DataFrame:
-    """The terms are those that were labels at the earlier date, so nothing in training depends on a later one."""
+    """Add T3's columns: the terms that each gene had at the earlier date, and those that it has gained.
+
+    The terms are those that were labels at the earlier date, so nothing in training depends on a later one.
+    """
     training = label_pairs(earlier, sizes.min_genes, sizes.max_genes)
     then, now = (found.pairs.join(training, on="term", how="semi") for found in (earlier, current))
     gained = now.filter("experimental", ~pl.col("gene_id").is_in(earlier.studied.implode()))
@@ -173,7 +176,7 @@ def _with_lists(genes: pl.DataFrame, pairs_by_column: dict[str, pl.DataFrame]) -
 
 
 def partners_of(genes: pl.Series, screened: Sequence[int], effects: NDArray[np.float64]) -> pl.Series:
-    """For each gene, the Entrez ids with the highest Pearson correlation, closest first. Null if it has no profile.
+    """Find each gene's partners by Pearson correlation, closest first. Null if it has no profile.
 
     `screened` is sorted, so a tie goes to the lower id. A missing effect counts as the gene's mean.
     """
@@ -196,12 +199,12 @@ def partners_of(genes: pl.Series, screened: Sequence[int], effects: NDArray[np.f
 
 
 def gene_folds() -> pl.Expr:
-    """A gene's fold depends on its id alone, so it is the same in every release."""
+    """Assign each gene a fold by its id alone, so that it is the same in every release."""
     return hashed("fold", "source_id", 12).str.to_integer(base=16) % FOLDS
 
 
 def family_folds(genes: pl.DataFrame) -> pl.Series:
-    """Each family lies in one fold. A gene whose families lie in different folds has none.
+    """Assign each family to one fold. A gene whose families lie in different folds has none.
 
     Genes in several families chain most families into one cluster, too large for a fold. So families are merged in
     the order of the genes that they share, as long as the cluster stays within half a fold.

@@ -153,7 +153,10 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
 
 
 def _with_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
-    """A pair is gained if it is experimental now, had no reviewed evidence then, and its gene no experiment at all."""
+    """Mark the pairs that were gained since the earlier date.
+
+    A pair is gained if it is experimental now, had no reviewed evidence then, and its gene no experiment at all.
+    """
     known = earlier.of_unstudied_genes().pairs.filter("reviewed").select("gene_id", "term", known=True)
     return labels.join(known, on=["gene_id", "term"], how="left").with_columns(
         gained=pl.col("experimental") & pl.col("known").is_null() & ~pl.col("gene_id").is_in(earlier.studied.implode())
@@ -161,12 +164,15 @@ def _with_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
 
 
 def _names_the_gene(blinder: Blinder, gene: str, term_name: str) -> bool:
-    """Such a term is no fair option: it is the answer to anyone who sees the name, or who sees it masked."""
+    """Tell whether a term names the gene.
+
+    Such a term is no fair option: it is the answer to anyone who sees the name, or who sees it masked.
+    """
     return blinder.blind(gene, term_name, full_names=True) != term_name
 
 
 def _answers(labels: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.DataFrame:
-    """Each gene is asked about one of its terms, chosen by hash: a gained one, if it has any."""
+    """Choose the term to ask each gene about, by hash: a gained one, if it has any."""
     term = pl.col("term").cast(pl.String)
     choices = labels.group_by("gene_id").agg(gained=term.filter("gained").sort(), terms=term.sort())
     answers = []

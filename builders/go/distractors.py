@@ -56,7 +56,7 @@ def deal_wrong_options(questions: Sequence[Question], ontology: Ontology) -> Non
 
 
 def _relatives(terms: set[str], ontology: Ontology) -> dict[str, set[str]]:
-    """For each term: itself, and those of the terms that lie above or below it."""
+    """Map each term to itself, and to those of the terms that lie above or below it."""
     relatives: dict[str, set[str]] = {term: set() for term in terms}
     for term in terms:
         for above in ontology.lineage[term] & terms:
@@ -66,7 +66,10 @@ def _relatives(terms: set[str], ontology: Ontology) -> dict[str, set[str]]:
 
 
 def _trade(seated: Sequence[Question], cards: list[str], fits: Callable[[Question, str], bool]) -> set[int]:
-    """Returns the seats that found no trade. A later seat may still have traded with one of them."""
+    """Trade the cards that do not fit, and return the seats that found no trade.
+
+    Returns the seats that found no trade. A later seat may still have traded with one of them.
+    """
     misfits = set()
     for seat, question in enumerate(seated):
         if not fits(question, cards[seat]):

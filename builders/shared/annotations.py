@@ -68,7 +68,7 @@ def annotations_of(genes: pl.DataFrame, path: Path, ontology: Ontology) -> Annot
 
 
 def _lineages(ids: pl.Series, ontology: Ontology) -> pl.DataFrame:
-    """A row for each `term` and each live term that it stands for or lies under, as `above`."""
+    """Make a row for each `term` and each live term that it stands for or lies under, as `above`."""
     terms: list[str] = []
     above: list[str] = []
     for old in ids:
@@ -79,7 +79,7 @@ def _lineages(ids: pl.Series, ontology: Ontology) -> pl.DataFrame:
 
 
 def label_pairs(annotations: Annotations, min_genes: int, max_genes: int) -> pl.DataFrame:
-    """The reviewed pairs whose term is neither too rare nor too general, with the term's number of `genes`."""
+    """Keep the reviewed pairs whose term is neither too rare nor too general, with the term's number of `genes`."""
     pairs = annotations.pairs.filter("reviewed").with_columns(genes=pl.len().over("term").cast(pl.Int64))
     return pairs.filter(pl.col("genes").is_between(min_genes, max_genes))
 

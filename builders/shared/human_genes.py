@@ -26,7 +26,7 @@ _BINS = {"0": 0, "1-10": UNDERSTUDIED_ARTICLES, "11-100": 100, "101-1000": 1000,
 
 
 def universe(snapshot: Snapshot) -> pl.DataFrame:
-    """HGNC's protein-coding genes that have an Ensembl id, with their summaries."""
+    """Read HGNC's protein-coding genes that have an Ensembl id, with their summaries."""
     family = pl.col("gene_group_id").list.eval(pl.element().cast(pl.Int64, strict=False)).list.min()
     genes = (
         read_hgnc(snapshot.path("hgnc"))
@@ -54,7 +54,7 @@ def with_exposure(genes: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame:
 
 
 def article_counts(gene2pubmed: Path) -> pl.Expr:
-    """The number of articles on each `gene_id`."""
+    """Count the articles on each `gene_id`."""
     links = read_gene2pubmed(gene2pubmed, HUMAN)
     screens = links.lazy().group_by("article").len().filter(pl.col("len") > MOST_GENES_PER_ARTICLE)
     counts = links.lazy().join(screens, on="article", how="anti").group_by("gene_id").len().collect()

@@ -31,7 +31,7 @@ def dataset_from_file(path: Path) -> Dataset:
 
 
 def dataset_in(policy: Mapping[str, object]) -> Dataset | None:
-    """None unless a recipe made the release."""
+    """Declare the dataset of a stored release. None unless a recipe made it."""
     stored = policy.get("recipe")
     return None if stored is None else dataset_from(stored_recipe(stored))
 

@@ -35,7 +35,7 @@ def is_grammar_word(word: str) -> bool:
 
 
 def identifying(names: pl.DataFrame) -> pl.DataFrame:
-    """The names that a text must lack even if it may describe the gene, in the columns of `names`.
+    """Keep the names that a text must lack even if it may describe the gene, in the columns of `names`.
 
     They are the symbols, the names with a number, and the names whose words no other gene has. The last are marked
     as symbols, because like them they may be ordinary words.
@@ -60,5 +60,5 @@ def _with_words_of_their_own(full: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_technical(word: str) -> bool:
-    """An enzyme, or a word that the dictionary has but everyday speech lacks, such as "myosin"."""
+    """Tell whether a word is an enzyme, or in the dictionary but not in everyday speech, as "myosin" is."""
     return word.endswith(("ase", "ases", "protein")) or (is_word(word) and not is_everyday_word(word))

@@ -34,13 +34,13 @@ class Name(NamedTuple):
 
 
 def bare_tag(symbol: str) -> str | None:
-    """A locus tag also counts without its species prefix."""
+    """Strip the species prefix from a locus tag. None for any other symbol."""
     tag = _LOCUS_TAG.fullmatch(symbol)
     return tag[1] if tag else None
 
 
 def find_names(text: str, names: Iterable[Name]) -> list[str]:
-    """The stretches of the text that spell one of the names, or misspell a long one by one letter."""
+    """Find the stretches of the text that spell one of the names, or misspell a long one by one letter."""
     letters = letters_of(text)
     found: list[str] = []
     pieces: list[re.Match[str]] = []
@@ -65,14 +65,14 @@ def letters_of(text: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    """In lower case."""
+    """Split a text into words, in lower case."""
     if text.isascii():
         return text.lower().encode().translate(_TO_SPACES).decode().split()
     return list(map(str.lower, _WORD.findall(text)))
 
 
 def may_hold(letters: pl.Expr, key: pl.Expr) -> list[pl.Expr]:
-    """Tests that every text passes in which `find_names` finds the name, and few others do.
+    """Make quick tests that every text passes in which `find_names` finds the name, and few others do.
 
     One edit, even a swap of two letters, leaves one half of a long key whole, and two of its thirds.
     """
@@ -118,7 +118,7 @@ def _is_form_of(name: Name, before: str, after: str) -> bool:
 
 
 def _stands_out(name: Name, before: str, after: str) -> bool:
-    """Whether a symbol is the body of its word: at most one piece stands on each side, and neither is a number.
+    """Tell whether a symbol is the body of its word: at most one piece stands on each side, and neither is a number.
 
     After a symbol that ends in letters, a piece makes another word (ATPase), so only a product's ending counts.
     """
@@ -158,7 +158,7 @@ def _is_plain_language(text: str, start: int, end: int, name: Name) -> bool:
 
 
 def _misspelt(text: str, lowered: Sequence[str], name: Name) -> Iterator[str]:
-    """`lowered` has the text's words in lower case."""
+    """Find misspellings of a name. `lowered` has the text's words in lower case."""
     name_words = _WORD.findall(name.spelling.lower())
     count = len(name_words)
     for first in _likely_starts(lowered, name_words):
@@ -177,7 +177,10 @@ def _misspelt(text: str, lowered: Sequence[str], name: Name) -> Iterator[str]:
 
 
 def _likely_starts(words: Sequence[str], name_words: Sequence[str]) -> list[int]:
-    """With one word of a name misspelt, the first or the last is right, unless it is the only one."""
+    """Find where a misspelt name could start.
+
+    With one word of a name misspelt, the first or the last is right, unless it is the only one.
+    """
     first, last = name_words[0], name_words[-1]
     if len(name_words) == 1:
         return [at for at, word in enumerate(words) if abs(len(word) - len(first)) <= 1]
@@ -186,7 +189,7 @@ def _likely_starts(words: Sequence[str], name_words: Sequence[str]) -> list[int]
 
 
 class Names:
-    """From a row for each name, with its `owner`, its `spelling`, and whether it `is_symbol`."""
+    """An index of names, each with its `owner`, its `spelling`, and whether it `is_symbol`."""
 
     def __init__(self, names: pl.DataFrame) -> None:
         names = names.with_row_index("place")
@@ -196,7 +199,7 @@ class Names:
         self._forms = forms.select("owner", "spelling", "is_symbol", key=_letters(forms["spelling"])).filter(_KEY != "")
 
     def found_in(self, texts: pl.Series, owners: pl.Series) -> pl.Series:
-        """For each text, the list of its stretches that name its owner, or one in its list of owners."""
+        """List the stretches of each text that name its owner, or one in its list of owners."""
         found: list[list[str] | None] = [None] * texts.len()
         rows = pl.DataFrame({"text": texts, "owner": owners}).with_row_index("row")
         for batch in rows.iter_slices(_BATCH_TEXTS):

@@ -36,7 +36,7 @@ class Lexicon:
         )
 
     def matches(self, texts: pl.Series) -> pl.Series:
-        """For each text, the list of its stretches that are label language."""
+        """List the stretches of each text that are label language."""
         if not self.entries:
             return pl.repeat([], texts.len(), dtype=pl.List(pl.String), eager=True)
         texts = texts.str.replace_all("_", " ", literal=True)
@@ -45,7 +45,7 @@ class Lexicon:
         return texts.str.extract_all(_pattern(self.entries, self._misspellings(texts)))
 
     def _misspellings(self, texts: pl.Series) -> dict[str, list[str]]:
-        """For each long word of the entries, how these texts misspell it."""
+        """Find how these texts misspell each long word of the entries."""
         words = {word for entry in self.entries for word in re.findall(r"[^\W_]+\*?", entry)}
         # A stem such as "surviv*" is not a spelling of anything.
         spellings = {word.rstrip("*") for word in words if not word.endswith("*") or is_word(word[:-1])}
@@ -63,7 +63,7 @@ class Lexicon:
 
 
 def _distinct_tokens(texts: pl.Series) -> pl.Series:
-    """Few tokens are distinct, so batches need far less memory than all at once."""
+    """Collect the distinct tokens. They are few, so batches need far less memory than all at once."""
     batches = [batch.to_series() for batch in texts.to_frame().iter_slices(_BATCH_TEXTS)]
     return pl.concat([texts.clear(), *(batch.str.split(" ").explode().unique() for batch in batches)]).unique()
 

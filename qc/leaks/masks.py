@@ -18,14 +18,14 @@ def mask_count(texts: pl.Series) -> pl.Series:
 
 
 def density(texts: pl.Series) -> dict[str, int]:
-    """How many texts have each share of masks among their words."""
+    """Count how many texts have each share of masks among their words."""
     share = mask_count(texts) / texts.str.count_matches(r"\S+").clip(lower_bound=1)
     up_to = [0, *(int((share <= most).sum()) for most in _DENSITY_BINS.values())]
     return {name: up_to[n + 1] - up_to[n] for n, name in enumerate(_DENSITY_BINS)}
 
 
 def removed(before: str, after: str) -> list[str]:
-    """The stretches of `before` that were masked or taken out."""
+    """Find the stretches of `before` that were masked or taken out."""
     old, new = (list(_TOKEN.finditer(text)) for text in (before, after))
     matcher = difflib.SequenceMatcher(None, [token[0] for token in old], [token[0] for token in new], autojunk=False)
     stretches = (

@@ -58,7 +58,7 @@ class _Search(Enum):
 
 
 class Scanner:
-    """`names` has the columns `gene`, `name` and `is_symbol`.
+    """The leak scan for one set of genes. `names` has the columns `gene`, `name` and `is_symbol`.
 
     Configs share most of their texts and many whole columns, so what was found clean is remembered by its hash.
     """
@@ -72,7 +72,7 @@ class Scanner:
         self._clean_columns: set[tuple[_Search, int]] = set()
 
     def scan(self, rows: pl.DataFrame, fields: Sequence[str], *, blinded: bool, full_names: bool) -> pl.DataFrame:
-        """One finding for each item, field and kind of leak. `rows` has `item_id`, `GENE` and the fields."""
+        """Give one finding for each item, field and kind of leak. `rows` has `item_id`, `GENE` and the fields."""
         context = rows.select(GENE, *filter(None, [self._choices]))
         context_hashes = context.hash_rows()
 
@@ -98,7 +98,7 @@ class Scanner:
             yield _Search.ALL_NAMES if full_names else _Search.IDENTIFYING_NAMES
 
     def _findings(self, texts: pl.DataFrame, searches: Sequence[_Search]) -> dict[_Search, pl.DataFrame]:
-        """Of the searches that find something in one field."""
+        """Run the searches on one field, and keep those that find something."""
         distinct = (
             texts.lazy()
             .select(pl.col("text").unique())
@@ -122,13 +122,13 @@ class Scanner:
         return flagged.with_columns(kind=pl.lit(kind)).select(FINDINGS_SCHEMA.names())
 
     def _context_of(self, search: _Search) -> list[str]:
-        """The columns on which it depends, beside the text."""
+        """Name the columns on which a search depends, beside the text."""
         if search is _Search.LABEL_LANGUAGE:
             return []
         return [str(self._choices) if search is _Search.OPTIONS else GENE]
 
     def _leaks(self, search: _Search, cases: pl.DataFrame) -> pl.DataFrame:
-        """The distinct cases that have `matches`."""
+        """Find the distinct cases that have `matches`."""
         content = pl.struct(pl.all())
         hashed = cases.with_columns(hash=content.hash(0).cast(pl.UInt128) * 2**64 + content.hash(1))
         known = pl.concat([hashed["hash"].clear(), *self._clean_texts[search]])
@@ -188,7 +188,7 @@ def screen(draft: Draft, gene: str | None, scanner: Scanner) -> Selection:
 def _first_findings(
     items: pl.DataFrame, configs: Sequence[Config], gene_column: str | None, scanner: Scanner
 ) -> pl.DataFrame:
-    """The first finding of each flagged item."""
+    """Give the first finding of each flagged item."""
     gene = pl.col(gene_column or "item_id").alias(GENE)
     found = []
     for config in configs:

@@ -40,7 +40,7 @@ def _with_masks_marked(text: str) -> Markup:
 
 
 def _marked(text: str, matches: Sequence[str] = (), style: str = "leak") -> Markup:
-    """The text, escaped, with the matches highlighted. A long text is cut to the stretch around the first."""
+    """Escape a text and highlight the matches. A long one is cut to the stretch around the first."""
     spellings = sorted(set(filter(None, matches)), key=lambda match: (-len(match), match))
     pattern = "|".join(re.escape(match).replace(r"\ ", "[ _]") for match in spellings)
     whole_words = re.compile(rf"(?<![^\W_])({pattern or '(?!)'})(?![^\W_])")
@@ -59,7 +59,7 @@ def _marked(text: str, matches: Sequence[str] = (), style: str = "leak") -> Mark
 
 
 def before_and_after(release: Release) -> list[Example]:
-    """For each redacted field, the texts with the most masks in the main and in the first blinded config."""
+    """Choose each redacted field's texts with the most masks, in the main and in the first blinded config."""
     main, *blinded = release.manifest.headline_configs
     originals = release.read(ORIGINALS)
     examples = {}

@@ -67,7 +67,7 @@ class ConfigReport(Record):
 
 
 class Readers(Record):
-    """Accuracies on a blinded config, and on the config with the name that it is compared with."""
+    """The accuracies on a blinded config, and on the config with the name that it is compared with."""
 
     memoriser: float
     memoriser_named: float
@@ -153,7 +153,10 @@ class Report(Record):
     suites: list[SuiteResult] = Field(default_factory=list)
 
     def with_open_faults(self, item_ids: list[str]) -> Self:
-        """They fail the report, but unlike its other failures they do not stop a release from being written."""
+        """Add the faults that a spot check found.
+
+        They fail the report, but unlike its other failures they do not stop a release from being written.
+        """
         failures = [failure for failure in self.failures if not failure.startswith(_SPOT_CHECK)]
         if item_ids:
             failures.append(f"{_SPOT_CHECK} {listing(item_ids)}")

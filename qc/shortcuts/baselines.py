@@ -23,7 +23,7 @@ HONEST_READER = "honest_reader"
 
 
 def declared_baselines(release: Release, split: str) -> dict[str, Score]:
-    """What every config shares: the majority, a lookup on each column that the dataset names, and the options."""
+    """Score what every config shares: the majority, a lookup on each column that the dataset names, and the options."""
     task, names = release.manifest.task, release.manifest.checks.baselines
     choices, sizes = task.columns.choices, task.columns.choice_sizes
     rows = _with_columns(release, split, list(dict.fromkeys(filter(None, [*names, choices, sizes]))))
@@ -44,7 +44,7 @@ def controls(release: Release, split: str) -> dict[str, Score]:
 
 
 def matched_mix(release: Release, split: str) -> dict[str, dict[str, int]]:
-    """Matching changes what a split is made of. This counts its items by each column that it is matched on."""
+    """Count a split's items by each column that it is matched on, since matching changes what it is made of."""
     mix = {}
     for name in release.manifest.matched_on(split):
         counts = release.rows(ANSWERS, split, [name]).group_by(pl.col(name).cast(pl.String).alias("value")).len()
@@ -72,7 +72,7 @@ def _choices(items: pl.DataFrame, options: pl.Series, task: Task) -> Choices:
 
 
 def _with_columns(release: Release, split: str, names: Sequence[str]) -> pl.DataFrame:
-    """The split's ids, places, labels and groups, with these columns of the key or else of the main config."""
+    """Read the split's ids, places, labels and groups, with these columns of the key or else of the main config."""
     in_key = [name for name in names if name in release.columns(ANSWERS, split)]
     shown = [name for name in names if name not in in_key]
     rows = release.rows(release.manifest.main_config, split, ["id", "item_id", *shown]).with_row_index(POSITION)

@@ -31,7 +31,7 @@ _OPTION, _ITEM = pl.col("option"), "item"
 
 @dataclass(frozen=True)
 class Choices:
-    """Questions in hash order, each with its own number of options."""
+    """A set of questions in hash order, each with its own number of options."""
 
     options: pl.Series
     answers: Codes
@@ -51,7 +51,7 @@ class Choices:
         return rows.with_columns(is_right=pl.col("place") == pl.col("answer"))
 
     def from_the_options(self, sizes: pl.Series | None = None) -> dict[str, Score]:
-        """`sizes` says how many genes each option is true of."""
+        """Score the guessers that read only the options. `sizes` says how many genes each is true of."""
         length = _OPTION.str.len_chars().cast(pl.Int64)
         rules = {
             "longest_option": length,
@@ -86,7 +86,7 @@ class Choices:
 
     @cached_property
     def _items(self) -> Codes:
-        """Each option's."""
+        """The item of each option."""
         return self._rows[_ITEM].to_numpy()
 
     def _scored(self, score: pl.Expr, method: str) -> Score:
@@ -110,7 +110,7 @@ class Choices:
         return pl.Series(others / has_word.getnnz(axis=1).clip(min=1))
 
     def _learned_from(self, feature: pl.Expr) -> pl.Expr:
-        """How often an option with this feature is right in the other folds, among questions with as many options."""
+        """Measure how often an option with this feature is right in other folds' questions of the same size."""
         cells = codes(self._rows.select(pl.concat_str(feature, pl.len().over(_ITEM), separator=" of ")).to_series())
         is_right, scores = self._rows["is_right"].to_numpy(), np.zeros(len(cells))
         for training, guessed in held_out(self._folds):
@@ -120,7 +120,7 @@ class Choices:
 
     @cached_property
     def _folds(self) -> Codes:
-        """Each option's."""
+        """The fold of each option."""
         return np.take(self.key.group_folds, self._items)
 
     def _learned_from_words(self) -> pl.Series:
@@ -129,7 +129,7 @@ class Choices:
 
 
 def p_above_chance(credit: Floats, chance: Floats, ties: Floats, *, is_trained: bool = False) -> float:
-    """The binomial tail with the mean and the variance that the credits would have by chance."""
+    """Compute the binomial tail with the mean and the variance that the credits would have by chance."""
     from scipy.special import betainc
 
     variance = float((chance / ties - chance**2).sum())
@@ -145,11 +145,11 @@ def p_above_chance(credit: Floats, chance: Floats, ties: Floats, *, is_trained: 
 
 
 def _stands_apart(has_form: pl.Expr) -> pl.Expr:
-    """Whether an option alone has the form, or alone lacks it."""
+    """Tell whether an option alone has the form, or alone lacks it."""
     holders, options = has_form.sum().over(_ITEM), pl.len().over(_ITEM)
     return pl.when(has_form).then(holders == 1).otherwise((holders == options - 1) & (options > 2))
 
 
 def spaced_words(texts: pl.Series) -> pl.Series:
-    """In lower case, with one space before and after each word, so that only whole ones match."""
+    """Lower the case and put one space before and after each word, so that only whole ones match."""
     return (" " + texts.fill_null("").str.to_lowercase() + " ").str.replace_all(r"[\W_]+", " ")

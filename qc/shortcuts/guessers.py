@@ -29,7 +29,7 @@ WORD = r"\p{L}+|\d+|[^\w\s]"
 
 
 def codes(column: pl.Series) -> Codes:
-    """Whole numbers from 0, in the order of the values' text."""
+    """Encode a column as whole numbers from 0, in the order of the values' text."""
     encoded = column.cast(pl.String).fill_null("").rechunk().to_arrow().dictionary_encode()
     ranks: Codes = pc.rank(encoded.dictionary).to_numpy().astype(np.int64) - 1
     places: Codes = encoded.indices.to_numpy()
@@ -37,7 +37,7 @@ def codes(column: pl.Series) -> Codes:
 
 
 def binned(numbers: pl.Series) -> Codes:
-    """Up to ten bins of about equal size. Equal numbers share a bin, and nulls have their own."""
+    """Make up to ten bins of about equal size. Equal numbers share a bin, and nulls have their own."""
     if numbers.n_unique() <= _BINS:
         return codes(numbers)
     bins = min(_BINS, max(2, numbers.len() // _BINS))
@@ -46,7 +46,7 @@ def binned(numbers: pl.Series) -> Codes:
 
 
 def assign_folds(labels: Codes, groups: Codes | None = None) -> Codes:
-    """Each item's fold, for items that are in hash order. A group stays in one fold.
+    """Assign a fold to each item, given in hash order. A group stays in one fold.
 
     The folds have like classes, but the values to be guessed from play no part. If each value's classes were alike
     in every fold, the other folds would tell a fold's labels, and noise would score above chance.
@@ -62,13 +62,13 @@ def assign_folds(labels: Codes, groups: Codes | None = None) -> Codes:
 
 
 def held_out(folds: Codes) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
-    """For each fold, which items to train on and which to guess."""
+    """Yield which items to train on and which to guess, for each fold."""
     for fold in np.flatnonzero(np.bincount(folds)):
         yield folds != fold, folds == fold
 
 
 def look_up(labels: Codes, values: Codes, folds: Codes, *, balanced: bool = False) -> Codes:
-    """The commonest label among the items with the same value. If `balanced`, each class weighs the same."""
+    """Guess the commonest label among the items with the same value. If `balanced`, each class weighs the same."""
     classes = labels.max() + 1
     counts = contingency_table(labels, values)
     if _has_no_signal(counts):
@@ -129,14 +129,14 @@ def _likeliest(probabilities: Floats) -> Codes:
 
 
 def contingency_table(labels: Codes, values: Codes, among: Codes | slice = slice(None)) -> Codes:
-    """How many items have each value (a row) and each label (a column)."""
+    """Count how many items have each value (a row) and each label (a column)."""
     classes = labels.max() + 1
     cells = values[among] * classes + labels[among]
     return np.bincount(cells, minlength=(values.max() + 1) * classes).reshape(-1, classes)
 
 
 def _has_no_signal(counts: Codes) -> bool:
-    """Whether every value has the classes in exactly the same proportions."""
+    """Tell whether every value has the classes in exactly the same proportions."""
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0))
     return bool((counts * counts.sum() == expected).all())
 
@@ -154,7 +154,7 @@ class Words:
 
     @classmethod
     def recurring(cls, has_word: Any, words: pl.Series) -> Self:
-        """A word of one text is left out, since it cannot help with another."""
+        """Keep the words that recur. A word of one text cannot help with another."""
         from scipy.sparse import csr_matrix
 
         counts = pl.DataFrame({"word": words, "texts": has_word.getnnz(axis=0)}).with_row_index("column")
@@ -195,7 +195,7 @@ class FieldWords:
 
 
 def word_matrix(texts: pl.Series, word: str = WORD) -> tuple[Any, pl.Series]:
-    """A row for each text and a column for each word in lower case, and those words. A word has no space."""
+    """Make a row for each text and a column for each word in lower case, and those words. A word has no space."""
     # Texts repeat, and so do the stretches between spaces. Only the distinct ones are searched for words.
     encoded = texts.fill_null("").rechunk().to_arrow().dictionary_encode()
     has_stretch, stretches = _occurrences(pc.split_pattern(encoded.dictionary, " "))
@@ -204,19 +204,19 @@ def word_matrix(texts: pl.Series, word: str = WORD) -> tuple[Any, pl.Series]:
 
 
 def word_matrices(columns: Sequence[pl.Series], word: str = WORD) -> tuple[list[Any], pl.Series]:
-    """A `word_matrix` for each, all with the same words. A text that several have is read once."""
+    """Make a `word_matrix` for each, all with the same words. A text that several have is read once."""
     has_word, words = word_matrix(pl.concat(columns), word)
     bounds = pairwise(accumulate(map(len, columns), initial=0))
     return [has_word[start:end] for start, end in bounds], words
 
 
 def sums_of_products(first: Any, second: Any) -> Any:
-    """For each row of two matrices of one shape."""
+    """Compute the dot product of each row of two matrices of one shape."""
     return np.asarray(first.multiply(second).sum(axis=1)).ravel()
 
 
 def _occurrences(lists: pa.Array) -> tuple[Any, pl.Series]:
-    """A matrix with a row for each list and a column for each distinct value, and those values."""
+    """Make a matrix with a row for each list and a column for each distinct value, and those values."""
     from scipy.sparse import csr_matrix
 
     values = lists.flatten().dictionary_encode()

@@ -19,7 +19,10 @@ _END_CHARACTERS = 1500
 
 
 def duplicates(rows: pl.DataFrame, fields: Sequence[str], content: pl.Series) -> Duplicates:
-    """`rows` has `item_id`, `label`, `group` and the fields as text. `content` is equal where the fields are."""
+    """Count the identical and the nearly identical items.
+
+    `rows` has `item_id`, `label`, `group` and the fields as text. `content` is equal where the fields are.
+    """
     alike = (
         pl.DataFrame({"content": content, "label": rows["label"]}).with_row_index("row").filter(content.is_duplicated())
     )
@@ -45,14 +48,17 @@ def duplicates(rows: pl.DataFrame, fields: Sequence[str], content: pl.Series) ->
 
 
 def singled_out(genes: pl.Series, content: pl.Series) -> float:
-    """The share of items whose content no other gene's item has."""
+    """Measure the share of items whose content no other gene's item has."""
     items, gene = pl.LazyFrame({"gene": genes.hash(), "content": content}), pl.col("gene")
     contents = items.group_by("content").agg(pl.len(), has_one_gene=gene.min() == gene.max()).collect()
     return round(float(contents["len"].filter(contents["has_one_gene"]).sum()) / genes.len(), 6)
 
 
 def _near_pairs(texts: pl.DataFrame) -> pl.DataFrame:
-    """Sorted-neighbourhood blocking: a text is compared with those that start, or end, most like it."""
+    """Find near-duplicates.
+
+    Sorted-neighbourhood blocking: a text is compared with those that start, or end, most like it.
+    """
     pairs = [np.empty((0, 2), np.int64)]
     backwards = pl.Series(pc.binary_reverse(texts["text"].cast(pl.Binary).to_arrow()))
     for order in (texts["text"], backwards):
@@ -66,7 +72,7 @@ def _near_pairs(texts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _whole_groups(rows: pl.DataFrame, most: int) -> pl.DataFrame:
-    """Near-duplicates mostly share a group, so a sample of groups keeps them together."""
+    """Sample whole groups, since near-duplicates mostly share one."""
     if rows.height <= most:
         return rows
     groups = rows["group"].value_counts(name="len").sort(hashed("near", "group"))

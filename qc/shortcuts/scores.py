@@ -54,19 +54,19 @@ class AnswerKey:
         )
 
     def control(self, values: Codes) -> Score:
-        """For something that should carry no signal. The p-value is that of a chi-squared test of independence."""
+        """Score something that should carry no signal, with the p-value of a chi-squared test of independence."""
         p_value = p_of_independence(contingency_table(self.labels, values))
         return self.lookup(values, balanced=True).model_copy(update={"p_value": float(f"{p_value:.3g}")})
 
     def coded(self, labels: pl.Series) -> Codes:
-        """A label that no item has gets a code that none has."""
+        """Encode labels as the key does. One that no item has gets a code that none has."""
         return labels.replace_strict(self.names, range(len(self.names)), default=-1, return_dtype=pl.Int64).to_numpy()
 
     def score(self, guesses: Codes, method: str, folds: str | None = None) -> Score:
         return self.score_credit((self.labels == guesses).astype(np.float64), method, folds)
 
     def score_credit(self, right: Floats, method: str, folds: str | None = None) -> Score:
-        """`right` is each item's credit, from 0 to 1. The intervals leave out the noise of training."""
+        """Score each item's credit, from 0 to 1. The intervals leave out the noise of training."""
         class_sizes = np.bincount(self.labels)
         recalls = np.bincount(self.labels, right) / class_sizes
         accuracy, balanced = float(right.mean()), float(recalls.mean())

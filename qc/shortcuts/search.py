@@ -32,7 +32,10 @@ _PLACES = 10
 
 
 def with_enough_of_each_class(rows: pl.DataFrame) -> pl.DataFrame:
-    """A class with fewer items than folds cannot be learnt, and would hide a perfect shortcut to the others."""
+    """Leave out the rarest classes.
+
+    A class with fewer items than folds cannot be learnt, and would hide a perfect shortcut to the others.
+    """
     common = rows.filter(pl.len().over("label") >= FOLDS)
     return common if common["label"].n_unique() > 1 else rows
 
@@ -40,7 +43,7 @@ def with_enough_of_each_class(rows: pl.DataFrame) -> pl.DataFrame:
 def shortcuts_in(
     shown: pl.DataFrame, key: AnswerKey, position: pl.Series, texts: Sequence[str], words: FieldWords | None = None
 ) -> dict[str, Score]:
-    """The score of each column of `shown` alone, and of what the columns `texts` show together.
+    """Score each column of `shown` alone, and what the columns `texts` show together.
 
     `words` are those of `texts`, if the caller has them already.
     """
@@ -61,7 +64,10 @@ def whole_entries(shown: pl.DataFrame, fields: Sequence[str]) -> pl.Series:
 
 
 def _field_scores(field: pl.Series, key: AnswerKey, words: FieldWords) -> dict[str, Score]:
-    """The guesser follows from the field alone. The better of two would score above chance on noise."""
+    """Score one field with the guesser that suits it.
+
+    The guesser follows from the field alone. The better of two would score above chance on noise.
+    """
     has_many_values = field.n_unique() > _MANY_VALUES
     numbers = _as_measurements(field) if has_many_values else None
     values = codes(field)
@@ -80,7 +86,10 @@ def _field_scores(field: pl.Series, key: AnswerKey, words: FieldWords) -> dict[s
 
 
 def _as_measurements(field: pl.Series) -> pl.Series | None:
-    """None unless nearly all that is not marked as missing is a number. The rest ("<0.01") counts as missing."""
+    """Read a field as numbers.
+
+    None unless nearly all that is not marked as missing is a number. The rest ("<0.01") counts as missing.
+    """
     numbers = as_numbers(field.str.head(_LONGEST_NUMBER)).fill_nan(None)
     if not numbers.count():
         return None
@@ -98,7 +107,7 @@ def _is_constant_within(groups: Codes, values: Codes) -> bool:
 
 
 def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
-    """For each label, the words that are most over-represented in it, by their standardised residual."""
+    """List the words that are most over-represented in each label, by their standardised residual."""
     observed = words.counts_by_class(key.labels).T[: len(words.vocabulary)]
     expected = observed.sum(axis=1, keepdims=True) * np.bincount(key.labels) / len(key.labels)
     residuals = ((observed - expected) / np.sqrt(expected)).round(6)
@@ -109,7 +118,10 @@ def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
 
 
 def mask_controls(texts: pl.DataFrame, key: AnswerKey) -> dict[str, Score]:
-    """For each kind of mask that occurs. A field that is the same for every item says nothing, and is left out."""
+    """Score the number and the places of each kind of mask, which must not predict the label.
+
+    For each kind of mask that occurs. A field that is the same for every item says nothing, and is left out.
+    """
     varying = [field.name for field in texts if field.n_unique() > 1]
     entries = whole_entries(texts, varying) if varying else pl.Series(dtype=pl.String)
     controls = {}

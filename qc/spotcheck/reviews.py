@@ -76,7 +76,7 @@ def read_reviews(release: Release) -> Reviews:
 
 
 def question_ids(release: Release, item_ids: Sequence[str]) -> dict[str, list[str]]:
-    """For each of these items that the release has, the ids of the questions that a sheet shows."""
+    """List the ids of the questions that a sheet shows, for each of these items that the release has."""
     ids = defaultdict(list)
     for config in release.manifest.headline_configs:
         rows = release.rows(config, columns=["item_id", "id"])
@@ -86,7 +86,7 @@ def question_ids(release: Release, item_ids: Sequence[str]) -> dict[str, list[st
 
 
 def summarise(release: Release) -> Summary | None:
-    """None if nobody has checked a question of this release."""
+    """Sum up the verdicts that hold. None if nobody has checked a question of this release."""
     recorded = [verdict for sheet in read_reviews(release).sheets for verdict in sheet.verdicts]
     current = question_ids(release, [verdict.item_id for verdict in recorded]) if recorded else {}
     verdicts = [verdict for verdict in recorded if current.get(verdict.item_id) == verdict.question_ids]
@@ -114,7 +114,10 @@ def open_faults(release: Release) -> list[str]:
 
 
 def _agreements(verdicts: Sequence[Verdict]) -> list[Agreement]:
-    """On whether an item has a fault, by each reviewer's first verdict: a later one may follow a discussion."""
+    """Compute Cohen's kappa for each pair of reviewers.
+
+    On whether an item has a fault, by each reviewer's first verdict: a later one may follow a discussion.
+    """
     from sklearn.metrics import cohen_kappa_score
 
     faulty: dict[str, dict[str, bool]] = defaultdict(dict)

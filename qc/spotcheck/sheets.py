@@ -95,7 +95,10 @@ def _mark(release: Release) -> str:
 
 
 def sample_items(release: Release, count: int, seed: int) -> list[str]:
-    """The labels take turns. Within a label, each mask adds to an item's chance as much as the item itself has."""
+    """Draw the items for a sheet.
+
+    The labels take turns. Within a label, each mask adds to an item's chance as much as the item itself has.
+    """
     config = release.manifest.headline_configs[-1]
     shown = as_text(release.checked_rows(config, columns=release.manifest.configs[config].fields))
     inside_text = (pl.col(name).str.replace(f"^(?:{MASK})$", "").str.count_matches(MASK) for name in shown.columns)
@@ -112,7 +115,7 @@ def sample_items(release: Release, count: int, seed: int) -> list[str]:
 
 
 def side_by_side(release: Release, item_ids: list[str]) -> list[tuple[str, str, str]]:
-    """Each item's main text, its blinded text and what was removed.
+    """Give each item's main text, its blinded text and what was removed.
 
     Each starts with a field's name or a quotation mark, so no spreadsheet takes it for a formula or a date.
     """

@@ -26,7 +26,10 @@ class Form:
     instructions: Sequence[str]
 
     def as_file(self, rows: Rows, suffix: str) -> bytes:
-        """CSV has no cell types, so no text in `rows` may start like a formula or a date."""
+        """Write the form as a workbook or as CSV.
+
+        CSV has no cell types, so no text in `rows` may start like a formula or a date.
+        """
         table = [list(self.columns), *([_CONTROL_CHARACTERS.sub(" ", text) for text in row] for row in rows)]
         if suffix == ".xlsx":
             return self._workbook(table)
@@ -72,7 +75,7 @@ class Form:
 
 
 def as_choice(cell: str | None) -> str:
-    """What a person typed, as a choice is spelt: "Names gene" is names_gene, and 3.0 is 3."""
+    """Spell what a person typed as a choice is spelt: "Names gene" is names_gene, and 3.0 is 3."""
     return re.sub(r"[\s-]+", "_", re.sub(r"[.,]0$", "", cell or "").lower())
 
 

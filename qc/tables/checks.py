@@ -82,12 +82,12 @@ def leaks_in(table: TableItems, lexicon: Lexicon) -> pl.DataFrame:
 
 
 def guessed(items: TableItems) -> TableItems:
-    """Those on which the guessers are scored."""
+    """Choose the items on which the guessers are scored."""
     return items.take(np.arange(min(SAMPLE_ROWS, items.rows.height)))
 
 
 def guessers_of(items: TableItems) -> dict[str, Score]:
-    """The guessers that must be at chance, for items in hash order."""
+    """Score the guessers that must be at chance, for items in hash order."""
     items = guessed(items)
     rows, questions = items.rows, whole_entries(items.texts, items.texts.columns)
     if not items.has_options:
@@ -127,7 +127,10 @@ def order_controls(items: TableItems, key: AnswerKey) -> dict[str, Score]:
 
 
 def repeats_in(table: TableItems) -> dict[str, list[str]]:
-    """With options, two rows are the same question if they have the same text and options, in any order."""
+    """List the rows with each kind of repeat.
+
+    With options, two rows are the same question if they have the same text and options, in any order.
+    """
     rows = table.rows.with_columns(question=whole_entries(table.texts, table.texts.columns), right="label")
     same, kinds = [pl.col("question")], {}
     if table.has_options:
@@ -142,7 +145,7 @@ def repeats_in(table: TableItems) -> dict[str, list[str]]:
 
 
 def _items_right(rows: pl.DataFrame, scores: Mapping[str, Score]) -> dict[str, list[str]]:
-    """Outright, and not by a share in a tie."""
+    """List the items that each guesser gets right without a tie."""
     return {
         name: rows.filter(score.credit == 1).sort(POSITION)["item_id"].head(_MOST_LISTED).to_list()
         for name, score in scores.items()

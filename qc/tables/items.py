@@ -49,16 +49,19 @@ class TableItems:
         return replace(self, rows=self.rows[places], texts=self.texts[places], features=features)
 
     def in_hash_order(self, salt: str = "fold") -> "TableItems":
-        """Folds follow a row's position and not its line, which a title or an empty row would move."""
+        """Shuffle the items by a hash of their positions.
+
+        Folds follow a row's position and not its line, which a title or an empty row would move.
+        """
         return self.take(self.rows.select(hashed(salt, pl.format("row {}", POSITION)).arg_sort()).to_series())
 
     def renumbered(self) -> "TableItems":
-        """As if these rows, in this order, were the whole table."""
+        """Number the rows as if they, in this order, were the whole table."""
         return replace(self, rows=self.rows.drop(POSITION).with_row_index(POSITION))
 
 
 def options_in(cells: Sequence[str | None]) -> list[str]:
-    """From several columns, less the empty ones at the end, or from one cell that lists them."""
+    """Read a row's options from several columns, less the empty ones at the end, or from one cell."""
     if len(cells) > 1:
         last = max((at for at, cell in enumerate(cells) if cell is not None), default=-1)
         return [text_in(cell or "") for cell in cells[: last + 1]]
@@ -82,7 +85,10 @@ def _text_of(option: object) -> str:
 def answer_places(
     labels: Sequence[str], options: Sequence[Options], places: Sequence[str], columns: Sequence[str], form: str | None
 ) -> list[int]:
-    """The one reading that fits every row. `places` say where the rows are, for a message."""
+    """Find each right option by the one reading of the labels that fits every row.
+
+    The one reading that fits every row. `places` say where the rows are, for a message.
+    """
     readers: dict[str, Callable[[str, Options], int | None]] = {
         "letter": _by_letter,
         "text": _by_text,
@@ -128,7 +134,7 @@ def _by_number(label: str, first: int) -> int | None:
 
 
 def _by_text(label: str, options: Options) -> int | None:
-    """The exact spelling first, since case may tell options apart: AA, Aa and aa."""
+    """Find an option by its text. The exact spelling goes first, since case may matter: AA, Aa and aa."""
     for spelt in (str.strip, lambda text: " ".join(text.casefold().split()).rstrip(".")):
         if spelt(label) in (spellings := list(map(spelt, options))):
             return spellings.index(spelt(label))

@@ -30,7 +30,7 @@ _NOT_OF_THE_ITEM = ("majority", POSITION)
 
 
 def kept_subset(table: TableItems, lexicon: Lexicon) -> tuple[Kept, list[int]]:
-    """The outcome, and the positions of the rows to keep, in the order in which to write them."""
+    """Find the subset. Return the outcome, and the positions of its rows in the order in which to write them."""
     if table.rows.height > SAMPLE_ROWS:
         raise InputError(f"--keep takes up to {SAMPLE_ROWS:,} rows, found {table.rows.height:,}. Divide the table.")
     items = _without_faults(table, lexicon)
@@ -59,14 +59,17 @@ def kept_subset(table: TableItems, lexicon: Lexicon) -> tuple[Kept, list[int]]:
 
 
 def _without_faults(table: TableItems, lexicon: Lexicon) -> TableItems:
-    """Less the rows that leak, those that contradict each other, and those of a class too rare to score."""
+    """Drop the rows that leak, those that contradict each other, and those of a class too rare to score."""
     faulty = [*leaks_in(table, lexicon)["item_id"], *repeats_in(table)["different_answers"]]
     rows = table.rows.with_row_index("row").filter(~pl.col("item_id").is_in(faulty))
     return table.take((rows if table.has_options else with_enough_of_each_class(rows))["row"])
 
 
 def _excess_by_shortcut(items: TableItems) -> dict[str, Floats]:
-    """Each item's credit less chance. Without options the classes weigh the same, so the majority is no shortcut."""
+    """Compute each item's credit less chance.
+
+    Without options the classes weigh the same, so the majority is no shortcut.
+    """
     if items.has_options:
         chance = 1 / items.rows[OPTIONS].list.len().to_numpy()
         return {name: score.credit - chance for name, score in guessers_of(items).items()}
@@ -83,7 +86,7 @@ def _excess_by_shortcut(items: TableItems) -> dict[str, Floats]:
 
 
 def _off_chance(excess: Mapping[str, Floats], standard_errors: float) -> list[str]:
-    """In either direction."""
+    """Name the shortcuts that are off chance, in either direction."""
     return [
         name
         for name, values in excess.items()
@@ -96,7 +99,7 @@ def _standard_error(values: Floats) -> float:
 
 
 def _balancing(excess: Mapping[str, Floats], items: TableItems) -> Codes:
-    """The places of the items to keep."""
+    """Solve for the places of the items to keep."""
     from scipy.optimize import linprog
 
     bounds = np.array(list(_bounds(excess, items)))
@@ -105,7 +108,7 @@ def _balancing(excess: Mapping[str, Floats], items: TableItems) -> Codes:
 
 
 def _bounds(excess: Mapping[str, Floats], items: TableItems) -> Iterator[Floats]:
-    """Each is a row whose sum over the kept items must not exceed zero."""
+    """Yield the constraints. Each is a row whose sum over the kept items must not exceed zero."""
     for values in excess.values():
         # Closer than this is noise, and fitting it would push a trained shortcut below chance.
         slack = max(_TOLERANCE, _standard_error(values))

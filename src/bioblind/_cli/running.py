@@ -54,7 +54,7 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def literal(value: object, style: str = "") -> Text:
-    """Text from a file is shown as it is: no markup, and no control character reaches the terminal."""
+    """Wrap text so that it is shown as it is: no markup, and no control character reaches the terminal."""
     return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", str(value)), style)
 
 
@@ -140,7 +140,7 @@ def dataset_options(words: Sequence[str]) -> dict[str, str]:
 
 
 def model_arguments(assignments: Sequence[str]) -> dict[str, object]:
-    """A value is JSON if it can be, so that `false` and `8` are not text."""
+    """Parse NAME=VALUE pairs. A value is JSON if it can be, so that `false` and `8` are not text."""
     arguments: dict[str, object] = {}
     for name, value in pairs(assignments, "--model-arg NAME=VALUE"):
         try:

@@ -113,6 +113,6 @@ def demo(out: PathArgument = "bioblind-demo") -> list[Build]:
 
 
 def sample_of(dataset: str) -> Path | None:
-    """None for a dataset that reads no source."""
+    """Find a dataset's bundled sample. None if it reads no source."""
     folder = Path(str(files(package_of(dataset)) / "sample"))
     return folder if folder.is_dir() else None

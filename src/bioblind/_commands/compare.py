@@ -95,7 +95,7 @@ def _calculator_effects(scored: Mapping[str, ScoredModel]) -> Iterator[Calculato
 
 
 def check_destinations(out: PathArgument | None, board: PathArgument | None) -> None:
-    """Before any work, so that none is lost to a bad path."""
+    """Check the output paths before any work, so that none is lost to a bad one."""
     if out is not None:
         require_outside_a_release(Path(out))
     if board is not None:
@@ -145,7 +145,7 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
 
 
 def file_name_for(model: str, *settings: str) -> str:
-    """Safe on any system, and different for names that differ only in what a file name cannot hold."""
+    """Make a file name that is safe on any system, and differs for each model and its settings."""
     return f"{safe_name(model)[-60:].lstrip('._-')}-{text_hash(model, *settings)[:6]}"
 
 

@@ -76,7 +76,7 @@ def _check_vacant(out: Path) -> None:
 
 
 def locate(source: SourceRecord, manifest: Manifest, given: Snapshot | None) -> Pin:
-    """The source from the given snapshot, the cache, the published repository or its address, in that order."""
+    """Find a source in the given snapshot, the cache, the published repository or at its address, in that order."""
     looked = []
     for place, find in _places(source, manifest, given):
         try:

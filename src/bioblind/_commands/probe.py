@@ -35,7 +35,7 @@ from bioblind._snapshots.pinning import PathArgument, as_paths
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeScores:
-    """docs/gene-probes.md explains the figures."""
+    """The scores of embeddings. docs/gene-probes.md explains the figures."""
 
     version: str
     digest: str

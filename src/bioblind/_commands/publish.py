@@ -132,7 +132,7 @@ def _private_head(key: Repository) -> Head | None:
 def _check_version(
     repository: Repository, head: Head | None, release: Release, key_repo: str | None
 ) -> tuple[str | None, Bump | None]:
-    """The last published version, and the bump that the changes since then need."""
+    """Refuse too low a version. Return the last published one, and the bump that the changes since then need."""
     version = release.manifest.version
     if head is None or not head.versions or version in head.versions:
         return None, None
@@ -167,12 +167,15 @@ def _stamped_copy(release: Release, files: Iterable[str], folder: Path, stamp: d
 
 
 def _own_files(release: Release) -> list[str]:
-    """A downloaded copy that was then reviewed lists its snapshot too, which may hold what must not be shared."""
+    """List a release's files, less its snapshot.
+
+    A downloaded copy that was then reviewed lists its snapshot too, which may hold what must not be shared.
+    """
     return [name for name in release.manifest.files if not name.startswith(f"{SNAPSHOT_FOLDER}/")]
 
 
 def _label_free_files(release: Release) -> list[str]:
-    """Which items are in a matched split says something about their labels."""
+    """List the files that reveal no label. Which items are in a matched split says something about theirs."""
     manifest = release.manifest
     questions = tables(manifest.question_configs)
     return [table.path for _, split, table in questions if not manifest.matched_on(split)]

@@ -51,7 +51,7 @@ def verify(release: PathArgument) -> Verification:
 
 
 def load(release: PathArgument, config: str = "main", split: str = TEST) -> "Dataset":
-    """A config's rows joined to the key, after checking both against the release's digest.
+    """Load a config's rows joined to the key, after checking both against the release's digest.
 
     A key column with the name of a field, such as the unmasked `gene`, gets the prefix `key_`.
     """
@@ -79,7 +79,9 @@ class Diff:
 
 
 def diff(old: PathArgument, new: PathArgument) -> Diff:
-    """The bump is major if an item was removed, relabelled or reworded, so that scores no longer compare.
+    """List the items that changed between two releases, and the version bump that follows.
+
+    The bump is major if an item was removed, relabelled or reworded, so that scores no longer compare.
 
     It is minor for any other change to the rows, and patch if only the card changed.
     """

@@ -106,7 +106,7 @@ def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
 
 
 def _log_folders(model: str, settings: Settings, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
-    """One for each repeat. Replies to another release's questions could not be scored against this one."""
+    """Name a folder of logs for each repeat, under this release and these settings."""
     name = file_name_for(arm_name(model, calculator=settings.calculator), manifest.digest, settings.fingerprint)
     names = [name, *(f"{name}-repeat-{repeat}" for repeat in range(2, repeats + 1))]
     return [out / "logs" / name for name in names]
@@ -120,7 +120,7 @@ def _ask_all(
     recorded: Mapping[str, object],
     out: Path,
 ) -> None:
-    """One model's failure does not keep the others waiting."""
+    """Ask each model its unanswered questions. One model's failure does not keep the others waiting."""
     _require_inspect()
     from bioblind._evaluation.harnesses.asking import ask
 
@@ -171,7 +171,10 @@ def _plan(release: Release, split: str, configs: list[str], items: int, requests
 
 
 def _detectable_gap(release: Release, split: str, configs: Sequence[str], items: int) -> float | None:
-    """For a model whose answers are right half of the time, and independent from item to item and config to config."""
+    """Estimate the smallest gap that would be found four times in five.
+
+    For a model whose answers are right half of the time, and independent from item to item and config to config.
+    """
     test = release.manifest.recall_test
     if test is None or not set(test.configs) <= set(configs):
         return None

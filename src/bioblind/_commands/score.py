@@ -55,7 +55,7 @@ def score(
 
 
 def read_against(release: Release, paths: PathArgument | Sequence[PathArgument]) -> tuple[pl.DataFrame, Predictions]:
-    """The checked key, and the predictions as they were given."""
+    """Read the checked key, and the predictions as they were given."""
     details = question_task(release).reply.details
     return release.checked_rows(ANSWERS), read_predictions(as_paths(paths), details)
 

@@ -44,7 +44,7 @@ class NamedColumns:
 
     @property
     def layout(self) -> Layout:
-        """Ours are numbered, because the table may have a column with one of our own names."""
+        """The columns to read. They are numbered, because the table may have one with one of our own names."""
         return Layout(
             "a table",
             {f"#{number}": [column] for number, column in enumerate(self.options)},
@@ -57,7 +57,7 @@ class NamedColumns:
 def table_items(
     read: pl.DataFrame, named: NamedColumns, origin: str, answer_as: str | None, hgnc: Path | None
 ) -> tuple[TableItems, list[str]]:
-    """`read` is what the layout gives. Also returns what could not be checked."""
+    """Turn the layout's columns into items, and list what could not be checked."""
     cells = pl.DataFrame({column: read[f"#{number}"] for number, column in enumerate(named.options)})
     places = read[PLACE]
     _require_content(cells, places, named, origin)

@@ -24,7 +24,7 @@ def listing(values: Iterable[object], most: int = 8) -> str:
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
-    """What a misspelt name may have been meant as."""
+    """Guess what a misspelt name may have been meant as."""
     by_case = {other.lower(): other for other in known if other.strip()}
     matches = get_close_matches(name.lower(), by_case, n=1, cutoff=0.4)
     return by_case[matches[0]] if matches else None

@@ -30,13 +30,13 @@ def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr) -> 
 
 
 def lists_of(name: str, lists: Sequence[Sequence[object] | None], inner: type[pl.DataType] = pl.String) -> pl.Series:
-    """Through Arrow, for polars would make a series of each list."""
+    """Make a column of lists. It goes through Arrow, for polars would make a series of each list."""
     dtype = pl.Series(dtype=pl.List(inner)).to_arrow().type
     return pl.Series(name, pa.array(lists, dtype))
 
 
 def concatenated(parts: Iterable[Part], rows: int) -> pa.Array:
-    """A null counts as empty."""
+    """Join the parts of each row. A null counts as empty."""
     merged: list[Part] = []
     for is_fixed, group in groupby(parts, lambda part: isinstance(part, str)):
         run = list(group)
@@ -47,7 +47,7 @@ def concatenated(parts: Iterable[Part], rows: int) -> pa.Array:
 
 
 def concatenated_bytes(parts: Sequence[Part], rows: int) -> Iterator[memoryview]:
-    """All rows end to end, in stretches that stay in the processor's cache until they are used."""
+    """Yield all rows end to end, in stretches that stay in the processor's cache until they are used."""
     for start in range(0, rows, _STRETCH_ROWS):
         size = min(_STRETCH_ROWS, rows - start)
         stretch = concatenated((part if isinstance(part, str) else part.slice(start, size) for part in parts), size)

@@ -8,6 +8,7 @@ import polars_hash
 
 
 def text_hash(*parts: str) -> str:
+    """Compute the hexadecimal SHA-256 of the parts, joined by line feeds."""
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
@@ -17,11 +18,11 @@ def file_hash(path: Path) -> str:
 
 
 def hashed(purpose: str, key: str | pl.Expr, digits: int = 16) -> pl.Expr:
-    """The start of `text_hash(purpose, key)` for each row. Sorting by it is a stable shuffle."""
+    """Compute the start of `text_hash(purpose, key)` for each row. Sorting by it is a stable shuffle."""
     column = pl.col(key) if isinstance(key, str) else key
     return hex_hash(f"{purpose}\n" + column.cast(pl.String), digits)
 
 
 def hex_hash(text: pl.Expr, digits: int) -> pl.Expr:
-    """The start of `text_hash(text)` for each row."""
+    """Compute the start of `text_hash(text)` for each row."""
     return polars_hash.concat_str(text).chash.sha2_256().str.head(digits)

@@ -17,7 +17,9 @@ def has_enough_clusters(clusters: Codes) -> bool:
 
 
 def margin_of_error(influence: Floats, *clusterings: Codes) -> float:
-    """Half the interval's width. `influence` is each item's share in the error: for a mean, (value - mean) / n.
+    """Compute half the interval's width.
+
+    `influence` is each item's share in the error: for a mean, (value - mean) / n.
 
     There may be two clusterings, such as genes and identical prompts. One with too few clusters is passed over.
     """
@@ -36,7 +38,7 @@ def margin_of_error(influence: Floats, *clusterings: Codes) -> float:
 
 
 def _jackknife_variance(influence: Floats, clusters: Codes) -> float:
-    """From how far the estimate moves when each cluster is left out."""
+    """Estimate the variance from how far the mean moves when each cluster is left out."""
     shares = np.bincount(clusters) / len(clusters)
     moves = np.bincount(clusters, influence) / (1 - shares)
     count = np.count_nonzero(shares)
@@ -44,7 +46,10 @@ def _jackknife_variance(influence: Floats, clusters: Codes) -> float:
 
 
 def _effective_count(clusters: Codes) -> float:
-    """Kish's: where two genes hold a quarter of the variants, a thousand genes count as a few dozen."""
+    """Compute Kish's effective number of clusters.
+
+    Kish's: where two genes hold a quarter of the variants, a thousand genes count as a few dozen.
+    """
     shares = np.bincount(clusters) / len(clusters)
     return float(1 / (shares**2).sum())
 
@@ -54,7 +59,10 @@ def _crossed(first: Codes, second: Codes) -> Codes:
 
 
 def interval_around(estimate: float, margin: float, items: int, lowest: float = 0) -> tuple[float, float]:
-    """Items that all agree show no error, yet a sample can miss a few that differ. That sets the least margin."""
+    """Make an interval, of at least the width that the sample's size demands.
+
+    Items that all agree show no error, yet a sample can miss a few that differ. That sets the least margin.
+    """
     share_that_may_be_missed = -np.log(_TAIL) / items
     margin = max(margin, share_that_may_be_missed)
     return float(max(lowest, estimate - margin)), float(min(1, estimate + margin))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 log = logging.getLogger("bioblind")
+"""The logger whose messages the command line shows."""
 
 SECONDS_BETWEEN_REPORTS = 5.0
 _BYTES_BETWEEN_REPORTS = 2**20
@@ -14,7 +15,7 @@ Step = TypeVar("Step")
 
 
 def meter(task: str, total: int | None) -> Callable[[int], None]:
-    """A function to call with the bytes done so far. The command line draws the records as a bar."""
+    """Make a function to call with the bytes done so far. The command line draws the records as a bar."""
     reported_bytes = -_BYTES_BETWEEN_REPORTS
 
     def report(done: int) -> None:
@@ -28,7 +29,7 @@ def meter(task: str, total: int | None) -> Callable[[int], None]:
 
 
 def reported(task: str, steps: Sequence[Step]) -> Iterator[Step]:
-    """The same steps. If they are slow, the log says every few seconds how many are done."""
+    """Yield the same steps. If they are slow, the log says every few seconds how many are done."""
     last_report = time.monotonic()
     for done, step in enumerate(steps, start=1):
         yield step

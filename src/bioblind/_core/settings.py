@@ -12,7 +12,7 @@ Phrase = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"\w")]
 
 
 class Strict(BaseModel):
-    """Rejects unknown keys, so that a misspelt setting is never silently ignored."""
+    """A frozen pydantic model that rejects unknown keys, so that a misspelt setting is never silently ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 

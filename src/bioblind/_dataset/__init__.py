@@ -4,9 +4,13 @@ import polars as pl
 
 ANSWERS = "answers"
 TEST = "test"
+"""The split that holds every item."""
 WITH_UNIPROT = "with_uniprot"
+"""The config of gene-probes that adds UniProt's text."""
 GENE_MASK = "GENE-X"
+"""What stands for a gene's name."""
 TEXT_MASK = "[REDACTED]"
+"""What stands for label language."""
 
 KEY_COLUMNS = ("item_id", "source_id", "label", "group")
 NAMES_SCHEMA = pl.Schema({"gene": pl.String, "name": pl.String, "is_symbol": pl.Boolean})

@@ -58,6 +58,8 @@ class Split:
 
 @dataclass(frozen=True)
 class Tables:
+    """The configs, the splits and the key that a release is made of."""
+
     configs: Sequence[Config]
     splits: Sequence[Split] = ()
     key: Sequence[str] = ()
@@ -67,11 +69,13 @@ class Tables:
 
 
 class NoOptions(Strict):
-    pass
+    """The policy or the options of a dataset that has none."""
 
 
 @dataclass(frozen=True)
 class Inputs(Generic[PolicyT, OptionsT]):
+    """What a dataset's `draft` function is given."""
+
     snapshot: Snapshot
     policy: PolicyT
     options: OptionsT
@@ -101,7 +105,7 @@ class Draft:
 
 @dataclass(frozen=True)
 class Method(Generic[PolicyT, OptionsT]):
-    """From sources to a draft."""
+    """How a dataset is made: its sources, the function that drafts it, and its settings."""
 
     sources: Sequence[Source]
     draft: Callable[[Inputs[PolicyT, OptionsT]], Draft]
@@ -118,6 +122,8 @@ class Method(Generic[PolicyT, OptionsT]):
 
 @dataclass(frozen=True)
 class Dataset:
+    """All that `bioblind.build` needs to know about a dataset."""
+
     name: str
     task: Task
     method: Method[Any, Any]

@@ -16,11 +16,12 @@ _PLACEHOLDER = re.compile(r"\$\$|\$([a-z_][a-z_0-9]*(?:\[\d\])?)")
 
 
 def read_template(package: str, name: str = "prompt.txt") -> str:
+    """Read a prompt's template from a file in a package."""
     return (files(package) / name).read_text(encoding="utf-8").strip()
 
 
 def render(template: str, rows: pa.RecordBatch) -> pa.Array:
-    """The prompt of each row. Values are only concatenated, so nothing in them is interpreted."""
+    """Render the prompt of each row. Values are only concatenated, so nothing in them is interpreted."""
     values = {placeholder: _value(placeholder, rows) for placeholder in _pieces(template)[1::2]}
     parts = (part for line in re.split(r"(?=\n)", template) for part in _parts(line, values))
     return concatenated(parts, rows.num_rows)
@@ -41,12 +42,12 @@ def _parts(line: str, values: Mapping[str, pa.Array]) -> list[Part]:
 
 
 def as_fixed_text(text: str) -> str:
-    """For someone's text that is to stand in a template."""
+    """Escape someone's text so that it can stand in a template."""
     return text.replace("$", "$$")
 
 
 def _pieces(template: str) -> list[str]:
-    """Fixed text and placeholders in turn, starting and ending with text."""
+    """Split a template into fixed text and placeholders in turn, starting and ending with text."""
     first, *rest = _PLACEHOLDER.split(template)
     pieces = [first]
     for name, text in zip(rest[::2], rest[1::2], strict=True):
@@ -64,7 +65,7 @@ def _value(placeholder: str, rows: pa.RecordBatch) -> pa.Array:
 
 
 def _element(lists: pa.Array, index: int) -> pa.Array:
-    """As text. It is empty where a list is too short, which `pc.list_element` would refuse."""
+    """Take one element of each list, as text. It is empty where `pc.list_element` would find a list too short."""
     at_most_one = pc.list_slice(lists, index, index + 1, return_fixed_size_list=False)
     return pc.binary_join(at_most_one.cast(pa.list_(pa.string())), "")
 
@@ -74,5 +75,5 @@ def placeholder_fields(template: str) -> list[str]:
 
 
 def fixed_text(template: str) -> list[str]:
-    """The stretches of the template that are the same for every item."""
+    """List the stretches of the template that are the same for every item."""
     return [piece for line in template.split("\n") for piece in _pieces(line)[::2] if piece.strip()]

@@ -13,7 +13,10 @@ DROPPED_SCHEMA = pl.Schema({"source_id": pl.String, "reason": pl.String, "detail
 
 @dataclass(frozen=True)
 class Selection:
-    """`kept` has a `source_id` column. `counts` also covers dropped rows that were too many to list."""
+    """The rows that are kept so far, with a reason for each that was dropped.
+
+    `kept` has a `source_id` column. `counts` also covers dropped rows that were too many to list.
+    """
 
     kept: pl.DataFrame
     read: int
@@ -44,12 +47,12 @@ class Selection:
         return replace(self, kept=self.kept.with_columns(**columns))
 
     def with_rows(self, rows: pl.DataFrame) -> Self:
-        """The same rows with other columns, as after a join."""
+        """Replace the kept rows by the same ones with other columns, as after a join."""
         return replace(self, kept=rows)
 
 
 def matched(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str], most: int | None = None) -> pl.Series:
-    """Whether each item is in the largest subset that has the labels equally often wherever the columns `on` agree.
+    """Mark the largest subset of items that has the labels equally often wherever the columns `on` agree.
 
     Each class takes one item from every `group` before a second from any. Under a limit of `most` items, the cells
     of `on` take turns, so the rare ones are kept whole.
@@ -75,6 +78,6 @@ def matched(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str], most:
 
 
 def matched_size(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str]) -> int:
-    """How many items `matched` finds without a limit."""
+    """Count how many items `matched` finds without a limit."""
     cells = items.group_by(on).agg(each=pl.min_horizontal((pl.col("label") == name).sum() for name in labels))
     return int(cells["each"].sum()) * len(labels)

@@ -67,6 +67,8 @@ class ProbeTargets(Strict):
 
 
 class Task(Strict):
+    """What is asked, and what the columns and replies mean. A release stores it."""
+
     title: str
     labels: Sequence[str] = ()
     """The classes. Empty if items have no single label."""

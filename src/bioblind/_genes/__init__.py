@@ -33,7 +33,9 @@ def gene_dataset(
     lexicon: Sequence[str],
     about: str = "",
 ) -> Dataset:
-    """`read` gives the rows of `source` as text: `gene`, `label`, and the columns that `asked` names.
+    """Declare a whole dataset that asks one question about each gene.
+
+    `read` gives the rows of `source` as text: `gene`, `label`, and the columns that `asked` names.
 
     It may add `source_id`, `group`, and `aliases` as a list. `about` is Markdown for the top of the card.
     """

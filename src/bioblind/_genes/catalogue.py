@@ -36,7 +36,9 @@ def has_catalogue(snapshot: Snapshot) -> bool:
 
 
 def look_up_genes(given: pl.Series, snapshot: Snapshot) -> pl.DataFrame:
-    """A row for each distinct `given` spelling that means one gene. Without a catalogue, each is a gene of its own.
+    """Make a row for each distinct `given` spelling that means one gene.
+
+    Without a catalogue, each is a gene of its own.
 
     It has `catalogue_id`, `gene_id`, `symbol`, `name`, and the lists `symbols`, `full_names` and `uniprot_ids`.
     """
@@ -92,7 +94,9 @@ def _records(spellings: pl.Series, snapshot: Snapshot) -> Iterator[pl.DataFrame]
 
 
 def _resolved(spellings: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
-    """A spelling is read as a symbol, then as one in another case, an id, a previous symbol, and last an alias.
+    """Find the gene that each spelling means.
+
+    A spelling is read as a symbol, then as one in another case, an id, a previous symbol, and last an alias.
 
     The first reading that fits any gene decides. If it fits several, the spelling means none.
     """
@@ -113,7 +117,7 @@ def texts_to_look_up(snapshot: Snapshot) -> list[str]:
 
 
 def summaries_of(genes: pl.DataFrame, snapshot: Snapshot) -> pl.Expr:
-    """Only curated ones: a generated summary repeats GO, and OMIM's may not be passed on."""
+    """Look up the curated summaries. A generated one repeats GO, and OMIM's may not be passed on."""
     summaries = read_summaries(snapshot.path(SUMMARIES.role), genes["gene_id"])
     return pl.col("gene_id").replace_strict(
         summaries["gene_id"], summaries["summary"], default="", return_dtype=pl.String
@@ -121,7 +125,7 @@ def summaries_of(genes: pl.DataFrame, snapshot: Snapshot) -> pl.Expr:
 
 
 def function_terms_of(genes: pl.DataFrame, snapshot: Snapshot, functions: FunctionTerms) -> dict[int, dict[str, str]]:
-    """For each `gene_id`, the name of each of its terms."""
+    """Look up the names of each `gene_id`'s molecular functions."""
     annotations = read_annotations(snapshot.path(ANNOTATIONS.role), genes.select("gene_id", "uniprot_ids").unique())
     stated = annotations.filter(~pl.col("negated")).group_by("gene_id").agg(pl.col("term").unique())
     return {gene_id: functions.names_of(terms) for gene_id, terms in stated.iter_rows()}

@@ -48,6 +48,8 @@ REASONS = {
 
 
 class GenePolicy(Strict):
+    """How the texts of a gene table are redacted and blinded."""
+
     label_language: LabelLanguagePolicy
     redact_by: Unit = "word"
     """A word becomes a mask. A sentence is removed whole, and leaves no mark."""
@@ -63,7 +65,7 @@ class Masker:
         self._blinder = Blinder(names, policy.blinding)
 
     def with_texts(self, items: pl.DataFrame, texts: Iterable[str]) -> pl.DataFrame:
-        """Adds `redacted <text>` and `blinded <text>` for each."""
+        """Add `redacted <text>` and `blinded <text>` for each text."""
         for text in texts:
             items = items.with_columns(
                 for_each_distinct(self._for_main, "catalogue_id", text).alias(f"redacted {text}")
@@ -158,7 +160,10 @@ def _with_texts(
 
 
 def _one_item_each(items: pl.DataFrame, texts: Sequence[str], labels: Sequence[str], *, has_ids: bool) -> Selection:
-    """Without ids, each gene is one item. Rows are sorted, so that the table's order does not decide which stays."""
+    """Drop the rows that make no item, each with its reason.
+
+    Without ids, each gene is one item. Rows are sorted, so that the table's order does not decide which stays.
+    """
     label, content = pl.col("label"), pl.struct("catalogue_id", *texts)
     is_known = label.is_in(labels).fill_null(False) if labels else label.is_not_null()
     identity = pl.col("source_id" if has_ids else "catalogue_id")
@@ -184,7 +189,7 @@ def _all_empty(columns: Sequence[str]) -> pl.Expr:
 
 
 def _names_of(items: pl.DataFrame) -> pl.DataFrame:
-    """The catalogue's names, and those in the table. An id in place of a symbol is no name."""
+    """List the catalogue's names, and those in the table. An id in place of a symbol is no name."""
     genes = items.select("catalogue_id", "given gene", "aliases", "all symbols", "full names").unique()
     given = pl.concat_list(pl.when(~pl.col("given gene").str.contains(r"^\d+$")).then("given gene"), "aliases")
     lists = {True: pl.concat_list("all symbols", given.list.eval(pl.element().filter(~pl.element().str.contains(" "))))}

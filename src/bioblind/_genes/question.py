@@ -18,6 +18,8 @@ from bioblind.redaction.swapping import swapped_config
 
 @dataclass(frozen=True, kw_only=True)
 class GeneQuestion:
+    """What is asked about each gene, and which texts are shown."""
+
     question: str
     texts: Mapping[str, str]
     """Each text's column, with its heading in the prompt. `summary` and `functions` can be looked up."""
@@ -28,7 +30,7 @@ class GeneQuestion:
 
 
 def gene_tables(asked: GeneQuestion, labels: Sequence[str], crowd: int | None) -> Tables:
-    """With `crowd`, there is a coarse pair."""
+    """Declare the configs, the split and the key. With `crowd`, there is a coarse pair."""
     prompt = _prompt(asked.question, labels, asked.texts)
 
     def config(name: str, purpose: Purpose, description: str, gene: pl.Expr, prefix: str | None) -> Config:

@@ -36,7 +36,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def zip_members(path: Path) -> dict[str, int]:
-    """Each member's unpacked size, which `zipfile` never reads past. Empty if the file is no zip archive."""
+    """Give each member's unpacked size, which `zipfile` never reads past. Empty if the file is no zip archive."""
     with _named_errors(path), path.open("rb") as file:
         if file.read(4) != b"PK\x03\x04":
             return {}
@@ -47,7 +47,7 @@ def zip_members(path: Path) -> dict[str, int]:
 
 
 def require_small_archive(path: Path) -> None:
-    """For an archive that another library will load whole."""
+    """Refuse an archive that is too large for another library to load whole."""
     require_at_most(sum(zip_members(path).values()), MAX_WHOLE_BYTES, path, "unpacked bytes")
 
 
@@ -57,7 +57,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def unpacked(path: Path, held_back: int = ANY_EXPANSION_BYTES) -> Iterator[bytes]:
-    """The bytes of a plain, gzipped or zipped file, in chunks."""
+    """Yield the bytes of a plain, gzipped or zipped file, in chunks."""
     with _named_errors(path), ExitStack() as stack:
         file = stack.enter_context(path.open("rb"))
         content: IO[bytes] = file
@@ -109,6 +109,6 @@ def _named_errors(path: Path) -> Iterator[None]:
 
 
 def named_after_files(paths: Sequence[Path]) -> dict[str, Path]:
-    """Each file under its name without the endings, or under its path where two would have one name."""
+    """Name each file by its name without the endings, or by its path where two would have one name."""
     stems = [_ENDINGS.sub("", path.name) for path in paths]
     return {stem if stems.count(stem) == 1 else path.as_posix(): path for stem, path in zip(stems, paths, strict=True)}

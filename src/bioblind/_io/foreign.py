@@ -29,7 +29,7 @@ _BATCH_ROWS = 10_000
 
 
 def read_file(path: Path, layout: Layout) -> pl.DataFrame:
-    """`PLACE`, and as text those of the layout's columns that the file has. Lists are joined by "; "."""
+    """Read `PLACE`, and as text those of the layout's columns that the file has. Lists are joined by "; "."""
     if is_parquet(path):
         return _chosen(read_parquet(path), layout, str(path))
     if is_json(path):
@@ -39,7 +39,7 @@ def read_file(path: Path, layout: Layout) -> pl.DataFrame:
 
 
 def is_json(path: Path) -> bool:
-    """JSON Lines, or a list of objects. A title such as "[Table 1]" is neither."""
+    """Tell whether a file is JSON Lines or a list of objects. A title such as "[Table 1]" is neither."""
     if is_parquet(path) or is_workbook(path):
         return False
     return bool(_JSON_START.match(start_of(path)))
@@ -55,7 +55,7 @@ def read_file_or_dataset(name: str, layout: Layout, config: str | None, split: s
 
 
 def read_whole(name: str, layout: Layout, config: str | None, split: str | None) -> tuple[list[str], list[list[Any]]]:
-    """The headers and the rows with every column, in the order in which `read_file_or_dataset` gives them.
+    """Read the headers and the rows with every column, in the order in which `read_file_or_dataset` gives them.
 
     The headers are numbers if the file has none.
     """
@@ -131,7 +131,10 @@ def json_document(path: Path) -> Any:
 
 
 def read_records(records: Sequence[object], layout: Layout, path: Path) -> pl.DataFrame:
-    """`PLACE` and the layout's columns, from objects that leave out their empty values. Lists are joined by "|"."""
+    """Read `PLACE` and the layout's columns, from objects that leave out their empty values.
+
+    Lists are joined by "|".
+    """
     objects = dict(_an_object(record, path, f"row {number}") for number, record in enumerate(records, start=1))
     keys = _spellings(list(dict.fromkeys(chain.from_iterable(objects.values()))), layout, str(path))
     layout.warn_of_absent(keys, path)
@@ -161,7 +164,7 @@ def as_text(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def plain(value: object) -> str | None:
-    """A JSON value as a cell would hold it."""
+    """Write a JSON value as a cell would hold it."""
     if value is None or (isinstance(value, str) and value.isascii()):
         return value
     if isinstance(value, float):
@@ -175,7 +178,7 @@ def plain(value: object) -> str | None:
 
 
 def as_cell(value: object) -> str | None:
-    """Like `plain`, but a list keeps its structure."""
+    """Write a JSON value as `plain` does, but keep a list's structure."""
     return _as_json(value) if isinstance(value, list) else plain(value)
 
 

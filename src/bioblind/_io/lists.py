@@ -16,7 +16,10 @@ _LONGEST_LITERAL = 100_000
 
 
 def structure_in(cell: str) -> object:
-    """The list or object that a cell spells in JSON, or as Python or NumPy prints it. Otherwise the cell itself."""
+    """Parse the list or object that a cell spells in JSON, or as Python or NumPy prints it.
+
+    Otherwise the cell itself.
+    """
     if cell[:1] + cell[-1:] not in ("[]", "{}", "()"):
         return cell
     with suppress(ValueError, RecursionError):
@@ -36,7 +39,7 @@ def structure_in(cell: str) -> object:
 
 
 def text_in(cell: str) -> str:
-    """What a model would read: each text of a nested value on a line of its own, without escapes."""
+    """Extract what a model would read: each text of a nested value on a line of its own, without escapes."""
     return "\n".join(_texts_in(structure_in(cell))).encode(errors="replace").decode()
 
 
@@ -58,7 +61,7 @@ def _texts_in(value: object) -> Iterator[str]:
 
 
 def names_in(cell: str) -> list[str]:
-    """The names in a list of any usual spelling. A cell that may be one name with a comma stands whole as well."""
+    """Find the names in a list of any usual spelling. A cell that may be one name with a comma stands whole as well."""
     names = []
     for entry in map(str.strip, _NAME_SEPARATORS.split(text_in(cell))):
         parts = [part.strip(" '\"") for part in _WEAK_SEPARATORS.split(entry)]

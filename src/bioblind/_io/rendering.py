@@ -27,7 +27,7 @@ _MARKDOWN_MARKS = re.compile(r"[\\`*\[\]<>|&#~$]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, control characters and those that reverse the direction of writing."""
+    """Remove line breaks, control characters and those that reverse the direction of writing."""
     return " ".join(_CONTROL.sub(" ", text).split())
 
 
@@ -58,12 +58,12 @@ def _environment(package: str, filters: tuple[tuple[str, Callable[..., Any]], ..
 
 
 def _hash(script: str) -> str:
-    """The page's policy lets this one script run, and no other."""
+    """Hash a script for the page's policy, which lets that one run and no other."""
     return f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
 
 
 def for_markdown(value: object) -> str:
-    """Applied to every value that a template prints. `Markup` is our own Markdown and passes as it is."""
+    """Escape a value for Markdown. `Markup` is our own Markdown and passes as it is."""
     if isinstance(value, Markup):
         return value
     if isinstance(value, int):

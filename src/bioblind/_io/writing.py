@@ -38,7 +38,7 @@ def write_text(text: str, path: Path) -> None:
 
 
 def write_frame(rows: pl.DataFrame, path: Path) -> None:
-    """Through memory, because polars would report a full disk as a fault in the data."""
+    """Write Parquet through memory, because polars would report a full disk as a fault in the data."""
     buffer = io.BytesIO()
     rows.write_parquet(buffer)
     path.parent.mkdir(exist_ok=True)
@@ -50,7 +50,7 @@ def write_json(data: object, path: Path) -> None:
 
 
 def write_rows(headers: Sequence[str], rows: Sequence[Sequence[Any]], path: Path) -> None:
-    """In the form that the name's ending asks for. In CSV and TSV, a nested value is JSON."""
+    """Write rows in the form that the name's ending asks for. In CSV and TSV, a nested value is JSON."""
     suffix = path.suffix.lower()
     if suffix == ".jsonl":
         write_text("".join(json.dumps(dict(zip(headers, row, strict=True)), default=str) + "\n" for row in rows), path)
@@ -94,7 +94,7 @@ def staged_files(out: Path) -> Iterator[Path]:
 
 @contextmanager
 def _workspace(out: Path) -> Iterator[Path]:
-    """An empty folder in a hidden one beside `out`, which is locked while in use and removed afterwards."""
+    """Yield an empty folder in a hidden one beside `out`, which is locked while in use and removed afterwards."""
     out.parent.mkdir(parents=True, exist_ok=True)
     workspace = Path(tempfile.mkdtemp(prefix=_prefix(out), dir=out.parent))
     try:

@@ -18,7 +18,7 @@ def item_id(dataset: str) -> pl.Expr:
 
 
 def question_ids(config: str, prompts: pa.Array, item_ids: pa.Array) -> pa.Array:
-    """The start of `text_hash(config, prompt, item_id)`."""
+    """Compute the start of `text_hash(config, prompt, item_id)`."""
     texts = pl.Series(concatenated([config, "\n", prompts, "\n", item_ids], len(prompts)))
     return pl.select("q" + hex_hash(pl.lit(texts), 24)).to_series().to_arrow().cast(pa.string())
 
@@ -29,7 +29,7 @@ def canary(dataset: str) -> str:
 
 
 class TableDigest:
-    """SHA-256 over the column names and then the rows, one line each, in UTF-8.
+    """A running SHA-256 over the column names and then the rows, one line each, in UTF-8.
 
     A value is its length in bytes, a tab and its text. A null has neither. Tabs also separate the values.
     """
@@ -49,7 +49,10 @@ class TableDigest:
 
 
 def _cell(text: pa.Array, separator: str) -> list[Part]:
-    """Each distinct length is written out once. Ids, masks and empty fields have only one."""
+    """Give a column's canonical form, as parts to join.
+
+    Each distinct length is written out once. Ids, masks and empty fields have only one.
+    """
     lengths = pc.binary_length(text).dictionary_encode(null_encoding="encode")
     distinct = lengths.dictionary.to_pylist()
     openings = [f"{separator}{'' if length is None else length}\t" for length in distinct]

@@ -68,7 +68,7 @@ def write_key(folder: Path, name: str, columns: Sequence[str], rows: Rows) -> Co
 
 
 def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
-    """A null field is a builder's defect. It is written as it is, for the suites to name."""
+    """Render a batch of questions. A null field is a builder's defect, and is left for the suites to name."""
     fields = items.select("item_id", **config.fields)
     (rows,) = as_arrow(fields).combine_chunks().to_batches()
     if config.prompt:
@@ -82,7 +82,7 @@ def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
 
 
 def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFrame], pa.Table]) -> dict[str, Table]:
-    """Each row is rendered once, whatever splits it is in."""
+    """Write a config's splits. Each row is rendered once, whatever splits it is in."""
     (folder / "data" / config).mkdir(parents=True)
     schema = rendered(rows.items.head(1)).schema
     with ExitStack() as stack:
@@ -139,7 +139,7 @@ def _encoding(columns: Sequence[str]) -> dict[str, object]:
 
 
 def as_arrow(rows: pl.DataFrame) -> pa.Table:
-    """The rows in the types that users get. Left to polars, every string would load as `large_string`."""
+    """Convert rows to the types that users get. Left to polars, every string would load as `large_string`."""
     return rows.to_arrow().cast(pa.schema((name, _plain_type(dtype)) for name, dtype in rows.schema.items()))
 
 
@@ -209,7 +209,7 @@ def _left_out(draft: Draft, configs: Sequence[Config], splits: Sequence[Split]) 
 
 
 def _originals(tables: Tables, items: pl.DataFrame) -> pl.DataFrame:
-    """Upstream's text, where the main config shows another."""
+    """Collect upstream's text, where the main config shows another."""
     shown = next(config for config in tables.configs if config.purpose == "main").fields
     changed = {name: pl.when(pl.col(column) != shown[name]).then(column) for name, column in tables.originals.items()}
     has_changed = pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in changed))

@@ -25,7 +25,7 @@ _WITH_THE_KEY = (REPORT, REPORT_PAGE, DROPPED, NAMES, ORIGINALS)
 
 
 def faults_of(release: Release) -> dict[str, str]:
-    """Each file that is not as the manifest says, and how."""
+    """Name each file that is not as the manifest says, and how."""
     manifest = release.manifest
     faults = release.manifest_faults() | _unlisted(release) | release.file_faults(manifest.files)
     for config, split, table in tables(manifest.held_configs):
@@ -50,7 +50,10 @@ def _unlisted(release: Release) -> dict[str, str]:
 
 
 def _edited_in_format_1(release: Release) -> list[str]:
-    """Format 1 has no seal, but other files repeat most of its manifest. Only `rebuild` can check its policy."""
+    """List what other files contradict in a manifest of format 1.
+
+    Format 1 has no seal, but other files repeat most of its manifest. Only `rebuild` can check its policy.
+    """
     manifest = release.manifest
     croissant = json.loads((release.folder / CROISSANT).read_bytes())
     card = (release.folder / CARD).read_text(encoding="utf-8")

@@ -48,7 +48,7 @@ Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 
 class Record(BaseModel):
-    """Stored data. Unknown keys are kept, so that later versions may add some."""
+    """A model of stored data. Unknown keys are kept, so that later versions may add some."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
 
@@ -135,12 +135,12 @@ class Manifest(Record):
 
     @property
     def recall_test(self) -> RecallTest | None:
-        """None if this release lacks the configs for one."""
+        """The test of recall. None if this release lacks the configs for one."""
         test = self.task.recall
         return test if test and set(test.configs) <= self.configs.keys() else None
 
     def named_twin(self, blinded: str) -> str:
-        """The config that a blinded one is to be compared with."""
+        """Name the config that a blinded one is to be compared with."""
         test = self.recall_test
         return test.named if test and test.blinded == blinded else self.main_config
 
@@ -216,7 +216,7 @@ def write_manifest(manifest: Manifest, folder: Path) -> None:
 
 
 def is_seal_broken(folder: Path) -> bool:
-    """Whether the manifest was edited after it was written. Format 1 has no seal, and no task."""
+    """Tell whether the manifest was edited after it was written. Format 1 has no seal, and no task."""
     data = _stored_manifest(folder)
     if data.get("format", 1) == 1 and "task" not in data:
         return False

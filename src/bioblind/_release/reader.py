@@ -65,7 +65,7 @@ class Release:
             shutil.copyfile(self.folder / name, folder / name)
 
     def unreadable(self, names: Iterable[str]) -> dict[str, str]:
-        """Those of these Parquet files that cannot be opened or are empty tables, and why."""
+        """Name those of these Parquet files that cannot be opened or are empty tables, and why."""
         faults = {}
         for name in names:
             try:
@@ -93,12 +93,15 @@ class Release:
         return faults
 
     def checked_rows(self, config: str, split: str = TEST, columns: Sequence[str] | None = None) -> pl.DataFrame:
-        """The rows, once they are known to be those that the release's digest stands for."""
+        """Read the rows, once they are known to be those that the release's digest stands for."""
         self.require_intact(self.manifest_faults() or self.table_faults(config, split))
         return self.rows(config, split, columns)
 
     def require_intact_tables(self, configs: Iterable[str], splits: Iterable[str] = (TEST,)) -> None:
-        """Hashing a file is ten times as fast as hashing its rows, which is only done if the file has changed."""
+        """Refuse tables that were changed.
+
+        Hashing a file is ten times as fast as hashing its rows, which is only done if the file has changed.
+        """
         faults = self.manifest_faults()
         for config, split in product(configs, splits):
             if self.file_faults([self.table(config, split).path]):
@@ -133,7 +136,7 @@ class Release:
 
 
 def example_item(release: Release) -> dict[str, dict[str, str]]:
-    """An early item with masks to show: its non-empty fields in the main and the first blinded config."""
+    """Choose an early item with masks to show: its non-empty fields in the main and the first blinded config."""
     configs, shown = release.manifest.configs, release.manifest.headline_configs
     rows = {name: release.read(release.table(name).path, configs[name].fields, _FIRST_ROWS) for name in shown}
     text = pl.concat_str(pl.col(pl.String))

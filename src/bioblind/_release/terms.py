@@ -17,7 +17,7 @@ def under_current_terms(manifest: Manifest) -> Manifest:
 
 
 def notices(manifest: Manifest) -> list[str]:
-    """What users of this release must be told about its sources' terms."""
+    """List what users of this release must be told about its sources' terms."""
     homepages = set() if manifest.synthetic else {source.homepage for source in manifest.sources}
     return [notice for homepage, notice in _NOTICES.items() if homepage in homepages]
 

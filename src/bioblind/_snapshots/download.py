@@ -54,7 +54,7 @@ def download(url: str, target: Path, check: Callable[[Path], None], *, has_md5: 
 
 
 def _check_md5(url: str, file: Path) -> None:
-    """The file is discarded only if the checksum arrives and differs."""
+    """Compare a file with upstream's MD5. It is discarded only if the checksum arrives and differs."""
     if (expected := published_md5(url)) is None:
         return
     with file.open("rb") as content:

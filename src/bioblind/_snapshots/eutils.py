@@ -63,7 +63,7 @@ def fetch_gene_records(gene_ids: Iterable[int], target: Path, replies: Path, *, 
 
 
 def _current(gene_id: int, found: dict[int, GeneRecord]) -> GeneRecord:
-    """The record of the id's last successor, under the id that was asked for, with the former names as synonyms."""
+    """Give an id the record of its last successor, with the former names as synonyms."""
     chain = [found[gene_id]]
     while (successor := found.get(chain[-1].current_id or 0)) and successor not in chain:
         chain.append(successor)
@@ -117,7 +117,7 @@ class _Client:
 
 
 def parse_reply(body: bytes) -> list[GeneRecord]:
-    """Raises `ValueError` unless the body is a whole set of gene records."""
+    """Parse an efetch reply. Raises `ValueError` unless it is a whole set of gene records."""
     from Bio import Entrez
 
     root = _ROOT.search(body, 0, 2000)

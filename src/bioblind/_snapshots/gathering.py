@@ -51,7 +51,7 @@ def _slowness(source: Source) -> int:
 
 @contextmanager
 def workspace(*purpose: str) -> Iterator[Path]:
-    """A folder that outlives an interrupted fetch, but never a finished one, so no later snapshot has its replies."""
+    """Yield a folder that outlives an interrupted fetch, but never a finished one."""
     folder = (
         cache_folder() / "unfinished" / text_hash(*purpose, *(mirrored(f"{url}/") for url in SERVERS.values()))[:16]
     )
@@ -102,7 +102,7 @@ def _current(role: str, spec: Download, folder: Path) -> Pin:
 
 
 def _current_at(url: str, role: str, spec: Download, folder: Path) -> Pin:
-    """The file, with the address that will still hold it, if there is one."""
+    """Fetch the file, with the address that will still hold it, if there is one."""
     if spec.release_file and _archived_twin(spec, url, ""):
         return _of_current_release(url, role, spec, spec.release_file, folder)
     pin = _received(role, spec, url, folder / role)

@@ -71,7 +71,7 @@ class _SnapshotFile(Strict):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Files whose hashes have been checked. A role may have several."""
+    """A set of source files whose hashes have been checked. A role may have several."""
 
     pins: Sequence[Pin] = ()
     synthetic: bool = False
@@ -92,7 +92,7 @@ class Snapshot:
 
 
 def open_snapshot(path: PathArgument | None, replacements: SourceArguments, roles: Collection[str]) -> Snapshot:
-    """The given roles of a snapshot, each replaced where `replacements` names other files for it."""
+    """Check the given roles of a snapshot, each replaced where `replacements` names other files for it."""
     if unknown := [role for role in replacements if role not in roles]:
         raise InputError(f"Unknown source role {unknown[0]!r}. This dataset reads {listing(roles, 20)}.")
     listed = read_snapshot(Path(path)) if path is not None else Snapshot()
@@ -113,7 +113,7 @@ def open_snapshot(path: PathArgument | None, replacements: SourceArguments, role
 
 
 def read_snapshot(path: Path) -> Snapshot:
-    """What a snapshot file lists, with the files not yet checked."""
+    """Read what a snapshot file lists, with the files not yet checked."""
     file = path / SNAPSHOT_FILE if path.is_dir() else path
     if not file.exists():
         raise InputError(f"{file}: no such file. Expected a {SNAPSHOT_FILE}, or the folder that holds one.")
@@ -154,7 +154,7 @@ def place_in_snapshot(sha256: str, file: str) -> str:
 
 
 def safe_name(file: str) -> str:
-    """A name that is valid on any system and cannot lead out of its folder."""
+    """Make a name that is valid on any system and cannot lead out of its folder."""
     return re.sub(r"^[^A-Za-z0-9]|[^A-Za-z0-9.-]", "_", file) or "_"
 
 
@@ -174,7 +174,10 @@ def find_stored(sha256: str) -> Path | None:
 
 
 def remember_location(sha256: str, file: Path) -> None:
-    """A release holds no local path, so this is how `publish` and `rebuild` find the files of a local build."""
+    """Note where a source lies.
+
+    A release holds no local path, so this is how `publish` and `rebuild` find the files of a local build.
+    """
     with suppress(OSError):  # a build does not need a writable cache
         (cache_folder() / "locations").mkdir(parents=True, exist_ok=True)
         (cache_folder() / "locations" / sha256).write_bytes(bytes(file.resolve()))

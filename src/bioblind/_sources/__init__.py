@@ -21,7 +21,7 @@ SERVERS = {
 
 @dataclass(frozen=True, kw_only=True)
 class Download:
-    """Where a bulk file is, and how to know it."""
+    """The addresses of an upstream file, and how to know it."""
 
     current: Sequence[str]
     """Addresses that upstream overwrites, to try in turn. Without one, the file is fetched only if a date is chosen."""
@@ -42,7 +42,7 @@ class Download:
 
 @dataclass(frozen=True, kw_only=True)
 class GeneLookup:
-    """Records from NCBI's E-utilities, for the genes that an earlier source lists."""
+    """A request to NCBI's E-utilities, for the genes that another source lists."""
 
     listed_in: str
     gene_ids: Callable[[Path], Sequence[int]]

@@ -28,7 +28,7 @@ _LAYOUT = Layout("ClinGen's gene curation list", {"gene_id": ["Gene ID"], "score
 
 
 def read_haploinsufficiency(path: Path) -> pl.DataFrame:
-    """`gene_id` and `score`, for the genes that have been evaluated."""
+    """Read `gene_id` and `score`, for the genes that have been evaluated."""
     rows = read_table(path, _LAYOUT).filter(pl.col("score").str.to_lowercase() != "not yet evaluated")
     rows = with_integers(with_integers(rows, "gene_id", path, "Gene ID"), "score", path, "haploinsufficiency score")
     return rows.select("gene_id", "score")

@@ -97,7 +97,10 @@ class Vocabulary(Strict):
         return {**_STARS, **{_plain(name): stars for name, stars in self.stars.items()}}.get(_plain(status))
 
     def class_of(self, classification: str) -> Class | None:
-        """None if any term is unknown. Secondary terms, as in "Pathogenic; risk factor", do not change the class."""
+        """Give the class of a classification.
+
+        None if any term is unknown. Secondary terms, as in "Pathogenic; risk factor", do not change the class.
+        """
         known = {**_CLASSES, **{_plain(term): meaning for term, meaning in self.classes.items()}}
         whole = _plain(classification)
         terms = [whole] if whole in known else [term.strip() for term in re.split("[/,;|]", whole)]
@@ -112,7 +115,10 @@ def _plain(wording: str) -> str:
 
 
 def _with_both_assemblies(headers: Sequence[str], cells: Sequence[str]) -> Sequence[str]:
-    """In a few rows the website leaves out one assembly's two cells. Neither assembly is read."""
+    """Put back the cells that a web export leaves out.
+
+    In a few rows the website leaves out one assembly's two cells. Neither assembly is read.
+    """
     keys = [header_key(header) for header in headers]
     at = keys.index("grch38chromosome") if "grch38chromosome" in keys else 0
     if keys[at - 2 : at + 3] != _ASSEMBLY_COLUMNS or len(cells) <= at:
@@ -156,7 +162,10 @@ class Variants:
 
 
 def read_variants(path: Path, vocabulary: Vocabulary, min_stars: int, *, classes_only: bool = False) -> Variants:
-    """`starred` has `id`, `stars`, `class`, and unless `classes_only` the layout's other columns."""
+    """Read the variants that have enough stars.
+
+    `starred` has `id`, `stars`, `class`, and unless `classes_only` the layout's other columns.
+    """
     stars = _Meanings("status", vocabulary.stars_of, _UNKNOWN.format("review status", "stars"))
     classes = _Meanings("classification", vocabulary.class_of, _UNKNOWN.format("class", "classes"))
     columns = ["id", "status", "classification", *([] if classes_only else _DETAILS)]
@@ -214,7 +223,10 @@ def _dated(rows: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 
 def _one_row_each(rows: pl.DataFrame) -> pl.DataFrame:
-    """A variant has a row for each assembly. Should they differ, the choice does not depend on their order."""
+    """Keep one row for each variant.
+
+    A variant has a row for each assembly. Should they differ, the choice does not depend on their order.
+    """
     repeated = pl.col("id").is_duplicated()
     chosen = rows.filter(repeated).sort(pl.all(), descending=True, nulls_last=True)
     return pl.concat([rows.filter(~repeated), chosen.unique("id", keep="first", maintain_order=True)])

@@ -39,14 +39,14 @@ _GENE = r"\((\d{1,18})\)$"
 
 
 def read_essentials(path: Path) -> pl.Series:
-    """Entrez ids."""
+    """Read the Entrez ids of the common essential genes."""
     rows = read_table(path, Layout("DepMap's common essentials", {"gene": ["Essentials", "gene"]})).drop_nulls()
     require(rows, pl.col("gene").str.contains(_GENE), "gene", path, "a symbol and its Entrez id, as in ABC1 (123)")
     return rows["gene"].str.extract(_GENE).cast(pl.Int64)
 
 
 def read_effects(path: Path) -> tuple[list[int], NDArray[np.float64]]:
-    """Entrez ids, and for each its effect in every cell line. Both are sorted, so the file's order has no say."""
+    """Read Entrez ids, and for each its effect in every cell line. Both are sorted, so the file's order has no say."""
     grid = open_grid(path, "DepMap's gene effect matrix")
     columns = sorted((int(found[1]), at) for at, name in enumerate(grid.names) if (found := re.search(_GENE, name)))
     if not columns:

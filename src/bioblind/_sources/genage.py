@@ -51,7 +51,7 @@ _LAYOUT = Layout(
 
 
 def read_genage(path: Path) -> pl.DataFrame:
-    """`source_id`, `symbol`, `organism`, `gene_id` and `influence`, in the order of the GenAge ID."""
+    """Read `source_id`, `symbol`, `organism`, `gene_id` and `influence`, in the order of the GenAge ID."""
     rows = read_table(path, _LAYOUT)
     rows = with_integers(rows, "source_id", path, "GenAge ID")
     rows = with_integers(rows, "gene_id", path, "Entrez id")

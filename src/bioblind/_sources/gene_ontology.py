@@ -83,19 +83,22 @@ class Ontology:
 
 
 class OntologyFile:
-    """It is read once, when first needed."""
+    """An ontology on disk, which is read once, when first needed."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
     def ontology(self, aspect: str | None = None) -> Ontology:
-        """In go-basic.obo no relation leads from one aspect to another, so each can stand alone."""
+        """Link the terms, or those of one aspect.
+
+        In go-basic.obo no relation leads from one aspect to another, so each can stand alone.
+        """
         rows = self._terms if aspect is None else self._terms.filter(aspect=aspect)
         columns = rows.with_columns(synonyms="exact_synonyms").select(Term._fields).to_arrow()
         return _linked(map(Term, *columns.to_pydict().values()), self._path)
 
     def names_with(self, keywords: Sequence[str]) -> list[str]:
-        """The names and synonyms of the terms, obsolete or not, whose name holds one of these words."""
+        """List the names and synonyms of the terms, obsolete or not, whose name holds one of these words."""
         if not keywords:
             return []
         keyword = rf"(?i)\b(?:{'|'.join(map(pl.escape_regex, keywords))})\b"
@@ -142,7 +145,7 @@ def _linked(listed: Iterable[Term], path: Path) -> Ontology:
 
 
 def read_terms(path: Path) -> pl.DataFrame:
-    """A row for each term. Its `parents` are by `is_a` and `part_of`, and `synonyms` has those of every scope."""
+    """Read a row for each term. Its `parents` are by `is_a` and `part_of`, and `synonyms` has those of every scope."""
     clauses = _term_clauses(_lines(path), path)
     terms = clauses.select(pl.col("stanza").unique(maintain_order=True))
     for name, rows in _fields(clauses, path).items():
@@ -160,7 +163,7 @@ def read_terms(path: Path) -> pl.DataFrame:
 
 
 def _lines(path: Path) -> pl.DataFrame:
-    """Less the empty ones and the comments."""
+    """Read the numbered lines, less the empty ones and the comments."""
     lines = pl.Series("text", read_lines(path)).str.strip_chars().to_frame().with_row_index(LINE, offset=1)
     if not lines["text"].str.starts_with("[Term]").any():
         raise InputError(f"{path}: expected an ontology in OBO format, such as go-basic.obo; found no [Term].")
@@ -168,7 +171,7 @@ def _lines(path: Path) -> pl.DataFrame:
 
 
 def _term_clauses(lines: pl.DataFrame, path: Path) -> pl.DataFrame:
-    """Each has a `tag`, and as `stanza` the line on which its term starts."""
+    """Keep the terms' clauses. Each has a `tag`, and as `stanza` the line on which its term starts."""
     opens_stanza = pl.col("opens_stanza")
     lines = lines.with_columns(
         opens_stanza=_TEXT.str.contains(r"^\[(?:Term|Typedef|Instance)\]"),
@@ -185,7 +188,7 @@ def _term_clauses(lines: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 
 def _fields(clauses: pl.DataFrame, path: Path) -> dict[str, pl.DataFrame]:
-    """For each column of the terms, its values with their stanzas."""
+    """Collect the values of each column of the terms, with their stanzas."""
     of_tag = {tag: _values(clauses.filter(tag=tag), tag, path) for tag in _VALUES}
     wholes = of_tag["relationship"].with_columns(_VALUE.str.extract(r"^part_of\s+(.*)")).drop_nulls()
     between_quotes = _VALUE.str.extract(f"^{_QUOTED}", 0).str.strip_prefix('"').str.strip_suffix('"')
@@ -214,7 +217,10 @@ def _values(clauses: pl.DataFrame, tag: str, path: Path) -> pl.DataFrame:
 
 
 def _name() -> pl.Expr:
-    """Only what follows a name shows where it ends. That takes a pattern with a group, which is slow."""
+    """Extract a term's name.
+
+    Only what follows a name shows where it ends. That takes a pattern with a group, which is slow.
+    """
     may_be_followed = pl.when(_VALUE.str.contains("[!{]")).then(_VALUE)
     return may_be_followed.str.extract(f"^({_VALUES['name']}){_END}").fill_null(_VALUE)
 

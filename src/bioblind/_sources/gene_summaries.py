@@ -62,7 +62,7 @@ _SCHEMA = pl.Schema(
 
 
 def read_summaries(path: Path, gene_ids: pl.Series) -> pl.DataFrame:
-    """`gene_id`, `provenance`, `by_similarity`, and two texts without their tags.
+    """Read `gene_id`, `provenance`, `by_similarity`, and two texts without their tags.
 
     `summary` is curated text only. `unfiltered_summary` keeps what was generated. Neither holds OMIM's text.
     """
@@ -78,7 +78,7 @@ def read_summaries(path: Path, gene_ids: pl.Series) -> pl.DataFrame:
 
 
 def provenance(text: str, source: str | None = None) -> Provenance:
-    """By the tag or the source column. Copies often lose both, and then the wording decides."""
+    """Tell where a summary came from, by its tag or source. Copies often lose both, and then the wording decides."""
     credit = " ".join([source or "", *_TAG.findall(text)])
     if not _sentences(text):
         return "absent"
@@ -104,7 +104,7 @@ def _is_template(sentence: str) -> bool:
 
 
 def is_generated_summary(text: str) -> bool:
-    """Whether a gene summary was generated from annotations, as the Alliance of Genome Resources does.
+    """Tell whether a gene summary was generated from annotations, as the Alliance of Genome Resources does.
 
     It goes by the summary's tag. Without one, most of the sentences must follow the Alliance's templates.
     """

@@ -30,7 +30,7 @@ _LAYOUT = Layout(
 
 
 def read_loeuf(path: Path) -> pl.DataFrame:
-    """`ensembl_gene_id` and `loeuf`, of the MANE Select transcripts. RefSeq's rows repeat Ensembl's."""
+    """Read `ensembl_gene_id` and `loeuf`, of the MANE Select transcripts. RefSeq's rows repeat Ensembl's."""
     rows = with_numbers(read_table(path, _LAYOUT), "loeuf", path, "LOEUF")
     return rows.filter(
         pl.col("mane").str.to_lowercase() == "true",

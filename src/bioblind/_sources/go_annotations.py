@@ -40,7 +40,7 @@ _GAF = Layout(
 
 
 def read_annotations(path: Path, genes: pl.DataFrame) -> pl.DataFrame:
-    """`gene_id`, `term`, `evidence` and `negated`, for the genes given by `gene_id` and `uniprot_ids`."""
+    """Read `gene_id`, `term`, `evidence` and `negated`, for the genes given by `gene_id` and `uniprot_ids`."""
     if is_workbook(path) or not re.match(rb"\s*(?:!|(?:[^\t\n]*\t){4}GO:)", start_of(path)):
         rows = read_gene2go([path], genes["gene_id"])
     else:
@@ -50,7 +50,7 @@ def read_annotations(path: Path, genes: pl.DataFrame) -> pl.DataFrame:
 
 
 def read_gaf(path: Path) -> pl.DataFrame:
-    """`database`, `object`, `term`, `evidence` and `negated`, a row for each line."""
+    """Read `database`, `object`, `term`, `evidence` and `negated`, a row for each line."""
     batches = []
     for batch in map(tidied, read_batches(path, _GAF)):
         require(batch, pl.col("term").str.contains(r"^GO:\d+$"), "term", path, "a GO id in column 5 of a GAF file")

@@ -76,7 +76,9 @@ _SINGLE = ("symbol", "name", "locus_group", "entrez_id", "ensembl_gene_id")
 
 
 def read_hgnc(path: Path, used: Collection[str] = tuple(_IF_ABSENT)) -> pl.DataFrame:
-    """One row for each approved gene, under the complete set's column names. Those with several values are lists.
+    """Read one row for each approved gene, under the complete set's column names.
+
+    Those with several values are lists.
 
     Each of the optional columns in `used` gives a warning if it is absent.
     """
@@ -101,7 +103,7 @@ def read_hgnc(path: Path, used: Collection[str] = tuple(_IF_ABSENT)) -> pl.DataF
 
 
 def names_of(genes: pl.DataFrame) -> pl.DataFrame:
-    """Every current, former and alternative symbol and name, for HGNC rows with a `gene` column."""
+    """List every current, former and alternative symbol and name, for HGNC rows with a `gene` column."""
     kinds = {True: ("symbol", "alias_symbol", "prev_symbol"), False: ("name", "alias_name", "prev_name")}
     return pl.concat(
         genes.select("gene", name=pl.concat_list(columns), is_symbol=is_symbol).explode("name").drop_nulls()
@@ -122,7 +124,10 @@ def _entries(column: str) -> pl.Expr:
 
 
 def _warn_of_dates(rows: pl.DataFrame, path: Path) -> None:
-    """A spreadsheet changes a former symbol such as SEPT2 where it is the only one in its cell."""
+    """Warn of aliases that have become dates.
+
+    A spreadsheet changes a former symbol such as SEPT2 where it is the only one in its cell.
+    """
     changed = rows.filter(pl.any_horizontal(is_date(pl.col("alias_symbol", "prev_symbol"))))
     if changed.height:
         log.warning(
@@ -134,7 +139,7 @@ def _warn_of_dates(rows: pl.DataFrame, path: Path) -> None:
 
 
 def _one_row_each(genes: pl.DataFrame) -> pl.DataFrame:
-    """BioMart gives a row for each combination of a gene's values."""
+    """Merge each gene's rows. BioMart gives one for each combination of its values."""
     if not genes["symbol"].is_duplicated().any():
         return genes
     values = pl.col(list(_SEPARATORS)).explode().drop_nulls().unique(maintain_order=True)

@@ -129,7 +129,7 @@ def read_gene_records(paths: Sequence[Path]) -> pl.DataFrame:
 
 
 def read_bulk_records(gene_info: Sequence[Path], gene2go: Sequence[Path], gene_ids: pl.Series) -> pl.DataFrame:
-    """The same frame as `read_gene_records`, for the given genes."""
+    """Make the same frame as `read_gene_records`, for the given genes."""
     functions = (
         read_gene2go(gene2go, gene_ids)
         .filter(pl.col("aspect").str.to_lowercase() == "function", ~pl.col("negated"))
@@ -150,7 +150,7 @@ def read_bulk_records(gene_info: Sequence[Path], gene2go: Sequence[Path], gene_i
 
 
 def read_gene_names(paths: Sequence[Path], spellings: pl.Series) -> pl.DataFrame:
-    """gene_info's rows for the genes that have one of these, in upper case, as their id, symbol or a synonym."""
+    """Read gene_info's rows for the genes that have one of these, in upper case, as their id, symbol or a synonym."""
     known_as = pl.concat_list("gene_id", "symbol", "locus_tag", pl.col("synonyms").fill_null("").str.split("|"))
     is_wanted = known_as.list.eval(pl.element().str.to_uppercase().is_in(spellings.implode())).list.any()
     batches = []
@@ -162,13 +162,13 @@ def read_gene_names(paths: Sequence[Path], spellings: pl.Series) -> pl.DataFrame
 
 
 def read_gene2go(paths: Sequence[Path], gene_ids: pl.Series) -> pl.DataFrame:
-    """`gene_id`, `term`, `evidence`, `name`, `aspect` and `negated`, for the given genes."""
+    """Read `gene_id`, `term`, `evidence`, `name`, `aspect` and `negated`, for the given genes."""
     rows = rows_of_genes(paths, _GENE2GO, gene_ids)
     return rows.with_columns(negated=NEGATED)
 
 
 def read_gene2pubmed(path: Path, tax_id: int) -> pl.DataFrame:
-    """The distinct pairs of `gene_id` and `article` in one species."""
+    """Read the distinct pairs of `gene_id` and `article` in one species."""
     layout = Layout(
         "NCBI's gene2pubmed", {"tax_id": ["tax_id"], "gene_id": ["GeneID"], "article": ["PubMed_ID"]}, is_bulk=True
     )
@@ -181,7 +181,7 @@ def read_gene2pubmed(path: Path, tax_id: int) -> pl.DataFrame:
 
 
 def rows_of_genes(paths: Sequence[Path], layout: Layout, gene_ids: pl.Series) -> pl.DataFrame:
-    """Bulk files cover every species, so they are filtered batch by batch."""
+    """Read these genes' rows. Bulk files cover every species, so they are filtered batch by batch."""
     wanted = pl.col("gene_id").is_in(gene_ids.drop_nulls().implode())
     batches = []
     for path in paths:

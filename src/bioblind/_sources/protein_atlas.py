@@ -45,7 +45,10 @@ GTEX_TISSUES = replace(
 
 
 def licensed_as_of(released: str) -> Source:
-    """The Atlas under the licence of that version. Its files state none, and an unknown one counts as share-alike."""
+    """Declare the Atlas under the licence of that version.
+
+    Its files state none, and an unknown one counts as share-alike.
+    """
     stated = re.fullmatch(r"(?:v|version )?(\d\d?)(?:\.(\d))?", released.strip().lower())
     if stated is None:
         return LOCATIONS
@@ -58,14 +61,14 @@ def licensed_as_of(released: str) -> Source:
 
 
 def read_locations(path: Path) -> pl.DataFrame:
-    """`ensembl_gene_id` and `locations`, in lower case, for the genes that have a main location."""
+    """Read `ensembl_gene_id` and `locations`, in lower case, for the genes that have a main location."""
     layout = Layout("HPA's subcellular locations", {"ensembl_gene_id": ["Gene"], "locations": ["Main location"]})
     names = pl.col("locations").str.to_lowercase().str.split(";").list.eval(pl.element().str.strip_chars())
     return read_table(path, layout).drop_nulls("locations").select("ensembl_gene_id", names)
 
 
 def read_expression(path: Path) -> pl.DataFrame:
-    """`ensembl_gene_id`, `tissue` and `level`, in nTPM."""
+    """Read `ensembl_gene_id`, `tissue` and `level`, in nTPM."""
     layout = Layout(
         "HPA's RNA by tissue", {"ensembl_gene_id": ["Gene"], "tissue": ["Tissue"], "level": ["nTPM"]}, is_bulk=True
     )

@@ -152,7 +152,10 @@ def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
 
 
 def _check_for_formatted_ids(rows: pl.DataFrame, path: Path) -> None:
-    """A spreadsheet may save 12904 as 12,904 or 1.29E+04. No gene is spelt so, but an author's own id may be."""
+    """Refuse a gene, and warn of an id, that is a formatted number.
+
+    A spreadsheet may save 12904 as 12,904 or 1.29E+04. No gene is spelt so, but an author's own id may be.
+    """
     is_plain = ~pl.col("gene").str.contains(_FORMATTED_NUMBER).fill_null(False)
     require(rows, is_plain, "gene", path, "a gene's symbol, or its id in digits alone")
     if "source_id" in rows and (formatted := rows.filter(pl.col("source_id").str.contains(_FORMATTED_NUMBER))).height:
@@ -164,12 +167,12 @@ def _check_for_formatted_ids(rows: pl.DataFrame, path: Path) -> None:
 
 
 def _are_ids(genes: pl.Series) -> pl.Expr:
-    """Among symbols, five digits are a spreadsheet's date. Among Entrez ids they are not."""
+    """Tell whether the genes are all Entrez ids. Among symbols, five digits are a spreadsheet's date."""
     return pl.lit(bool(genes.str.contains(r"^\d+(?:[.,]0)?$").all()))
 
 
 def _labels(cells: pl.Series, recipe: Recipe, path: Path) -> pl.Series:
-    """A value that `labels` does not map stays as it is, marked so that it is no class."""
+    """Give each row its class. A value that `labels` does not map stays as it is, marked so that it is no class."""
     if not recipe.labels:
         labels = as_classes(cells)
         if not 2 <= (count := labels.drop_nulls().n_unique()) <= _MOST_LABELS:

@@ -36,14 +36,14 @@ _SEQUENCE_SIMILARITY = "ECO:0000250"
 
 
 def read_functions(path: Path) -> pl.DataFrame:
-    """`accession`, and `function` as plain prose, for the entries that have one."""
+    """Read `accession`, and `function` as plain prose, for the entries that have one."""
     rows = read_table(path, _LAYOUT).filter(~is_marked_missing(pl.col("function")))
     require(rows, pl.col("accession").is_not_null(), "accession", path, "an accession")
     return rows.select(pl.col("accession").str.to_uppercase(), function=for_each_distinct(as_prose, "function"))
 
 
 def as_prose(cell: str) -> str:
-    """Without citations and evidence tags. Whatever was inferred from another protein says so."""
+    """Remove citations and evidence tags. Whatever was inferred from another protein says so."""
     return " ".join(_flagged(comment) for comment in _COMMENT_START.split(cell) if comment)
 
 

@@ -67,7 +67,7 @@ def read_board(path: Path) -> list[Row]:
 
 
 def add_to_board(path: Path, entries: Sequence[Row]) -> list[str]:
-    """Returns a warning for each entry whose name its table already has with other content."""
+    """Add rows to a board. Return a warning for each whose name its table already has with other content."""
     warnings = []
     lock = cache_folder() / "locks" / text_hash(str(path.resolve()))
     with FileLock(lock), staged_files(path.parent) as folder:
@@ -93,7 +93,7 @@ def _sealed(row: Row, before: Sequence[Row]) -> Row:
 
 
 def _sections(rows: Sequence[Row]) -> list[tuple[str, tuple[str, Table]]]:
-    """Each table's heading, digest and content."""
+    """List each table's heading, digest and content."""
     tables: dict[tuple[str, str, str, str], list[Row]] = {}
     for row in rows:
         tables.setdefault(row.table, []).append(row)

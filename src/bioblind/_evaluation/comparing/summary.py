@@ -43,7 +43,10 @@ def differences_between(models: Mapping[str, ScoredModel]) -> list[ModelDifferen
 
 
 def ranks_in(config: str, models: Sequence[Scores], differences: Sequence[ModelDifference]) -> dict[str, Rank]:
-    """A rank's interval leaves room above for the clearly better models, and below for the clearly worse."""
+    """Rank the models in one config.
+
+    A rank's interval leaves room above for the clearly better models, and below for the clearly worse.
+    """
     accuracies = {scores.model: scores.configs[config]["accuracy"] for scores in models if config in scores.configs}
     own = [found for found in differences if found["config"] == config]
     wins = [(found["a"], found["b"]) for found in own if found["ci95"][0] > 0]
@@ -52,7 +55,7 @@ def ranks_in(config: str, models: Sequence[Scores], differences: Sequence[ModelD
 
 
 def ranked(values: Mapping[str, float], clear_wins: Sequence[tuple[str, str]]) -> dict[str, Rank]:
-    """Each win is a winner and a loser. Equal values share the better rank."""
+    """Rank by value. Each clear win is a winner and a loser, and equal values share the better rank."""
     ranks = {}
     for name, value in values.items():
         rank = 1 + sum(other > value for other in values.values())
@@ -87,7 +90,7 @@ def summary_table(models: Sequence[Scores], ranks: Mapping[str, Rank]) -> Table:
 
 
 def with_interval(share: float | None, ends: Sequence[float] | None, sign: str = "") -> str:
-    """In points."""
+    """Write a share and its interval in percentage points."""
     if share is None or ends is None:
         return "-"
     return f"{100 * share:{sign}.1f} ({100 * ends[0]:.1f} to {100 * ends[1]:.1f})"
@@ -99,7 +102,7 @@ def as_markdown(table: Table) -> str:
 
 
 def as_latex(table: Table) -> str:
-    """It needs the package booktabs."""
+    """Write a table for LaTeX, which needs the package booktabs."""
     headers, *rows, baselines = (" & ".join(map(for_latex, row)) + r" \\" for row in table)
     opening = rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}"
     lines = [
@@ -117,7 +120,7 @@ def as_latex(table: Table) -> str:
 
 
 def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) -> str:
-    """A row for each model and config, with numbers as numbers."""
+    """Write a row for each model and config, with numbers as numbers."""
     rows = [
         {
             "model": for_spreadsheet(scores.model),

@@ -22,11 +22,11 @@ _OPERATIONS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] 
 
 
 class ExpressionError(ValueError):
-    """Its message is for the model."""
+    """An expression cannot be evaluated. The message is for the model."""
 
 
 def calculate(expression: str) -> str:
-    """A decimal, with the exact fraction if the decimal is rounded."""
+    """Evaluate an expression as a decimal, with the exact fraction if the decimal is rounded."""
     value = _value_of(expression)
     decimal = Context(prec=_SHOWN_DIGITS).divide(value.numerator, value.denominator)
     return f"{decimal:f}" if decimal == value else f"{decimal:f} (exactly {value})"

@@ -28,7 +28,10 @@ _REPORTS = 20
 
 
 def answered_in(folder: Path, *, recover: bool) -> set[str]:
-    """The ids that the folder's logs have replies to. `recover` first adds what a killed run had not yet written."""
+    """Collect the ids that the folder's logs have replies to.
+
+    `recover` first adds what a killed run had not yet written.
+    """
     answered: set[str] = set()
     for path in sorted(folder.glob("*.eval")):
         if recover and read_eval_log(path, header_only=True).status == "started":
@@ -101,7 +104,7 @@ def _counted(model: str, total: int) -> Solver:
 
 
 def _cause(outcome: EvalLog) -> str:
-    """Inspect puts the whole request before the provider's message."""
+    """Extract the provider's message, before which Inspect puts the whole request."""
     message = one_line(outcome.error.message if outcome.error else outcome.status)
     return message if len(message) <= 400 else f"...{message[-400:]}"
 

@@ -75,7 +75,7 @@ def task_for(
     calculator: bool = False,
     advisor: str | None = None,
 ) -> Task:
-    """`questions` are what `questions_to_ask` gives. The log keeps `recorded`."""
+    """Make a task from what `questions_to_ask` gives. The log keeps `recorded`."""
     declared = release.manifest.task
     samples = [
         Sample(row["prompt"], target=row["label"], id=row["id"], metadata={"config": row["config"]})
@@ -106,7 +106,7 @@ def task_for(
 
 @solver
 def answer_by_tool(schema: dict[str, Any]) -> Solver:
-    """One forced call. Nothing runs it: its arguments are the reply."""
+    """Force one tool call. Nothing runs it: its arguments are the reply."""
     tool = ToolInfo(name=TOOL, description="Submit the reply.", parameters=ToolParams(**schema))
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
@@ -119,7 +119,7 @@ def answer_by_tool(schema: dict[str, Any]) -> Solver:
 
 @scorer(metrics=[grouped(accuracy(), "config")])
 def strict_label(labels: list[str], answer_key: str, required: list[str]) -> Scorer:
-    """For Inspect's own display. `bioblind score` gives the same accuracy, and all the rest."""
+    """Score the label for Inspect's own display. `bioblind score` gives the same accuracy, and all the rest."""
     form = Reply(answer=answer_key, required=required)
 
     async def judge(state: TaskState, target: Target) -> Score:
@@ -164,7 +164,10 @@ def answer_with_calculator() -> Solver:
 
 @scorer(metrics=[mean()], name=ADVISOR)
 def advisor_scorer(model: str) -> Scorer:
-    """Its score is the quality of the reasoning. A reply that it fails to grade is still scored against the key."""
+    """Have a second model, which sees the label, grade each reply.
+
+    Its score is the quality of the reasoning. A reply that it fails to grade is still scored against the key.
+    """
     tool = ToolInfo(name=_GRADING_TOOL, description="Submit the grades.", parameters=ToolParams(**_GRADES_SCHEMA))
     grader = get_model(model, config=GenerateConfig(temperature=0))
 

@@ -17,7 +17,7 @@ class Settings:
 
     @property
     def fingerprint(self) -> str:
-        """Of those that can change a reply. Replies are reused only under the same ones."""
+        """The settings that can change a reply, as text. Replies are reused only under the same ones."""
         arguments = {name: value for name, value in self.model_args.items() if name != "api_key"}
         arm = ["calculator"] if self.calculator else []
         return json.dumps([self.tool, self.max_tokens, arguments, *arm], sort_keys=True, default=str)

@@ -77,14 +77,14 @@ def features_of(embedding: Embedding, key: Key) -> Features:
 
 
 def standardised(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Mean 0 and variance 1 in each dimension. One that does not vary becomes 0, and not its rounding error."""
+    """Scale each dimension to mean 0 and variance 1. One that does not vary becomes 0, and not its rounding error."""
     varies = vectors.max(axis=0) > vectors.min(axis=0)
     scaled = vectors / np.where(varies, np.abs(vectors).max(axis=0), np.inf)  # so that no square overflows
     return np.asarray((scaled - scaled.mean(axis=0)) / np.where(varies, scaled.std(axis=0), 1))
 
 
 def narrowed(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Turned into no more dimensions than there are genes. Every inner product stays, and so every linear score."""
+    """Rotate into no more dimensions than there are genes. Every inner product stays, and so every linear score."""
     if vectors.shape[1] <= len(vectors):
         return vectors
     basis, _ = np.linalg.qr(vectors.T)
@@ -92,7 +92,7 @@ def narrowed(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _identified(embedding: Embedding, key: Key) -> tuple[str, str, pl.DataFrame]:
-    """The column and kind of id that find the most genes, and each row's place `at` in the key."""
+    """Find the column and kind of id that find the most genes, and each row's place `at` in the key."""
     readings = []
     for column in embedding.labels.drop(LINE):
         if counts_up(column.fill_null("")):  # row numbers, many of which are also Entrez ids
@@ -134,7 +134,10 @@ def _require_sound(embedding: Embedding, rows: pl.DataFrame, kind: str) -> None:
 
 
 def _with_previous_symbols(rows: pl.DataFrame, key: Key) -> pl.DataFrame:
-    """An old symbol counts if only one gene had it, and no other row names that gene."""
+    """Find further genes by their previous symbols.
+
+    An old symbol counts if only one gene had it, and no other row names that gene.
+    """
     previous = key.rows.select(name="previous_symbols").with_row_index("once").explode("name")
     previous = previous.with_columns(_NAME.str.to_uppercase()).unique().unique("name", keep="none")
     rows = rows.join(previous, on="name", how="left", maintain_order="left")

@@ -14,7 +14,7 @@ from bioblind._release.manifest import Manifest
 
 
 class Declaration(Strict):
-    """None means undeclared."""
+    """What an embedding was made from. None means undeclared."""
 
     uses_text: bool | None = None
     generated_summaries: bool | None = None
@@ -28,7 +28,10 @@ class Declaration(Strict):
         return not any(texts) and (self.uses_text is False or None not in texts)
 
     def and_training(self, training: "Declaration") -> "Declaration":
-        """For these texts under a pretrained model. Without the date of its training, the whole has no date."""
+        """Add a pretrained model's training to the declaration of these texts.
+
+        For these texts under a pretrained model. Without the date of its training, the whole has no date.
+        """
         return Declaration(
             uses_text=True,
             generated_summaries=training.generated_summaries or self.generated_summaries,
@@ -37,7 +40,7 @@ class Declaration(Strict):
         )
 
     def predates(self, annotations: date | None) -> bool:
-        """Whether the embedding cannot have read of what was discovered after these annotations."""
+        """Tell whether the embedding cannot have read of what was discovered after these annotations."""
         if self.uses_text is False and not (self.generated_summaries or self.uniprot_function_text):
             return True
         return self.inputs_date is not None and annotations is not None and self.inputs_date <= annotations
@@ -47,7 +50,7 @@ NO_TEXT = Declaration(uses_text=False, generated_summaries=False, uniprot_functi
 
 
 def of_config(manifest: Manifest, config: str) -> Declaration:
-    """What a release's own texts are made from."""
+    """Declare what a release's own texts are made from."""
     has_uniprot = config == WITH_UNIPROT
     roles = ["hgnc", "summaries", *(["uniprot"] if has_uniprot else [])]
     return Declaration(
@@ -69,7 +72,10 @@ def read_declarations(path: Path, names: Collection[str]) -> dict[str, Declarati
 
 
 def release_dates(manifest: Manifest, *roles: str) -> list[date]:
-    """Empty unless every source in these roles has one. A month or a year counts as its first day."""
+    """List the dates of the sources in these roles.
+
+    Empty unless every source in these roles has one. A month or a year counts as its first day.
+    """
     try:
         texts = [source.released or "" for source in manifest.sources if source.role in roles]
         return [date.fromisoformat(f"{text}-01-01"[:10]) for text in texts]

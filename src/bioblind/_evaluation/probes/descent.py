@@ -22,15 +22,18 @@ Rows = NDArray[np.intp]
 
 
 class Problems(Protocol):
-    """Every array has a row for each problem, or for each of those in `rows`."""
+    """Several minimisation problems of one shape.
+
+    Every array has a row for each problem, or for each of those in `rows`.
+    """
 
     start: Array
 
     def at(self, coefficients: Array, rows: Rows) -> tuple[Array, Array, Array]:
-        """The loss, its gradient, and the summed curvature of the items' losses."""
+        """Compute the loss, its gradient, and the summed curvature of the items' losses."""
 
     def newton_guess(self, gradient: Array, curvature: Array, rows: Rows) -> Array:
-        """Roughly the gradient divided by the Hessian."""
+        """Estimate roughly the gradient divided by the Hessian."""
 
 
 class _Step(NamedTuple):
@@ -47,7 +50,10 @@ class _Step(NamedTuple):
 
 
 def minimised(problems: Problems, tolerance: float) -> Array:
-    """A search ends when its next step promises less than the share `tolerance` of the loss."""
+    """Minimise each problem's loss.
+
+    A search ends when its next step promises less than the share `tolerance` of the loss.
+    """
     best = problems.start
     rows = np.arange(len(best))
     loss, gradient, curvature = problems.at(best, rows)
@@ -78,7 +84,7 @@ def minimised(problems: Problems, tolerance: float) -> Array:
 
 
 def _direction(gradient: Array, history: list[_Step], guess: Callable[[Array], Array]) -> Array:
-    """L-BFGS's two loops (Nocedal and Wright, algorithm 7.4)."""
+    """Find the next direction by L-BFGS's two loops (Nocedal and Wright, algorithm 7.4)."""
     direction, corrections = gradient.copy(), []
     for step in reversed(history):
         inverse_bend = 1 / np.where(step.bend > 0, step.bend, np.inf)
@@ -92,7 +98,7 @@ def _direction(gradient: Array, history: list[_Step], guess: Callable[[Array], A
 
 
 def _scale(recent: list[_Step], guess: Callable[[Array], Array]) -> Array:
-    """How far the guess fell short on recent steps. Correcting it halves the number of steps."""
+    """Measure how far the guess fell short on recent steps. Correcting it halves the number of steps."""
     found = sum(step.bend for step in recent)
     guessed = np.asarray(sum(np.vecdot(step.change, guess(step.change)) for step in recent))
     scale: Array = np.divide(found, guessed, out=np.ones_like(guessed), where=guessed > 0)

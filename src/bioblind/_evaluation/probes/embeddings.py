@@ -159,7 +159,7 @@ def _numbered(path: Path, labels: pl.DataFrame, vectors: NDArray[np.float64]) ->
 
 
 def column_roles(names: Sequence[str], numeric: Sequence[bool], is_first_whole: bool) -> tuple[list[int], list[int]]:
-    """The positions of the labels and of the dimensions, by their headings."""
+    """Find the positions of the labels and of the dimensions, by their headings."""
     keys = [header_key(name) for name in names]
     has_header = any(keys)
     dimensions = [
@@ -177,7 +177,10 @@ def column_roles(names: Sequence[str], numeric: Sequence[bool], is_first_whole: 
 
 
 def id_columns(vectors: NDArray[np.float64]) -> list[int]:
-    """Without headings, ids show by their values: distinct whole numbers at either end, unlike the other columns."""
+    """Find the columns of ids in a table that has no headings.
+
+    Without headings, ids show by their values: distinct whole numbers at either end, unlike the other columns.
+    """
     if not vectors.size:
         return []
     columns = np.nan_to_num(vectors.T, posinf=0, neginf=0)
@@ -224,7 +227,10 @@ def _is_entry(value: object) -> bool:
 
 
 def _with_fractions(record: dict[str, Any]) -> dict[str, Any]:
-    """JSON may write 0.0 as 0 or as text, and polars takes a list's type from its first number."""
+    """Make every number of a vector a float.
+
+    JSON may write 0.0 as 0 or as text, and polars takes a list's type from its first number.
+    """
     return {
         name: pl.Series(value, dtype=pl.Float64, strict=False) if _is_vector(value) else value
         for name, value in record.items()

@@ -36,7 +36,10 @@ _WORD = r"[^\W\d_]{2,}"  # letters alone, so that the symbols of a family share 
 
 
 class Embedder:
-    """Each distinct text is embedded once and kept in the cache, for other configs, probes and interrupted runs."""
+    """A sentence-transformers model with a cache.
+
+    Each distinct text is embedded once and kept in the cache, for other configs, probes and interrupted runs.
+    """
 
     def __init__(self, model: str) -> None:
         if find_spec("sentence_transformers") is None:
@@ -69,7 +72,7 @@ class Embedder:
         return found["vector"].to_numpy().astype(np.float64)
 
     def are_cut(self, texts: pl.Series) -> pl.Series:
-        """Whether the model reads only the start of each text."""
+        """Tell whether the model reads only the start of each text."""
         if self.most_tokens is None or not np.isfinite(self.most_tokens):
             return pl.repeat(False, texts.len(), eager=True)
         tokens = self._model.tokenizer(texts.to_list(), truncation=True, max_length=self.most_tokens + 1)
@@ -100,7 +103,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Texts:
-    """Some of a release's configs."""
+    """The texts of some of a release's configs."""
 
     release: Release
     configs: Sequence[str]
@@ -124,7 +127,7 @@ def from_files(files: Mapping[str, Path], declared: Mapping[str, Declaration], k
 
 
 def from_embedder(embedder: Embedder, declared: Declaration, texts: Texts, key: Key) -> Iterator[Entry]:
-    """`declared` is about what the model was trained on."""
+    """Embed each config's texts. `declared` is about what the model was trained on."""
     for config, column, declaration in texts:
         log.info("Embedding %s", config)
         cut = embedder.are_cut(column).sum()
@@ -142,7 +145,7 @@ def from_controls(texts: Texts, key: Key) -> Iterator[Entry]:
 
 
 def main_twin(name: str, config: str) -> str | None:
-    """The name of the row that has `main` where this one has the config."""
+    """Give the name of the row that has `main` where this one has the config."""
     twin, found = re.subn(config.replace("_", "[_-]") + "(?!.*:)", "main", name)
     return twin if found else None
 
@@ -152,7 +155,7 @@ def random_vectors(key: Key) -> Floats:
 
 
 def annotation_vectors(key: Key) -> Floats:
-    """T3's baseline: what GO already said of each gene at the earlier date, on any evidence."""
+    """Make T3's baseline: what GO already said of each gene at the earlier date, on any evidence."""
     terms = key.distinct("t3_earlier_terms")
     return _reduced(key.matrix("t3_earlier_terms", terms) + key.matrix("t3_earlier_unreviewed", terms))
 

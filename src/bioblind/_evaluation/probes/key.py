@@ -35,7 +35,7 @@ class Key:
 
     @cached_property
     def endpoints(self) -> dict[str, NDArray[np.float64]]:
-        """1, 0, or NaN if the gene was not measured or has no fold."""
+        """The binary endpoints: 1, 0, or NaN if the gene was not measured or has no fold."""
         held = [column for column in self.targets.endpoints if column in self.rows]
         return {
             column.removeprefix("t2_"): self.values(
@@ -51,7 +51,7 @@ class Key:
         return self.rows[column].explode().drop_nulls().unique().sort()
 
     def matrix(self, column: str, among: pl.Series) -> csr_array:
-        """A column of lists as ones in a matrix, which has a column for each value of `among`."""
+        """Turn a column of lists into ones in a matrix, which has a column for each value of `among`."""
         pairs = self.rows.select(value=column).with_row_index("gene").explode("value")
         pairs = pairs.join(among.to_frame("value").with_row_index("at"), on="value")
         places = (pairs["gene"].to_numpy(), pairs["at"].to_numpy())

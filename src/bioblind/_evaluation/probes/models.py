@@ -43,7 +43,10 @@ def fit_logistic(features: Floats, targets: csr_array) -> Callable[[Floats], Flo
 
 
 def on_principal_axes(features: Floats) -> tuple[Callable[[Floats], Floats], Floats]:
-    """What turns vectors onto them, and each one's variance. The penalty is the same there, and descent is quicker."""
+    """Find the rotation onto the principal axes, and each one's variance.
+
+    What turns vectors onto them, and each one's variance. The penalty is the same there, and descent is quicker.
+    """
     centre = features.mean(axis=0)
     centred = features - centre
     variances, axes = np.linalg.eigh(centred.T @ centred / len(features))
@@ -51,7 +54,10 @@ def on_principal_axes(features: Floats) -> tuple[Callable[[Floats], Floats], Flo
 
 
 class _Problem:
-    """Every array has a row for each target. The last input is 1, and its coefficient has no penalty."""
+    """The logistic losses of a block of targets.
+
+    Every array has a row for each target. The last input is 1, and its coefficient has no penalty.
+    """
 
     def __init__(self, inputs: Array, variances: Array, targets: csr_array) -> None:
         self._inputs, self._variances = inputs, variances
@@ -75,7 +81,7 @@ class _Problem:
         return log_partition - np.vecdot(coefficients, sums) + np.vecdot(weights, weights) / 2, gradient, curvature
 
     def newton_guess(self, gradient: Array, curvature: Array, rows: Rows) -> Array:
-        """As if the uncertain genes lay around the positives, spread as all genes are."""
+        """Estimate a Newton step, as if the uncertain genes lay around the positives, spread as all genes are."""
         means, curvature = self._positive_means[rows], np.maximum(curvature, 1e-2)[:, None]
         weights = (gradient[:, :-1] - gradient[:, -1:] * means) / (curvature * self._variances + 1)
         return np.column_stack([weights, gradient[:, -1] / curvature[:, 0] - np.vecdot(weights, means)])
@@ -109,7 +115,7 @@ def fit_network(features: Floats, targets: csr_array) -> Callable[[Floats], Floa
             optimiser.descend([layer.T @ error, _total(error), seen.T @ passed_back, _total(passed_back)])
 
     def logits(unseen: Floats) -> Floats:
-        """Not probabilities, which saturate into ties."""
+        """Predict logits. Probabilities would saturate into ties."""
         return np.asarray(np.maximum(turned(unseen) @ hidden + hidden_bias, 0) @ output + bias)
 
     return logits
@@ -120,7 +126,7 @@ def _total(rows: Array) -> Array:
 
 
 def _chances(logits: Array, bias: Array) -> Array:
-    """In place, and through tanh, which NumPy vectorises and which never gives a denormal."""
+    """Apply the logistic function in place, through tanh, which NumPy vectorises and which never gives a denormal."""
     logits += bias
     logits *= 0.5
     np.tanh(logits, out=logits)

@@ -21,7 +21,10 @@ _INTERVALS = {"ci95": slice(1, 1 + RESAMPLES), "family_ci95": slice(1 + RESAMPLE
 
 
 def auroc_by_row(scores: Floats, positives: csr_array, not_negative: csr_array) -> Floats:
-    """NaN for a row that lacks positives or negatives. `not_negative` must include the positives."""
+    """Compute each row's AUROC.
+
+    NaN for a row that lacks positives or negatives. `not_negative` must include the positives.
+    """
     areas = np.full(len(scores), np.nan)
     for row in np.flatnonzero(np.diff(positives.indptr)).tolist():
         negatives = np.sort(np.delete(scores[row], _columns(not_negative, row)))
@@ -32,7 +35,7 @@ def auroc_by_row(scores: Floats, positives: csr_array, not_negative: csr_array) 
 
 
 def weighted_auroc(scores: Floats, positive: NDArray[np.bool_], weights: NDArray[np.float32]) -> Floats:
-    """One area for each column of `weights`. The scores are ranked once, however many resamples there are."""
+    """Compute one area for each column of `weights`. The scores are ranked once, however many resamples there are."""
     negatives = np.flatnonzero(~positive)[np.argsort(scores[~positive])]
     beaten = np.zeros((negatives.size + 1, weights.shape[1]), np.float32)  # whole numbers, exact up to 16 million
     np.cumsum(weights[negatives], axis=0, out=beaten[1:])
@@ -42,7 +45,7 @@ def weighted_auroc(scores: Floats, positive: NDArray[np.bool_], weights: NDArray
 
 
 def ratio(above: Floats, below: Floats) -> Floats:
-    """NaN where a resample drew nothing to divide by."""
+    """Divide, giving NaN where a resample drew nothing to divide by."""
     return np.asarray(above / np.where(below > 0, below, np.nan))
 
 
@@ -77,7 +80,7 @@ class Resamples:
 
 
 def intervals(statistic: Floats) -> dict[str, Any]:
-    """Percentile intervals, over the resamples in which the statistic is defined."""
+    """Compute percentile intervals, over the resamples in which the statistic is defined."""
     return {name: np.nanquantile(statistic[part], [0.025, 0.975]).tolist() for name, part in _INTERVALS.items()}
 
 

@@ -85,7 +85,10 @@ class Bench:
         return self._t1_gain(as_released, main, (articles >= 1) & self.key.strata["understudied"])
 
     def uniprot_sensitivity(self, with_uniprot: Result, main: Result) -> Figures | None:
-        """On the genes that have the text, and on those of them with no statement by similarity."""
+        """Measure what UniProt's text adds.
+
+        On the genes that have the text, and on those of them with no statement by similarity.
+        """
         if "has_uniprot_text" not in self.key.rows:
             return None
         has_text = self.key.values("has_uniprot_text")
@@ -115,7 +118,7 @@ def skill(auroc: Floats) -> Floats:
 
 
 def ranks(results: Mapping[str, Result], stratum: str) -> dict[str, Figures]:
-    """Each row's rank by index, and how far it is behind the first. Equal rows share the better rank."""
+    """Give each row's rank by index, and how far it is behind the first. Equal rows share the better rank."""
     names = [name for name, result in results.items() if stratum in result.indices]
     if not names:
         return {}
@@ -130,7 +133,7 @@ def ranks(results: Mapping[str, Result], stratum: str) -> dict[str, Figures]:
 
 
 def _indices(skills: Mapping[str, Floats]) -> dict[str, Floats]:
-    """Means over those of the tasks that could be scored."""
+    """Average the skills of those tasks that could be scored."""
     indices = {}
     if parts := [skills[task] for task in INDEX_TASKS if task in skills]:
         indices["index"] = np.mean(parts, axis=0)
@@ -153,7 +156,7 @@ def _defined(statistics: Mapping[str, Floats | None]) -> dict[str, Floats]:
 
 
 def board_rows(rows: Sequence[Mapping[str, Any]], probe: str, manifest: Manifest) -> Iterator[Row]:
-    """One for each stratum. The controls without a text stand in every track that has a row here."""
+    """Make a board's rows for each stratum. The controls without a text stand in every track that has a row here."""
     tracks = [track for track in _TRACKS if any(row["track"] == track for row in rows)]
     for track, stratum, row in product(tracks, rows[0]["ranks"], rows):
         if row["track"] in (track, "control"):

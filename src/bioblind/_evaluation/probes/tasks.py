@@ -19,13 +19,13 @@ _DECIMALS = 10  # equal vectors must tie, though BLAS rounds them differently by
 
 
 def go_terms(features: Floats, key: Key, probe: Probe) -> Floats:
-    """T1: how well each gene's terms are ranked."""
+    """Score T1: how well each gene's terms are ranked."""
     labels = key.matrix(key.targets.terms, key.distinct(key.targets.terms))
     return _term_aurocs(features, key, probe, labels, {"t1": labels}, labels)["t1"]
 
 
 def endpoint_scores(features: Floats, key: Key, probe: Probe) -> dict[str, Floats]:
-    """T2: each endpoint's out-of-fold scores."""
+    """Compute T2: each endpoint's out-of-fold scores."""
     folds, scores = key.values("t2_fold"), {}
     for name, truth in reported("T2, endpoints", list(key.endpoints.items())):
         scores[name] = np.full(key.size, np.nan)
@@ -38,7 +38,7 @@ def endpoint_scores(features: Floats, key: Key, probe: Probe) -> dict[str, Float
 
 
 def later_terms(features: Floats, key: Key, probe: Probe) -> dict[str, Floats]:
-    """T3 and its variants: how well the terms that a gene gained rank above those that it never had."""
+    """Score T3 and its variants: how well the terms that a gene gained rank above those that it never had."""
     terms = key.distinct("t3_earlier_terms")
     gains = {variant: key.matrix(column, terms) for variant, column in T3_VARIANTS.items()}
     training, annotated = key.matrix("t3_earlier_terms", terms), key.matrix("t3_ever_annotated", terms)
@@ -46,7 +46,7 @@ def later_terms(features: Floats, key: Key, probe: Probe) -> dict[str, Floats]:
 
 
 def partners(features: Floats, key: Key) -> Floats:
-    """T4: how well cosine similarity ranks a gene's partners among the other genes with a profile."""
+    """Score T4: how well cosine similarity ranks a gene's partners among the other genes with a profile."""
     screened = np.flatnonzero(key.rows["t4_partners"].is_not_null())
     positives = key.matrix("t4_partners", key.rows["source_id"].gather(screened))[screened]
     with_itself = csr_array(positives + eye_array(screened.size))
@@ -81,7 +81,7 @@ def _term_aurocs(
 def _fitted(
     features: Floats, targets: csr_array, folds: Floats, usable: Mask, probe: Probe
 ) -> Iterator[tuple[NDArray[np.intp], Predictor]]:
-    """Each fold's genes, with a probe that has not seen them."""
+    """Yield each fold's genes, with a probe that has not seen them."""
     for fold in reported(f"Fitting {targets.shape[1]:,} targets, folds", np.unique(folds[usable]).tolist()):
         if (seen := np.flatnonzero(usable & (folds != fold))).size:
             yield np.flatnonzero(usable & (folds == fold)), probe.fit(features[seen], targets[seen])

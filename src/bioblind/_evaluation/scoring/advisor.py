@@ -54,7 +54,7 @@ _LAYOUT = Layout("an advisor sheet", {name: [name] for name in ("reply_id", *GRA
 
 
 def valid_grades(arguments: dict[str, Any]) -> dict[str, str]:
-    """Empty unless every grade is one of its choices."""
+    """Read an advisor's grades. Empty unless every grade is one of its choices."""
     grades = {name: str(arguments.get(name)) for name in GRADES}
     return grades if all(grades[name] in choices for name, (_, choices) in GRADES.items()) else {}
 
@@ -75,7 +75,7 @@ def summary(replies: pl.DataFrame) -> dict[str, Any] | None:
 
 
 def sheet_rows(replies: pl.DataFrame, release: Release, count: int, seed: int) -> list[list[str]]:
-    """A simple random sample, so that the agreement in it estimates that in the run."""
+    """Draw a simple random sample, so that the agreement in it estimates that in the run."""
     sample = _identified(replies).sort(hashed(f"advisor check {seed}", "reply_id")).head(count)
     entries = entries_of(sample, release)
     return [
@@ -85,7 +85,7 @@ def sheet_rows(replies: pl.DataFrame, release: Release, count: int, seed: int) -
 
 
 def agreement(replies: pl.DataFrame, sheet: Path) -> dict[str, Any]:
-    """Cohen's kappa for each grade, with quadratic weights for the quality. None if both never varied."""
+    """Compute Cohen's kappa for each grade, with quadratic weights for the quality. None if both never varied."""
     from sklearn.metrics import cohen_kappa_score
 
     advised = {row["reply_id"]: row for row in _identified(replies).iter_rows(named=True)}
@@ -111,7 +111,7 @@ def agreement(replies: pl.DataFrame, sheet: Path) -> dict[str, Any]:
 
 
 def _identified(replies: pl.DataFrame) -> pl.DataFrame:
-    """A reply's id covers its text, so a sheet cannot be held against another run."""
+    """Give each graded reply an id. It covers the text, so a sheet cannot be held against another run."""
     rows = graded(replies)
     if rows.is_empty():
         raise InputError("These predictions have no advisor's grades. Run the Inspect task with -T advisor=MODEL.")

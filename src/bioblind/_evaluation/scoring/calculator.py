@@ -20,7 +20,10 @@ _COLUMNS: dict[Judged, str] = {"answer": "correct", "answer_and_numbers": WHOLLY
 
 
 class CalculatorEffect(Difference):
-    """Shares of the items with a usable reply in both arms. `gap` is the net share that the calculator mends."""
+    """What a calculator changes for one model.
+
+    Shares of the items with a usable reply in both arms. `gap` is the net share that the calculator mends.
+    """
 
     model: str
     config: str
@@ -36,7 +39,7 @@ def arm_name(model: str, *, calculator: bool) -> str:
 
 
 def usage(replies: pl.DataFrame) -> dict[str, int]:
-    """Empty for a plain arm."""
+    """Count the uses of the calculator. Empty for a plain arm."""
     if CALLS not in replies or not replies[CALLS].count():
         return {}
     counts = replies.select(
@@ -48,7 +51,7 @@ def usage(replies: pl.DataFrame) -> dict[str, int]:
 
 
 def effects(model: str, plain: pl.DataFrame, aided: pl.DataFrame) -> Iterator[CalculatorEffect]:
-    """From one model's replies in the two arms."""
+    """Compare one model's replies with and without a calculator."""
     if not usage(aided):
         return
     for config in aided["config"].unique(maintain_order=True):
@@ -73,7 +76,7 @@ def effects(model: str, plain: pl.DataFrame, aided: pl.DataFrame) -> Iterator[Ca
 
 
 def _by_item(replies: pl.DataFrame, config: str, column: str) -> "pl.dataframe.group_by.GroupBy":
-    """A reply that cannot be used is neither a slip nor wrong reasoning."""
+    """Group the usable replies by item. Any other is neither a slip nor wrong reasoning."""
     return replies.filter(USABLE, config=config).drop_nulls(column).group_by("item_id", maintain_order=True)
 
 

@@ -48,7 +48,7 @@ _FORCES_A_CALL = re.compile(r'"(?:name|required|any)"', re.IGNORECASE)
 
 
 def inspect_format(path: Path) -> str | None:
-    """None unless the file is a log of Inspect."""
+    """Tell which format of Inspect's log a file has. None if it is no such log."""
     members = zip_members(path)
     if "header.json" in members or "_journal/start.json" in members:
         return "eval"
@@ -57,7 +57,7 @@ def inspect_format(path: Path) -> str | None:
 
 
 def logs_in(folder: Path) -> list[Path]:
-    """Inspect starts a log's name with its time, so these are in the order in which they were written."""
+    """List a folder's logs in the order in which they were written. Inspect starts each name with the time."""
     json_logs = filter(inspect_format, folder.rglob("*.json"))
     return sorted([*folder.rglob("*.eval"), *folder.rglob("samples_*.jsonl"), *json_logs])
 
@@ -67,7 +67,10 @@ def is_lm_eval_sample(record: dict[str, Any]) -> bool:
 
 
 def response_of(output: "ModelOutput") -> str:
-    """The arguments of the model's tool call, or else its text. Two calls are not one object, and so are invalid."""
+    """Take the arguments of the model's tool call, or else its text.
+
+    Two calls are not one object, and so are invalid.
+    """
     calls = output.message.tool_calls if output.choices else None
     return "\n".join(json.dumps(call.arguments, ensure_ascii=False) for call in calls) if calls else output.completion
 
@@ -112,7 +115,10 @@ def _calculator_use(sample: "EvalSample") -> dict[str, str]:
 
 
 def read_lm_eval_log(path: Path) -> Log:
-    """The prediction is the likeliest label, and the confidence its share of all the labels' likelihood."""
+    """Read lm-eval's samples as predictions.
+
+    The prediction is the likeliest label, and the confidence its share of all the labels' likelihood.
+    """
     rows, recorded = [], {}
     for place, sample in json_records(path):
         try:
@@ -130,7 +136,10 @@ def read_lm_eval_log(path: Path) -> Log:
 
 
 def as_sent(model: str, recorded: Mapping[str, Any], samples: Sequence["EvalSample"]) -> dict[str, Any]:
-    """`sent`, `temperature` and `tool_forced`, from a request itself. Without one they are what the task asked for."""
+    """Read `sent`, `temperature` and `tool_forced`, from a request itself.
+
+    Without one they are what the task asked for.
+    """
     request = _first_request(model, samples)
     if request is None:
         temperature = recorded.get("requested_temperature")
@@ -158,7 +167,10 @@ def request_warnings(run: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _first_request(model: str, samples: Sequence["EvalSample"]) -> Mapping[str, Any] | None:
-    """Inspect keeps only a few. An advisor's are another model's, and the mock makes none."""
+    """Find a request that this model was sent.
+
+    Inspect keeps only a few. An advisor's are another model's, and the mock makes none.
+    """
     if model.startswith("mockllm/"):
         return None
     first_events = (next((event for event in sample.events if event.event == "model"), None) for sample in samples)
@@ -166,6 +178,6 @@ def _first_request(model: str, samples: Sequence["EvalSample"]) -> Mapping[str, 
 
 
 def _settings_named(settings: Mapping[str, Any], names: Sequence[str]) -> Iterator[Any]:
-    """Some providers put them in a group."""
+    """Yield the settings with these names, which some providers put in a group."""
     groups = [settings, *(value for value in settings.values() if isinstance(value, dict))]
     return (group[name] for group in groups for name in names if group.get(name) is not None)

@@ -33,7 +33,10 @@ RECENT = "recent"
 
 
 def classification(replies: pl.DataFrame, labels: Sequence[str], classes_in_key: Collection[str]) -> Classification:
-    """Macro F1 is over the classes that the split's key has, so that one stray answer does not add a class."""
+    """Compute accuracy, F1, kappa and the confusion matrix, in which `invalid` is a wrong answer.
+
+    Macro F1 is over the classes that the split's key has, so that one stray answer does not add a class.
+    """
     from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
     table = _confusion(replies, labels)
@@ -68,7 +71,7 @@ def by_slice(replies: pl.DataFrame, labels: Sequence[str], column: str) -> dict[
 
 
 def calibration(replies: pl.DataFrame) -> Calibration | None:
-    """Over the valid replies that state a confidence: the Brier score, and the expected error in ten equal bins."""
+    """Compute the Brier score, and the expected error in ten equal bins, over valid replies with a confidence."""
     stated = replies.select("confidence", "correct").drop_nulls()
     if stated.is_empty():
         return None
@@ -108,7 +111,10 @@ def _defined(value: float) -> float | None:
 
 
 def interval(rows: pl.DataFrame, influence: pl.Expr, estimate: float, lowest: float) -> Interval:
-    """`rows` has `group`, `item_id` and `CROWD`. With too few groups, items take their place."""
+    """Compute a 95% interval that respects groups and crowds.
+
+    `rows` has `group`, `item_id` and `CROWD`. With too few groups, items take their place.
+    """
     groups, crowds = _numbered(rows["group"]), _numbered(rows[CROWD])
     by_group = has_enough_clusters(groups)
     clusterings = [groups if by_group else _numbered(rows["item_id"])]
@@ -137,7 +143,7 @@ def difference(pairs: pl.DataFrame, column: str = "gap") -> Difference | None:
 
 
 def by_item(replies: pl.DataFrame, undecided: str | None = None) -> pl.DataFrame:
-    """An item's repeated runs are averaged. `correct_if_usable` is null if none of them can be used."""
+    """Average each item's repeated runs. `correct_if_usable` is null if none of them can be used."""
     correct, usable = pl.col("correct").cast(pl.Float64), pl.col(USABLE)
     return replies.group_by("item_id", maintain_order=True).agg(
         pl.col("group", CROWD).first(),
@@ -149,7 +155,7 @@ def by_item(replies: pl.DataFrame, undecided: str | None = None) -> pl.DataFrame
 
 
 def paired(first: pl.DataFrame, second: pl.DataFrame, undecided: str | None = None) -> pl.DataFrame:
-    """The items that both have. The second's columns end in `_other`, and the crowds are the larger ones."""
+    """Pair the items that both have. The second's columns end in `_other`, and the crowds are the larger ones."""
     pairs = by_item(first, undecided).join(
         by_item(second, undecided).drop("group"), on="item_id", suffix="_other", maintain_order="left"
     )
@@ -161,7 +167,7 @@ def paired(first: pl.DataFrame, second: pl.DataFrame, undecided: str | None = No
 
 
 def gap(pairs: pl.DataFrame, first: str, second: str) -> Gap | None:
-    """The first's accuracy minus the second's."""
+    """Compute the first's accuracy minus the second's."""
     if (overall := difference(pairs)) is None:
         return None
     return Gap(
@@ -190,7 +196,7 @@ def _unequal_rates(pairs: pl.DataFrame, first: str, second: str) -> str | None:
 
 
 def _mcnemar(differences: pl.Series) -> float:
-    """The exact test is a sign test of the pairs that differ."""
+    """Run McNemar's exact test, which is a sign test of the pairs that differ."""
     from scipy.stats import binomtest
 
     differing = int((differences != 0).sum())
@@ -202,7 +208,10 @@ def _numbered(column: pl.Series) -> Codes:
 
 
 def recency(replies: pl.DataFrame, recent_ids: pl.Series, kind: str | None) -> Recency | None:
-    """Older minus recent, within each label and kind, on usable replies. None unless some such cell has both."""
+    """Compare accuracy on older and on recent items, whose labels a model cannot have seen.
+
+    Older minus recent, within each label and kind, on usable replies. None unless some such cell has both.
+    """
     cell, is_recent, correct = ["label", *filter(None, [kind])], pl.col("is_recent"), pl.col("correct")
     rows = (
         replies.filter(USABLE)

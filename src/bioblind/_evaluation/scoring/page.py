@@ -28,7 +28,10 @@ _LONGEST_NAME = 60
 
 
 def render_scores(scores: Scores, replies: pl.DataFrame, release: Release) -> str:
-    """`replies` are those of `ScoredModel`. Item ids are hashes, so the first are a fair sample."""
+    """Render one model's page.
+
+    `replies` are those of `ScoredModel`. Item ids are hashes, so the first are a fair sample.
+    """
     task, per_item = release.manifest.task, -(-replies.height // replies["item_id"].n_unique())
     first_items = replies["item_id"].unique().bottom_k(max(1, _MOST_REPLIES // per_item))
     shown = replies.filter(pl.col("item_id").is_in(first_items.implode())).sort("item_id", "run", maintain_order=True)
@@ -69,7 +72,7 @@ def render_scores(scores: Scores, replies: pl.DataFrame, release: Release) -> st
 
 
 def _named_and_blinded(manifest: Manifest, scores: Scores) -> tuple[str, str] | None:
-    """The two configs that best show what the name does, among those that were run."""
+    """Choose the two configs that best show what the name does, among those that were run."""
     blinded = [name for name in scores.configs if manifest.configs[name].purpose == "blinded"]
     pairs = [(manifest.named_twin(name), name) for name in blinded if manifest.named_twin(name) in scores.configs]
     return max(pairs, key=lambda pair: manifest.configs[pair[1]].crowd or 0, default=None)
@@ -88,7 +91,10 @@ def _effect_of_the_name(named: str, blinded: str) -> pl.Expr:
 
 
 def figure_file(models: Sequence[Scores], form: Literal["svg", "pdf"]) -> bytes:
-    """The same scores give the same bytes. Text stays text, so a name is never taken for mathematics."""
+    """Draw the chart as SVG or PDF.
+
+    The same scores give the same bytes. Text stays text, so a name is never taken for mathematics.
+    """
     import matplotlib
 
     file = io.BytesIO()

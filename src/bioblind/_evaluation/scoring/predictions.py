@@ -60,7 +60,7 @@ def read_predictions(paths: Sequence[Path], details: Sequence[str]) -> Predictio
 
 
 def by_model(read: Predictions) -> dict[str, Predictions]:
-    """Predictions that name no model are called after their file."""
+    """Divide predictions by model. Those that name none are called after their file."""
     files = [Path(name) for name in read.rows.filter(pl.col(MODEL).is_null())[FILE].unique()]
     called = pl.col(FILE).replace({str(file): name for name, file in named_after_files(files).items()})
     parts = read.rows.with_columns(pl.coalesce(MODEL, called)).partition_by(MODEL, as_dict=True)
@@ -71,7 +71,7 @@ def by_model(read: Predictions) -> dict[str, Predictions]:
 
 
 def _warnings_on(rows: pl.DataFrame, read: Predictions) -> list[str]:
-    """All but those on other models' files. A file of failures alone names no model."""
+    """Keep the warnings that are not on other models' files. A file of failures alone names no model."""
     others = {Path(name).name for name in set(read.rows[FILE].unique()) - set(rows[FILE].unique())}
     others -= {Path(name).name for name in rows[FILE].unique()}
     return [warning for warning in read.warnings if not any(f" {file}," in warning for file in others)]
@@ -140,7 +140,7 @@ def is_batch_result(record: dict[str, Any]) -> bool:
 
 
 def read_batch(path: Path) -> tuple[pl.DataFrame, list[str]]:
-    """The replies, and a warning about the requests that failed. OpenAI puts those in a file of their own."""
+    """Read the replies, and a warning about the requests that failed. OpenAI puts those in a file of their own."""
     rows, failures = [], Counter[str]()
     for place, record in json_records(path):
         try:
@@ -157,7 +157,7 @@ def read_batch(path: Path) -> tuple[pl.DataFrame, list[str]]:
 
 
 def _openai(record: dict[str, Any]) -> Answer | str:
-    """The answer, or the cause of the failure."""
+    """Read OpenAI's answer, or the cause of the failure."""
     response = record.get("response") or {}
     body = response.get("body") or {}
     if error := record.get("error") or body.get("error"):

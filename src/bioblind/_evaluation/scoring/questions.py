@@ -24,7 +24,7 @@ def question_task(release: Release) -> Task:
 
 
 def keyed_questions(release: Release, config: str, split: str) -> pl.DataFrame:
-    """`id`, `item_id`, `prompt` and `label`, checked against the release's digest."""
+    """Read `id`, `item_id`, `prompt` and `label`, checked against the release's digest."""
     if config not in release.manifest.question_configs:
         raise InputError(
             f"This release has no questions {config!r}. It has {listing(release.manifest.question_configs)}."
@@ -36,7 +36,10 @@ def keyed_questions(release: Release, config: str, split: str) -> pl.DataFrame:
 
 
 def questions_to_ask(release: Release, configs: Sequence[str], split: str, items: int | None = None) -> pl.DataFrame:
-    """`keyed_questions` with `config`. An item's configs stand together, so that a run cut short still has pairs."""
+    """List the questions to ask, as `keyed_questions` does, with `config`.
+
+    `keyed_questions` with `config`. An item's configs stand together, so that a run cut short still has pairs.
+    """
     rows = pl.concat(keyed_questions(release, config, split).with_columns(config=pl.lit(config)) for config in configs)
     is_chosen = pl.col("item_id").is_in(chosen_items(release, split, items).implode())
     return rows.filter(is_chosen).sort("item_id", maintain_order=True)
@@ -49,7 +52,10 @@ def tool_schema(release: Release) -> dict[str, JsonValue]:
 
 
 def chosen_items(release: Release, split: str, count: int | None = None) -> pl.Series:
-    """The labels take turns, each in hash order. So a sample is balanced, and holds every smaller one."""
+    """List a split's items, or a sample of them.
+
+    The labels take turns, each in hash order. So a sample is balanced, and holds every smaller one.
+    """
     if count is not None and count < 1:
         raise InputError(f"Expected a sample of at least 1 item, found {count}.")
     release.require_intact_tables([ANSWERS], [split])
@@ -67,7 +73,7 @@ def provenance(release: Release, configs: list[str], split: str) -> dict[str, ob
 
 
 def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[str]) -> pl.DataFrame:
-    """The predictions with `config`, `item_id`, `CROWD` and `shown_<field>`, in the order of config, item and run."""
+    """Add each prediction's `config`, `item_id`, `CROWD` and `shown_<field>`, and sort by config, item and run."""
     configs = release.manifest.question_configs
     release.require_intact_tables(configs)
     questions = pl.concat(_questions(release, name, predictions["id"], shown) for name in configs)
@@ -91,7 +97,7 @@ def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[
 
 
 def _questions(release: Release, config: str, ids: pl.Series, shown: Sequence[str]) -> pl.DataFrame:
-    """Most configs were not run, and of those only the ids are read."""
+    """Read the questions that have these ids. Most configs were not run, and of those only the ids are read."""
     fields, is_asked = release.manifest.configs[config].fields, pl.col("id").is_in(ids.implode())
     was_run = release.rows(config, columns=["id"]).select(is_asked.any()).item()
     rows = release.read(release.table(config).path, ["id", "item_id", *fields], None if was_run else 0).filter(is_asked)
@@ -100,7 +106,7 @@ def _questions(release: Release, config: str, ids: pl.Series, shown: Sequence[st
 
 
 def recognise_split(item_ids: pl.Series, release: Release) -> str:
-    """The smallest split that holds all these items."""
+    """Find the smallest split that holds all these items."""
     by_size = sorted(release.manifest.splits.items(), key=lambda split: (split[0] == TEST, split[1]))
     distinct = item_ids.unique()
     for name, size in by_size[:-1]:
@@ -110,7 +116,7 @@ def recognise_split(item_ids: pl.Series, release: Release) -> str:
 
 
 def entries_of(replies: pl.DataFrame, release: Release) -> dict[str, str]:
-    """For the `id` of each of these replies, its non-empty fields, one on each line."""
+    """Write out the non-empty fields of each reply's question, one on each line, under its `id`."""
     entries = {}
     for config in replies["config"].unique():
         fields = release.manifest.configs[config].fields

@@ -38,7 +38,7 @@ class Evidence:
 
 
 def recall_verdict(manifest: Manifest, split: str, report: SplitReport, replies: Mapping[str, pl.DataFrame]) -> Recall:
-    """`replies` are those of each config, with their outcomes."""
+    """Give the verdict on each config's replies, which have their outcomes."""
     test = manifest.recall_test
     if test is None:
         return _untested(_why_untestable(manifest), [])
@@ -141,7 +141,7 @@ def judged(evidence: Evidence, place: str) -> Recall:
 
 
 def _doubt(evidence: Evidence, low: float, largest: float) -> str | None:
-    """Why recall cannot be ruled out, and what to run next."""
+    """Say why recall cannot be ruled out, and what to run next."""
     if low > evidence.honest_gap:
         return "replies that decline or hedge could account for that, so run again with a decision on every prompt"
     if evidence.may_hide_recall or evidence.usable_share < _LEAST_USABLE_SHARE:

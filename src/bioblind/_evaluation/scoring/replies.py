@@ -39,7 +39,7 @@ _DECLINES = r"(?i)^.{0,200}?\bI(?: (?:can ?not|can.t|won.t|will not|must decline
 
 
 def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply) -> pl.DataFrame:
-    """For each prediction, what the lenient parse reads, and as `strict` whether the strict one reads it too.
+    """Parse each prediction leniently, and mark as `strict` those that the strict parse reads too.
 
     `answer` is null if the reply is invalid. Columns of the table stand in for what a reply does not say.
     """
@@ -66,7 +66,7 @@ def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply)
 
 
 def where_valid(replies: pl.DataFrame, valid: pl.Expr) -> pl.DataFrame:
-    """An invalid reply says nothing, whatever else could be read from it."""
+    """Blank what was read from invalid replies."""
     return replies.with_columns(pl.when(valid).then(pl.col("^(answer|confidence|reply_.*)$")))
 
 
@@ -101,7 +101,7 @@ class _Reader:
             return self._invalid
 
     def _strictly(self, text: str) -> dict[str, Any] | None:
-        """A bare label, or one object, which may stand in one fence."""
+        """Read a bare label, or one object, which may stand in one fence."""
         if not self._form.required and len(text) < 100 and text.lower() in self.labels:
             return {self._form.answer: text}
         is_fenced = text.startswith(_FENCE) and text.endswith(_FENCE) and text.count(_FENCE) == 2
@@ -110,7 +110,10 @@ class _Reader:
         return found if end == len(content) else None
 
     def _leniently(self, text: str) -> dict[str, Any] | None:
-        """The last object in the prose, unless another disagrees. Without any, the answer that the prose states."""
+        """Read the last object in the prose, unless another disagrees.
+
+        Without any, the answer that the prose states.
+        """
         objects, position = [], 0
         for _ in range(_MOST_OBJECTS):
             if not (start := _OBJECT_START.search(text, position)):
@@ -148,7 +151,10 @@ def _refuse(constant: str) -> NoReturn:
 
 
 def after_thinking(text: str) -> str:
-    """The opening tag may be absent. Thinking that was cut off has no closing one, and leaves no reply."""
+    """Remove a model's thinking from its reply.
+
+    The opening tag may be absent. Thinking that was cut off has no closing one, and leaves no reply.
+    """
     reply = _END_OF_THINKING.split(text)[-1]
     return _START_OF_THINKING.split(reply, maxsplit=1)[0].strip()
 
@@ -158,7 +164,7 @@ def label_key(spelling: str) -> str:
 
 
 class StatedAnswers:
-    """Finds a label that prose gives as its answer. One that it only mentions is none."""
+    """The finder of a label that prose gives as its answer. One that it only mentions is none."""
 
     def __init__(self, labels: Sequence[str]) -> None:
         self._labels = {label_key(label): label for label in labels}
@@ -168,7 +174,10 @@ class StatedAnswers:
         self._alone = re.compile(rf"{_DECORATION}({label}){_CLOSING}[.!]?{_CLOSING}\s*", re.IGNORECASE)
 
     def only_one_in(self, text: str) -> str | None:
-        """None unless every statement, and a first or last line that is only a label, give the same label."""
+        """Find the one label that a text states as its answer.
+
+        None unless every statement, and a first or last line that is only a label, give the same label.
+        """
         spellings = [found for match in self._statement.finditer(text) for found in match.groups() if found]
         lines = text.splitlines() or [""]
         alone = [self._alone.fullmatch(line) for line in lines]
@@ -187,7 +196,7 @@ def _pattern_of(label: str) -> str:
 
 
 def with_outcomes(replies: pl.DataFrame) -> pl.DataFrame:
-    """Adds `correct`, `outcome` and `USABLE`. A reply that was stopped early is unusable even if it can be read."""
+    """Add `correct`, `outcome` and `USABLE`. A reply that was stopped early is unusable even if it can be read."""
     stop, is_invalid = pl.col(STOP_REASON).str.to_lowercase(), pl.col("answer").is_null()
     declines = pl.when(is_invalid).then(pl.coalesce("response", "prediction")).str.contains(_DECLINES)
     outcome = pl.coalesce(
@@ -206,7 +215,7 @@ def is_cut_off() -> pl.Expr:
 
 
 def unreadable_warning(cells: pl.Series, what: str) -> list[str]:
-    """For the values that were given and could not be read."""
+    """Warn of the values that were given and could not be read."""
     if cells.is_empty():
         return []
     examples = listing((f"{cell!r:.40}" for cell in cells.unique().sort()), 5)

@@ -114,7 +114,10 @@ def baselines_of(report: Report, split: str, config: str) -> dict[str, Baseline]
 
 
 def _in_format_1(report: Report, split: str, config: str) -> dict[str, Score]:
-    """A config's own shortcuts were measured only on `test`, and without any class that was too rare."""
+    """Gather a config's baselines from a report of format 1.
+
+    A config's own shortcuts were measured only on `test`, and without any class that was too rare.
+    """
     classes = {label for label, count in report.splits[split].classes.items() if count}
     own = report.configs[config]
     comparable = own.shortcuts if split == TEST and set(own.scored_classes) == classes else {}

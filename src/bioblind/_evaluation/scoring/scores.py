@@ -28,7 +28,7 @@ _LISTED_IDS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
-    """docs/evaluate.md explains the figures."""
+    """One model's scores on one split. docs/evaluate.md explains the figures."""
 
     model: str
     """As the predictions name it, or else their file."""
@@ -65,7 +65,7 @@ class ScoredModel:
 
 
 def parsed(read: Predictions, release: Release, key: pl.DataFrame) -> Predictions:
-    """One model's predictions as the lenient parse reads them, each beside its row of the key."""
+    """Parse one model's predictions leniently, and put each beside its row of the key."""
     task = release.manifest.task
     rows = with_questions(read.rows, release, MEASURES[task.measure].shown)
     rows = rows.drop("confidence", *task.reply.details, strict=False).hstack(
@@ -79,7 +79,10 @@ def parsed(read: Predictions, release: Release, key: pl.DataFrame) -> Prediction
 def scored_split(
     release: Release, key: pl.DataFrame, read: Predictions, split: str | None, items: int | None
 ) -> ScoredSplit:
-    """Unless they are given, the split and the sample are those that `run` recorded, or else what fits the replies."""
+    """Choose the split and the sample to score.
+
+    Unless they are given, the split and the sample are those that `run` recorded, or else what fits the replies.
+    """
     samples = {(run.get("split"), run.get("items")) for run in read.runs}
     if split is None and items is None and len({name for name, _ in samples}) == 1 and all(size for _, size in samples):
         split, items = max((str(name), int(str(size))) for name, size in samples)
@@ -94,7 +97,7 @@ def checked_report(release: Release) -> Report:
 
 
 def score_model(name: str, read: Predictions, release: Release, split: ScoredSplit) -> ScoredModel:
-    """`read` is what `parsed` gives."""
+    """Score one model's predictions, as `parsed` gives them."""
     manifest = release.manifest
     lenient = read.rows.filter(pl.col("item_id").is_in(split.item_ids.implode()))
     if lenient.is_empty():

@@ -36,7 +36,7 @@ def read_table(path: Path, layout: Layout, *, absent_as_null: bool = True) -> pl
 
 
 def read_batches(path: Path, layout: Layout, *, absent_as_null: bool = True) -> Iterator[pl.DataFrame]:
-    """The table in batches of bounded size: at least one, each with `LINE` and the layout's columns.
+    """Yield the table in batches of bounded size: at least one, each with `LINE` and the layout's columns.
 
     The cells are as typed. Filter a batch first, and pass what is left through `tidied`.
     """

@@ -60,7 +60,7 @@ def tidied(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def without_colour_codes(cells: pl.Expr) -> pl.Expr:
-    """A terminal's colour code ends in a letter, which would hide the name that follows it."""
+    """Remove a terminal's colour codes. One ends in a letter, which would hide the name that follows it."""
     return cells.str.replace_all(r"\x1b\[[\d;]*[A-Za-z]", "")
 
 
@@ -69,7 +69,7 @@ def is_marked_missing(cells: pl.Expr) -> pl.Expr:
 
 
 def compacted(rows: pl.DataFrame) -> pl.DataFrame:
-    """A copy to keep. Strings that were filtered from a batch would hold the whole batch in memory."""
+    """Copy rows that are to be kept. Strings filtered from a batch would hold the whole batch in memory."""
     return pl.DataFrame(rows.to_arrow())
 
 
@@ -85,7 +85,7 @@ def require(rows: pl.DataFrame, valid: pl.Expr, column: str, path: Path, expecte
 
 
 def require_no_dates(rows: pl.DataFrame, column: str, path: Path) -> None:
-    """Spreadsheets turn a symbol such as SEPT2 into 2-Sep, or into the number of that day."""
+    """Refuse a symbol that a spreadsheet has turned into a date, as SEPT2 into 2-Sep."""
     require(rows, ~is_date(pl.col(column)), column, path, "a gene symbol, not a spreadsheet's date")
 
 
@@ -111,21 +111,24 @@ def with_numbers(rows: pl.DataFrame, column: str, path: Path, what: str) -> pl.D
 
 
 def as_numbers(cells: pl.Series) -> pl.Series:
-    """A column of numbers, which may have decimal commas or a percent sign. What is no number becomes null."""
+    """Parse a column of numbers, which may have decimal commas or a percent sign. What is no number becomes null."""
     text = cells.str.replace(",", ".", literal=True).str.replace("\u2212", "-", literal=True)
     numbers = text.str.strip_suffix("%").str.strip_chars().cast(pl.Float64, strict=False)
     return numbers.zip_with(~text.str.ends_with("%").fill_null(False), numbers / 100)
 
 
 def spelt_alike(cells: pl.Series) -> pl.Series:
-    """One spelling of each number: 2.50, 2,5 and 2.5 are one value. In a column of words, only 2.0 becomes 2."""
+    """Give each number one spelling: 2.50, 2,5 and 2.5 are one value. Among words, only 2.0 becomes 2."""
     if as_numbers(cells).null_count() > cells.null_count():
         return cells.str.replace(r"^(\d+)[.,]0$", "$1")
     return cells.str.replace(",", ".", literal=True).str.replace(r"(?:\.0*|(\.\d*[1-9])0*)$", "$1")
 
 
 def as_classes(cells: pl.Series, *, first_spelling: bool = False) -> pl.Series:
-    """Labels that differ only in case, or in how a number is written, are one class, under its commonest spelling."""
+    """Give each class its commonest spelling.
+
+    Labels that differ only in case, or in how a number is written, are one class, under its commonest spelling.
+    """
     label = pl.col("label")
     spellings = spelt_alike(cells).to_frame("label").with_columns(times=pl.len().over(label))
     chosen = label.first() if first_spelling else label.sort_by("times", "label", descending=True).first()

@@ -45,7 +45,7 @@ class Layout:
         return {**self.required, **self.optional}
 
     def lacking(self, names: Sequence[str], headers: Sequence[str]) -> str:
-        """For a message: these columns, with who asked for each and what may have been meant."""
+        """Describe missing columns for a message, with who asked for each and what may have been meant."""
 
         def described(name: str) -> str:
             wanted = self.required[name][0]
@@ -65,7 +65,7 @@ class Layout:
 
 
 def column_positions(headers: Sequence[str], layout: Layout, origin: str | None = None) -> dict[str, int]:
-    """Where the layout's columns are, whatever the case and punctuation. With `origin`, one must not repeat."""
+    """Find where the layout's columns are, whatever the case and punctuation. With `origin`, one must not repeat."""
     keys, positions = [header_key(header) for header in headers], {}
     for name, spellings in layout.columns.items():
         if key := next((header_key(s) for s in spellings if header_key(s) in keys), None):
@@ -92,7 +92,7 @@ class FoundHeader(Header):
 def find_header(
     candidates: Iterable[tuple[int, str, Sequence[str]]], layout: Layout, path: Path, *, by_number: bool
 ) -> FoundHeader:
-    """The first line that names every required column. It may stand below a title or comments."""
+    """Find the first line that names every required column. It may stand below a title or comments."""
     closest: tuple[int, Sequence[str], list[str]] | None = None
     for line, delimiter, cells in candidates:
         if by_number and _numbered_columns_in(layout, cells) == len(layout.required):
@@ -136,7 +136,7 @@ def _numbered_columns_in(layout: Layout, cells: Sequence[str]) -> int:
 
 
 def _first_number(layout: Layout) -> int:
-    """Columns count from 1, unless one is called 0."""
+    """Give the number of the first column: 1, unless one is called 0."""
     return min(1, *(int(number) for number, *_ in layout.required.values()))
 
 

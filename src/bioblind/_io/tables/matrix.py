@@ -42,7 +42,7 @@ class Grid:
     rows: Iterator[Row]
 
     def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[pl.DataFrame, NDArray[np.float64]]:
-        """`LINE` with the text columns under their positions, and the numbers. A missing one is NaN."""
+        """Read `LINE` with the text columns under their positions, and the numbers. A missing one is NaN."""
         labels: list[list[int | str]] = []
         blocks = [np.empty((0, len(numbers)))]
         while batch := list(islice(self.rows, _BATCH_CELLS // len(self.names) + 1)):
@@ -85,7 +85,7 @@ def is_missing(cell: str) -> bool:
 
 
 def counts_up(cells: Iterable[str]) -> bool:
-    """Whether these are 0, 1, 2... or 1, 2, 3... in any order, as programs number columns and rows."""
+    """Tell whether these are 0, 1, 2... or 1, 2, 3... in any order, as programs number columns and rows."""
     wholes = [re.fullmatch(r"\s*(\d{1,9})(?:[.,]0)?\s*", cell) for cell in cells]
     numbers = sorted(int(whole[1]) for whole in wholes if whole)
     return any(numbers == list(range(first, first + len(wholes))) for first in (0, 1))
@@ -96,13 +96,16 @@ def numbers_in(cells: Sequence[str]) -> int:
 
 
 def _is_a_name_and_numbers(cells: Sequence[str]) -> bool:
-    """word2vec's first line is not: it has two numbers alone."""
+    """Tell whether a line is a name and several numbers. word2vec's first line has two numbers alone."""
     width = width_of(cells)
     return width > 2 and numbers_in(cells) >= width - 1
 
 
 def _holds_values(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """A header's numbers count the columns. So do ranks, but they are out of order and the next row has them too."""
+    """Tell whether a first line holds values, and is no header.
+
+    A header's numbers count the columns. So do ranks, but they are out of order and the next row has them too.
+    """
     numbers = [cell.strip() for cell in cells if is_number(cell)]
     if not counts_up(numbers):
         return True
@@ -111,7 +114,7 @@ def _holds_values(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 
 def _header(top: Sequence[Sequence[str]], delimiter: str, path: Path, what: str) -> tuple[Header, list[str]]:
-    """The first full line is the header, unless it holds values. Shorter lines above it are a title."""
+    """Find the header: the first full line, unless it holds values. Shorter lines above it are a title."""
     filled = {line: sum(bool(cell.strip()) for cell in cells) for line, cells in enumerate(top, start=1)}
     widths = Counter(len(top[line - 1]) for line, count in filled.items() if count > 1)
     if not widths or not any(map(numbers_in, top)):

@@ -38,7 +38,7 @@ def width_of(cells: Sequence[str]) -> int:
 
 
 def separator_of(lines: Sequence[str], fit: Callable[[list[str]], int], among: str = "\t;,") -> str:
-    """The separator under which the lines best fit what the table should hold. Of equals, the first."""
+    """Choose the separator under which the lines best fit what the table should hold. Of equals, the first."""
 
     def best_fits(mark: str) -> list[int]:
         return sorted((fit(split(line, mark)) for line in lines), reverse=True)
@@ -47,7 +47,10 @@ def separator_of(lines: Sequence[str], fit: Callable[[list[str]], int], among: s
 
 
 def has_row_names(header_line: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """R writes a name before each row, and no heading for it. It quotes the header, or else numbers the rows."""
+    """Tell whether the rows start with R's row names.
+
+    R writes a name before each row, and no heading for it. It quotes the header, or else numbers the rows.
+    """
     rows = [cells for cells in rows if any(cells)]
     if len(rows) < 2 or any(len(cells) != len(header) + 1 for cells in rows) or not any(cells[-1] for cells in rows):
         return False
@@ -101,7 +104,10 @@ def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
 
 
 def fitting(rows: Iterable[Row], header: Header, path: Path, comment: str | None = None) -> Iterator[Row]:
-    """The rows less empty ones, comments and repeats of the header. One that does not fit the header is an error."""
+    """Yield the rows less empty ones, comments and repeats of the header.
+
+    One that does not fit the header is an error.
+    """
     width = header.width
     for line, cells in rows:
         if not any(map(str.strip, cells)) or cells == header.cells or (comment and cells[0].startswith(comment)):
@@ -130,7 +136,7 @@ def read_sheets(path: Path) -> list[list[list[str]]]:
 
 
 def sheet_rows(sheet: Sequence[list[str]], header: Header) -> Iterator[Row]:
-    """A workbook does not store the empty cells at the end of a row."""
+    """Number a sheet's rows, and put back the empty cells that a workbook leaves off their ends."""
     width = header.width
     return enumerate((cells + [""] * (width - len(cells)) for cells in sheet[header.line :]), header.line + 1)
 

@@ -28,7 +28,7 @@ _UNQUOTED = re.compile(
 
 
 def grid_of_vectors(path: Path) -> Grid | None:
-    """With each vector spread over columns. None if the numbers have columns of their own."""
+    """Read a table with each vector spread over columns. None if the numbers have columns of their own."""
     readings = _sheets(path) if is_workbook(path) else _ways_to_split(path)
     samples = [(reading, cells) for reading in readings for cells in _sample(reading())]
     in_columns = max((numbers_in(cells) for _, cells in samples if _is_fully_split(cells)), default=0)
@@ -68,7 +68,7 @@ def _ways_to_split(path: Path) -> list[Reading]:
 
 
 def _sample(rows: Iterator[Row]) -> list[Sequence[str]]:
-    """Rows from below any title and header. There are none if the file cannot be read in this way."""
+    """Take rows from below any title and header. There are none if the file cannot be read in this way."""
     try:
         filled = [cells for _, cells in islice(rows, HEADER_WITHIN_LINES) if any(map(str.strip, cells))]
     except InputError:
@@ -77,17 +77,20 @@ def _sample(rows: Iterator[Row]) -> list[Sequence[str]]:
 
 
 def _is_fully_split(cells: Sequence[str]) -> bool:
-    """A name that ends in a separator shows that the line was split at another."""
+    """Tell whether a line was split at the right separator. If not, its name ends in another."""
     return not cells[0].endswith(("\t", ";", ","))
 
 
 def _weight(cell: str) -> int:
-    """Brackets outweigh a reading that takes them for cells."""
+    """Weigh a cell as a vector. Brackets outweigh a reading that takes them for cells."""
     return numbers_in_vector(cell) * (2 if is_bracketed(cell) else 1)
 
 
 def _spread(rows: Iterator[Row], column: int, path: Path) -> Grid:
-    """The header, if there is one, is the last row above the vectors that has a word in their column."""
+    """Spread the vectors of one column over columns of their own.
+
+    The header, if there is one, is the last row above the vectors that has a word in their column.
+    """
     top = list(islice(rows, HEADER_WITHIN_LINES))
     column_cells = [cells[column] if len(cells) > column else "" for _, cells in top]
     filled = [at for at, cell in enumerate(column_cells) if numbers_in_vector(cell)]
@@ -112,7 +115,7 @@ def _spread(rows: Iterator[Row], column: int, path: Path) -> Grid:
 
 
 def entries_of(cell: str, place: str) -> list[str]:
-    """The numbers of a vector, still as text."""
+    """Extract the numbers of a vector, still as text."""
     if _ELLIPSIS.search(cell):
         raise InputError(
             f"{place}: the vector has '...' in place of most of its numbers, as NumPy and PyTorch print a long one. "
@@ -130,7 +133,7 @@ def entries_of(cell: str, place: str) -> list[str]:
 
 
 def numbers_in_vector(cell: str) -> int:
-    """0 if the cell spells no vector."""
+    """Count the numbers of the vector that a cell spells, if it spells one."""
     entries = [] if is_number(cell) else _split(cell)
     numbers = numbers_in(entries)
     return numbers if numbers > 1 and 2 * numbers > len(entries) else 0

@@ -17,7 +17,10 @@ def _every_file(release: Release) -> Iterable[str]:
 
 
 def open_release(name: PathArgument, *, needs: Needs = _every_file, with_key: bool = True) -> Release:
-    """`needs` names the files to download. `with_key` follows a copy that lacks its key to the one that has it."""
+    """Open a release in a folder or on the Hub.
+
+    `needs` names the files to download. `with_key` follows a copy that lacks its key to the one that has it.
+    """
     on_hub = re.fullmatch(f"({REPOSITORY_ID})@(.+)", str(name)) if not Path(name).exists() else None
     if on_hub:
         repository, version = on_hub[1], checked_version(on_hub[2])

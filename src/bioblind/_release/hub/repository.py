@@ -40,7 +40,7 @@ class Repository:
             raise InputError(f"Expected a repository as OWNER/NAME, found {self.id!r}.")
 
     def head(self) -> Head | None:
-        """None if there is no such repository, or none that this token may see."""
+        """Read the repository's state. None if there is no such repository, or none that this token may see."""
         with self._api() as api:
             try:
                 info = api.repo_info(self.id, repo_type="dataset", revision="main")
@@ -55,7 +55,10 @@ class Repository:
             return api.list_repo_files(self.id, repo_type="dataset", revision=revision)
 
     def history(self) -> Iterator[tuple[str, str]]:
-        """Each commit that a tag, a branch or a pull request leads to, and what to call it. Their tips come first."""
+        """Yield each commit that a tag, a branch or a pull request leads to, and what to call it.
+
+        Their tips come first.
+        """
         with self._api() as api:
             refs = api.list_repo_refs(self.id, repo_type="dataset", include_pull_requests=True)
         every_ref = [*refs.tags, *refs.branches, *refs.converts, *(refs.pull_requests or [])]
@@ -95,7 +98,7 @@ class Repository:
             return api.repo_info(self.id, repo_type="dataset", revision=f"v{version}").sha
 
     def download(self, revision: str, names: Collection[str], cache: Path | None = None) -> Path:
-        """The folder that holds these files at that revision, in the Hub client's cache or in `cache`."""
+        """Download files at a revision, and return their folder in the Hub client's cache or in `cache`."""
         with self._api(revision) as api:
             for name in names:
                 path = api.hf_hub_download(self.id, name, repo_type="dataset", revision=revision, cache_dir=cache)

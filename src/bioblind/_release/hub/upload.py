@@ -46,7 +46,7 @@ def plan(repository: Repository, head: Head | None, release: Release, *, private
 
 
 def carry_out(upload: Upload, head: Head | None, release: Release) -> None:
-    """Each step may be repeated, so a run that was cut off is completed by the next."""
+    """Carry out an upload. Each step may be repeated, so a run that was cut off is completed by the next."""
     repository, manifest = Repository(upload.repo_id), release.manifest
     if upload.unchanged:
         _read_back(repository, f"v{manifest.version}", release, same_bytes=False)
@@ -67,7 +67,7 @@ def carry_out(upload: Upload, head: Head | None, release: Release) -> None:
 
 
 def _holds(repository: Repository, revision: str, release: Release) -> bool:
-    """Whether that revision has the same rows, card and sources. Parquet bytes may differ between builds."""
+    """Tell whether that revision has the same rows, card and sources. Parquet bytes may differ between builds."""
     ours, theirs = release.manifest, repository.manifest_only(revision).manifest
     sources = {name for name in release.files_on_disk() if name.startswith(f"{SNAPSHOT_FOLDER}/")}
     same = (ours.digest, ours.files[CARD]) == (theirs.digest, theirs.files.get(CARD))

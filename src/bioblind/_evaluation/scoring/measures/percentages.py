@@ -70,7 +70,7 @@ def _same_percentage() -> pl.Expr:
 
 
 def _number(text: pl.Expr) -> pl.Expr:
-    """These are percentages already, so a percent sign changes nothing."""
+    """Parse a percentage, with or without its sign."""
     return text.str.strip_chars(" %").map_batches(as_numbers, return_dtype=pl.Float64).fill_nan(None)
 
 
@@ -83,7 +83,7 @@ def _near(first: pl.Expr, second: pl.Expr) -> pl.Expr:
 
 
 def order_effects(replies: pl.DataFrame, agreements: Mapping[str, pl.Expr]) -> dict[str, dict[str, Any]]:
-    """The figures for each way in which two replies can agree. Empty unless both configs were repeated.
+    """Compute the figures for each way in which two replies can agree. Empty unless both configs were repeated.
 
     A repeat's rate is the mean of the two configs' own. So the excess is zero on average exactly when the answers
     have the same distribution in both orders, however noisy they are.

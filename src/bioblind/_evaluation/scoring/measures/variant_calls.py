@@ -47,7 +47,7 @@ def _safety(decided: pl.DataFrame) -> JsonValue:
 
 
 def check_reasoning(replies: pl.DataFrame) -> pl.DataFrame:
-    """A column for each check: null where it does not apply, or the reply gives nothing to check."""
+    """Make a column for each check: null where it does not apply, or the reply gives nothing to check."""
     prose = pl.concat_str("reply_reasoning", "reply_evidence", separator="\n", ignore_nulls=True).replace("", None)
     replies = replies.with_columns(prose=prose)
     shown, stated = pl.col("shown_gene").str.to_lowercase(), pl.col("reply_consequence").str.to_lowercase()
