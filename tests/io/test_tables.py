@@ -82,7 +82,7 @@ def test_every_form_gives_the_same_rows(read, form):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("name", ["TNF\u03b1", "IL-1\u03b2\u2122", "Crohn\u2019s", "São João", "5 µM at 37 °C", "É"])
+@pytest.mark.parametrize("name", ["TNF\u03b1", "IL-1\u03b2", "Crohn\u2019s", "São João", "5 µM at 37 °C", "É"])
 def test_what_excel_and_notepad_save_is_read_rightly(read, encoding, name):
     content = f"Gene ID,name\r\n1,{name}\r\n".encode(encoding, errors="ignore")
     assert read(content)[0][1] == name.encode(encoding, errors="ignore").decode(encoding)

@@ -29,7 +29,8 @@ def bulk_batches(path: Path, header: FoundHeader) -> Iterator[pl.DataFrame]:
     first_line = 1
     for block in line_blocks(path):
         cells = _parsed(block, header, path)
-        if _count(block, "\t") != cells.height * (len(header.cells) - 1):  # polars pads a short row with nulls
+        # polars pads a short row with nulls and cuts a long one. Only a block that may have one is read closely.
+        if cells[str(header.width - 1)].has_nulls() or _count(block, "\t") != cells.height * (len(header.cells) - 1):
             lines = (split(line, "\t") for line in block.decode(errors="replace").split("\n"))
             deque(fitting(enumerate(lines, first_line), header, path, header.layout.comment), maxlen=0)
         numbered = cells.with_columns(pl.int_range(first_line, first_line + cells.height).alias(LINE))
@@ -40,7 +41,7 @@ def bulk_batches(path: Path, header: FoundHeader) -> Iterator[pl.DataFrame]:
 
 
 def _parsed(block: bytes, header: FoundHeader, path: Path) -> pl.DataFrame:
-    """Parse the first column and those of the layout, each under its position. There is a row for each line."""
+    """Parse the first, the last and the layout's columns, each under its position. Each line gives a row."""
     try:
         return pl.read_csv(
             block,
@@ -48,7 +49,7 @@ def _parsed(block: bytes, header: FoundHeader, path: Path) -> pl.DataFrame:
             separator="\t",
             quote_char=None,
             schema=dict.fromkeys(map(str, range(len(header.cells))), pl.String),
-            columns=sorted({0, *header.positions.values()}),
+            columns=sorted({0, header.width - 1, *header.positions.values()}),
             truncate_ragged_lines=True,
             missing_columns="insert",
             extra_columns="ignore",
