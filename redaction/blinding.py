@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import polars as pl
@@ -12,6 +13,7 @@ from bioblind._dataset import GENE_MASK, TEXT_MASK
 from bioblind.redaction.kinds import Kinds, is_enzyme
 from bioblind.redaction.mentions import Span, Text, masked, parts_of, replaced, searchable, squashed, whole_form
 from bioblind.redaction.policy import BlindingPolicy
+from bioblind.redaction.readings import plain_spellings, readings
 
 _UNTOUCHABLE = re.compile(
     rf"{re.escape(GENE_MASK)}|{re.escape(TEXT_MASK)}"
@@ -21,6 +23,7 @@ _UNTOUCHABLE = re.compile(
 _ACCESSION = re.compile(r"\b(?:[NX][CGMPR]_\d+|ENS[A-Z]{0,3}[GPT]\d{6,}|LRG_\d+(?:[pt]\d+)?)(?:\.\d+)?")
 
 _LOCUS_PREFIX = re.compile(r"[A-Za-z]{3,5}[_\\](?=.*\d)")  # Dmel\CG3979, CELE_F52C6.2
+_GREEK_ENDING = re.compile(r"[\u03b1-\u03c9]\d*(?![\u0370-\u03ff])")  # an allele, such as APOE's epsilon 4
 _TELLING_LETTERS = 7
 
 _PHRASE_START = re.compile(r"(?:^|[.;] ?|\b(?:[Pp]rotein|[Gg]ene) )$")
@@ -59,7 +62,9 @@ class Blinder:
 
     def blind(self, gene: str, text: str, *, full_names: bool = False) -> str:
         """Mask a gene's symbols, and leave of a full name only its kind. With `full_names`, mask that too."""
-        if not text or not (_may_hold_accession(text) or searchable(text).holds_any(self._names_of(gene).parts)):
+        parts = self._names_of(gene).parts
+        may_hold_name = any(searchable(reading.text).holds_any(parts) for reading in readings(text))
+        if not (may_hold_name or _may_hold_accession(text)):
             return text
         if not full_names:
             text = self._with_kinds_for_names(gene, text)
@@ -91,33 +96,39 @@ class Blinder:
         return self._prepared[gene]
 
     def _spellings_of(self, name: str, is_symbol: bool) -> Iterator[str]:
-        yield name
+        yield from plain_spellings(name)
         if is_symbol and (prefix := _LOCUS_PREFIX.match(name)):
             yield name[prefix.end() :]
         if not is_symbol and ", " in name:
             yield from filter(None, [self._kinds.proper_name_in(name)])
 
     def _masked(self, gene: str, text: str, full_names: bool) -> str:
-        searched, names = searchable(text), self._names_of(gene)
         spans = [match.span() for match in _ACCESSION.finditer(text)] if _may_hold_accession(text) else []
-        for name in names.symbols + names.full if full_names else names.symbols:
-            if name.is_symbol and not (full_names and name.key.isalpha()):
-                if name.key in searched.squashed:
-                    spans += self._mentions(searched, name)
-            elif searched.may_hold(name.key):
-                spans += self._mentions(searched, name)
-                spans += searched.near_spellings(name.spelling, name.key)  # "leucodystrophy", "Sjögren"
+        for reading in readings(text):
+            found = reading.as_written(self._mentions_of_gene(gene, searchable(reading.text), full_names))
+            spans += (_with_greek_ending(text, *span) for span in found)
         return masked(text, _touchable(text, spans), GENE_MASK) if spans else text
 
+    def _mentions_of_gene(self, gene: str, text: Text, full_names: bool) -> Iterator[Span]:
+        names = self._names_of(gene)
+        for name in names.symbols + names.full if full_names else names.symbols:
+            if name.is_symbol and not (full_names and name.key.isalpha()):
+                if name.key in text.squashed:
+                    yield from self._mentions(text, name)
+            elif text.may_hold(name.key):
+                yield from self._mentions(text, name)
+                yield from text.near_spellings(name.spelling, name.key)  # "leucodystrophy", "Sjögren"
+
     def _with_kinds_for_names(self, gene: str, text: str) -> str:
-        searched = searchable(text)
         kinds: dict[Span, str] = {}
-        for name in self._names_of(gene).full:
+        for reading, name in product(readings(text), self._names_of(gene).full):
+            searched = searchable(reading.text)
             if not searched.may_nearly_hold(name.key):
                 continue
             kind = self._kinds.kind_of(self._masked(gene, name.spelling, full_names=False))
             if kind != name.spelling:
-                kinds |= dict.fromkeys(_touchable(text, self._mentions_of_full_name(searched, name)), kind)
+                spans = reading.as_written(self._mentions_of_full_name(searched, name))
+                kinds |= dict.fromkeys(_touchable(text, spans), kind)
         return replaced(text, kinds) if kinds else text
 
     def _mentions_of_full_name(self, text: Text, name: _Name) -> Iterator[Span]:
@@ -165,6 +176,11 @@ class Blinder:
 
 def _may_hold_accession(text: str) -> bool:
     return "_" in text or "ENS" in text
+
+
+def _with_greek_ending(text: str, start: int, end: int) -> Span:
+    ending = _GREEK_ENDING.match(text, end)
+    return start, ending.end() if ending else end
 
 
 def _is_function_word(text: str, start: int, end: int) -> bool:

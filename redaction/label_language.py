@@ -10,6 +10,7 @@ from bioblind._core.frames import for_each_distinct
 from bioblind._dataset import TEXT_MASK
 from bioblind.redaction.mentions import Span, Text, masked, parts_of, searchable, squashed
 from bioblind.redaction.policy import LabelLanguagePolicy
+from bioblind.redaction.readings import plain_spellings, readings
 
 # As one class with the others, the typographic dashes would double the time to compile.
 _JOINT = r"[-\s_]*(?:[\u2010-\u2015][-\s_]*)*"
@@ -42,14 +43,19 @@ class Redactor:
         self._embedded = re.compile(telling, re.IGNORECASE)
 
     def redact(self, text: str) -> str:
-        return self._pattern.sub(lambda match: match["mask"] or match["protected"] or TEXT_MASK, text)
+        spans = [span for reading in readings(text) for span in reading.as_written(self._terms_in(reading.text))]
+        return masked(text, spans, TEXT_MASK)
+
+    def _terms_in(self, text: str) -> Iterator[Span]:
+        return (match.span() for match in self._pattern.finditer(text) if not (match["mask"] or match["protected"]))
 
     def leftover(self, redacted: str) -> str | None:
         """Find a long term that survived as part of another word, as in "nonsenescent"."""
-        if not self._embedded.search(redacted):  # far quicker than looking for protected phrases
-            return None
-        match = self._embedded.search(self._protected.sub("|", redacted))
-        return match[0] if match else None
+        for reading in readings(redacted):
+            may_hold_term = self._embedded.search(reading.text)  # far quicker than looking for protected phrases
+            if may_hold_term and (match := self._embedded.search(self._protected.sub("|", reading.text))):
+                return match[0]
+        return None
 
     def redact_column(self, column: str) -> pl.Expr:
         return for_each_distinct(self.redact, column).alias(column)
@@ -80,7 +86,8 @@ def _any_of(phrases: Iterable[str]) -> str:
     Longest first, so that a phrase wins over a word in it. Only those with the right first letter are tried.
     """
     by_initial = defaultdict(list)
-    for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase)):
+    spellings = {spelling.replace(" *", "*") for phrase in phrases for spelling in plain_spellings(phrase)}
+    for phrase in sorted(spellings, key=lambda phrase: (-len(phrase), phrase)):
         by_initial[phrase[:1].lower()].append(_pattern_of(phrase))
     return "|".join(_starting_with(*group) for group in by_initial.items()) or _NOTHING
 
@@ -114,9 +121,12 @@ class OptionRedactor:
     def redact(self, text: str, options: Iterable[str]) -> str:
         if not text:
             return text
-        searched = searchable(text)
-        likely = {phrase for option in options for part, phrase in self._of(option) if part in searched.squashed}
-        spans = [span for phrase in likely for span in _mentions(searched, phrase)]
+        phrases = [pair for option in options for pair in self._of(option)]
+        spans = []
+        for reading in readings(text):
+            searched = searchable(reading.text)
+            likely = {phrase for part, phrase in phrases if part in searched.squashed}
+            spans += reading.as_written(span for phrase in likely for span in _mentions(searched, phrase))
         return masked(text, spans, TEXT_MASK)
 
     def _of(self, option: str) -> list[tuple[str, str]]:

@@ -25,6 +25,10 @@ _PREFIX_BEFORE = re.compile(r"\b[A-Z]?[a-z]+$")  # dFOXO, huFOXO3, pSMAD2, AtTOR
 _LONGEST_PREFIX = 12
 _ISOFORM = re.compile(r"-[PR][A-Z]\b")  # CG3979-PA
 _LETTER = re.compile(r"[a-z](?![^\W_])")  # Fis1p, Rab-7a, SMADs
+_ALLELE = re.compile(
+    r"(?:[A-Z]\d{2,4}(?:[A-Z]|del|dup|fs)|[A-Z][a-z]{2}\d{1,4}[A-Z][a-z]{2}"  # BRAFV600E, BRAFVal600Glu
+    r"|KO|WT|wt|mut|null|fl|flox|vIII)(?![^\W_])"
+)
 _TAG_AFTER_A_NUMBER = re.compile(r"(?<=\d)(?:[a-z]{2,3}|[A-Z])(?![^\W_])")  # BRCA1mut, FOXO3A
 
 
@@ -201,7 +205,7 @@ def _end_of_form(text: Text, end: int, key: str) -> int | None:
         return end
     if not _takes_affixes(key):
         return None
-    if tag := _TAG_AFTER_A_NUMBER.match(string, end):
+    if tag := _ALLELE.match(string, end) or _TAG_AFTER_A_NUMBER.match(string, end):
         return tag.end()
     last, letter = string[end - 1], string[end]
     is_form = last.isdigit() or (letter in "ps" and last.isupper()) or (letter == "s" and len(key) > 5)

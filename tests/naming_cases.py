@@ -25,6 +25,23 @@ NAMED = [
     (["TOR"], "the plant kinase AtTOR", "the plant kinase GENE-X"),
     (["FOXO3"], "FOXO3A and FOXO3wt", "GENE-X and GENE-X"),
     (["nan"], "nan and nanos", "GENE-X and nanos"),
+    (["ZQF-alpha"], "levels of ZQF\u03b1 rose", "levels of GENE-X rose"),
+    (["ZQ1B"], "ZQ-1\u03b2, or ZQ-1\xdf, rose", "GENE-X, or GENE-X, rose"),
+    (["beta-zorbin"], "free \u03b2-zorbin binds", "free GENE-X binds"),
+    (["ZQF\u03b3"], "ZQF-gamma agonist", "GENE-X agonist"),
+    (["ZQOE"], "carriers of ZQOE\u03b54 and", "carriers of GENE-X and"),
+    (["ZQC3"], "the \u0394ZQC3 strain", "the \u0394GENE-X strain"),
+    (["ZQA1"], "\u57fa\u56e0ZQA1\u7f16\u7801", "\u57fa\u56e0GENE-X\u7f16\u7801"),
+    (["ZQA1"], "ZQA1\uc740 and ZQA1\u043e\u043c", "GENE-X\uc740 and GENE-X\u043e\u043c"),
+    (["ZQE5"], "the \uff3a\uff31\uff25\uff15 protein", "the GENE-X protein"),
+    (["ZQD4"], "ZQD4\xb9\xb2 pumps", "GENE-X\xb9\xb2 pumps"),
+    (["Zqfil1"], "the Zq\ufb01l1 and Zq\u200bfil1 mice", "the GENE-X and GENE-X mice"),
+    (["ZRAF"], "ZRAFV600E cells", "GENE-X cells"),
+    (["ZQK2"], "ZQK2Val617Phe or ZQK2KO mice", "GENE-X or GENE-X mice"),
+    (["ZDK4"], "a ZDK4/6 inhibitor", "a GENE-X inhibitor"),
+    (["ZDK6"], "a ZDK4/6 inhibitor", "a GENE-X inhibitor"),
+    (["ZKT3"], "binds ZKT1/2/3 there", "binds GENE-X there"),
+    (["ZSK3B"], "binds ZSK3\u03b1/\u03b2 there", "binds GENE-X there"),
 ]
 
 NOT_NAMED = [
@@ -46,4 +63,9 @@ NOT_NAMED = [
     (["MET", "THR"], "p.Met1131Thr"),
     (["GENE", "X", "RED"], "GENE-X and [REDACTED] bind"),
     (["ABC1"], "type ab. c1 follows"),
+    (["ZQ1B", "ZQ1-beta"], "ZQ-1\u03b1 and ZQ-12\u03b2 at 5 \xb5M"),
+    (["tau"], "\u03b1\u03c5\u03c4\u03cc \u03c4\u03bf\u03c5 in Greek prose"),
+    (["ZDK5"], "a ZDK4/6 inhibitor, 4/5 of the time"),
+    (["ZTP6"], "the subunit ZTP6V1A"),
+    (["Zro-beta", "ZROB"], "the German word zro\xdf"),
 ]

@@ -12,6 +12,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from bioblind.qc.leaks.english import is_everyday_word, is_word
+from bioblind.qc.leaks.typography import in_plain_letters
 
 _BATCH_TEXTS = 10_000
 _FUZZY_FROM_LETTERS = 6
@@ -29,7 +30,8 @@ class Lexicon:
 
     @classmethod
     def parse(cls, lines: Iterable[str]) -> Self:
-        entries = [line.strip().lower() for line in lines if re.search(r"[^\W_]", line)]
+        spellings = in_plain_letters(pl.DataFrame({"line": list(lines)}, {"line": pl.String}), "line")["line"]
+        entries = [line.strip().lower() for line in spellings.unique(maintain_order=True) if re.search(r"[^\W_]", line)]
         return cls(
             tuple(entry for entry in entries if entry[0] not in "#!"),
             tuple(entry[1:] for entry in entries if entry[0] == "!"),

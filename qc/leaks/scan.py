@@ -15,6 +15,7 @@ from bioblind._io.foreign import as_text
 from bioblind.qc.leaks.english import identifying
 from bioblind.qc.leaks.identity import Names
 from bioblind.qc.leaks.lexicon import Lexicon
+from bioblind.qc.leaks.typography import in_plain_letters, taken_apart
 
 IDENTITY = "identity"
 LABEL_TERMS = "label_terms"
@@ -139,6 +140,17 @@ class Scanner:
         return read.filter(~is_clean)
 
     def _matches(self, search: _Search, cases: pl.DataFrame) -> pl.Series:
+        """List what a search finds in each case, however its text is read."""
+        variants = in_plain_letters(cases.with_row_index("case"), "language")
+        if self._context_of(search) == [GENE]:
+            variants = taken_apart(variants, "language")
+        matches = self._matches_as_written(search, variants)
+        if variants.height == cases.height:
+            return matches
+        distinct = pl.col("matches").explode().drop_nulls().unique(maintain_order=True)
+        return variants.select("case", matches=matches).group_by("case", maintain_order=True).agg(distinct)["matches"]
+
+    def _matches_as_written(self, search: _Search, cases: pl.DataFrame) -> pl.Series:
         language = cases["language"]
         if search is _Search.LABEL_LANGUAGE:
             return self._lexicon.matches(language)
@@ -154,7 +166,7 @@ class Scanner:
         if search not in self._prepared:
             names = identifying(self._names) if search is _Search.IDENTIFYING_NAMES else self._names
             forms = names.select(owner="gene", spelling="name", is_symbol="is_symbol")
-            self._prepared[search] = Names(forms.sort(pl.all()))
+            self._prepared[search] = Names(in_plain_letters(forms, "spelling").sort(pl.all()))
         return self._prepared[search]
 
 

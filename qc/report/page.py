@@ -43,7 +43,7 @@ def _marked(text: str, matches: Sequence[str] = (), style: str = "leak") -> Mark
     """Escape a text and highlight the matches. A long one is cut to the stretch around the first."""
     spellings = sorted(set(filter(None, matches)), key=lambda match: (-len(match), match))
     pattern = "|".join(re.escape(match).replace(r"\ ", "[ _]") for match in spellings)
-    whole_words = re.compile(rf"(?<![^\W_])({pattern or '(?!)'})(?![^\W_])")
+    whole_words = re.compile(rf"(?<![A-Za-z0-9])({pattern or '(?!)'})(?![A-Za-z0-9])")
     if len(text) > _LONGEST_TEXT:
         first = whole_words.search(text)
         start = max(0, first.start() - _LONGEST_TEXT // 2) if first else 0

@@ -1,7 +1,10 @@
 import polars as pl
 import pytest
 
+from bioblind._dataset import NAMES_SCHEMA
 from bioblind.builders.genage import Policy
+from bioblind.qc.leaks.lexicon import Lexicon
+from bioblind.qc.leaks.scan import GENE, Scanner
 from bioblind.redaction.label_language import Redactor, redacted_share
 from bioblind.redaction.policy import LabelLanguagePolicy, bundled_policy
 
@@ -19,6 +22,11 @@ REDACTOR = Redactor(bundled_policy("genage.toml", Policy).label_language, ["quib
         ("long \u2014 lived; life\u2010\u2015_span", "[REDACTED]; [REDACTED]"),
         ("I\u2019m not dead yet protein", "[REDACTED] protein"),
         ("cell survival and survival", "cell survival and [REDACTED]"),
+        (
+            "li\xadfe\xadspan and lon\u200bgevity, aging\u200bfactor",
+            "[REDACTED] and [REDACTED], [REDACTED]\u200bfactor",
+        ),
+        ("\uff41\uff47\uff49\uff4e\uff47 and \u5bfflifespan\u547d", "[REDACTED] and \u5bff[REDACTED]\u547d"),
         ("Quibble wear; SAQF; saqf", "[REDACTED]; [REDACTED]; saqf"),
     ],
 )
@@ -31,6 +39,7 @@ def test_redacts(text, expected):
     "text",
     [
         "damage lineage voltage collagen cleavage packaging foraging imaging",
+        "pack\xadaging of \u03b1-helices",
         "DEAD box; [2Fe-2S] cluster; G protein; voltage-dependent channel",
         "death receptors, death domain, death-inducing complex, survival motor neuron",
     ],
@@ -38,6 +47,17 @@ def test_redacts(text, expected):
 def test_leaves_innocent_text_alone(text):
     assert REDACTOR.redact(text) == text
     assert REDACTOR.leftover(text) is None
+
+
+@pytest.mark.parametrize(("term", "text"), [("deficient", "it de\ufb01cient"), ("\u81f4\u6b7b", "\u662f\u81f4\u6b7b")])
+def test_a_term_is_redacted_and_found_in_a_ligature_or_among_chinese_characters(term, text):
+    redacted = Redactor(LabelLanguagePolicy(terms=[term])).redact(text)
+    assert redacted.endswith("[REDACTED]")
+    rows = pl.DataFrame({"item_id": ["raw", "redacted"], GENE: "1", "text": [text, redacted]})
+    found = Scanner(NAMES_SCHEMA.to_frame(), Lexicon.parse([term])).scan(
+        rows, ["text"], blinded=False, full_names=False
+    )
+    assert found["item_id"].to_list() == ["raw"]
 
 
 def test_inflections_are_the_policy_s_choice():

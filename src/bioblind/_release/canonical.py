@@ -19,8 +19,9 @@ def item_id(dataset: str) -> pl.Expr:
 
 def question_ids(config: str, prompts: pa.Array, item_ids: pa.Array) -> pa.Array:
     """Compute the start of `text_hash(config, prompt, item_id)`."""
-    texts = pl.Series(concatenated([config, "\n", prompts, "\n", item_ids], len(prompts)))
-    return pl.select("q" + hex_hash(pl.lit(texts), 24)).to_series().to_arrow().cast(pa.string())
+    # As a literal, the texts would live as long as the expression, which is until Python next collects garbage.
+    texts = pl.DataFrame({"text": concatenated([config, "\n", prompts, "\n", item_ids], len(prompts))})
+    return texts.select("q" + hex_hash(pl.col("text"), 24)).to_series().to_arrow().cast(pa.string())
 
 
 def canary(dataset: str) -> str:

@@ -94,8 +94,7 @@ def _write(folder: Path, config: str, rows: Rows, rendered: Callable[[pl.DataFra
             whole = rendered(batch)
             files[TEST].add(whole)
             for split, column in rows.subsets.items():
-                # `filter` would hold on to buffers of the whole batch's size, for as long as its few rows wait.
-                files[split].add(whole.take(batch[column].arg_true().to_arrow()))
+                files[split].add(whole.filter(batch[column].to_arrow()))
         return {split: file.finish() for split, file in files.items()}
 
 

@@ -73,7 +73,14 @@ def test_finds_label_language(found):
     assert scan(f"a {found} factor") == {"label_terms": [found]}
 
 
-@pytest.mark.parametrize("text", ["packaging and imaging", "Death domains", "DEAD box", "morality", "portal vein"])
+@pytest.mark.parametrize("text", ["lon\xadge\xadvi\xadty", "a\u200bging", "\uff41ging", "\u5bffaging\u547d"])
+def test_finds_label_language_that_typography_hides(text):
+    assert list(scan(text)) == ["label_terms"]
+
+
+@pytest.mark.parametrize(
+    "text", ["packaging and pack\xadaging", "Death domains", "DEAD box", "morality", "portal vein"]
+)
 def test_passes_harmless_language(text):
     assert scan(text) == {}
 
