@@ -43,11 +43,15 @@ class Sharing:
         Both have `GENE`, `label` and `prompt`: the first for the split, and the second for the whole release.
         """
         genes = items.lazy().group_by("prompt").agg(genes=pl.col(GENE).n_unique()).collect()["genes"]
-        counts = items.lazy().group_by("prompt", "label").len()
-        commonest = counts.group_by("prompt").agg(pl.col("len").max()).collect()["len"]
-        best_possible = rounded(float(commonest.sum()) / items.height)
+        best_possible = rounded(most_right(items) / items.height)
         whole_source = best_possible if items is everyone else _accuracy_of_commonest(items, everyone)
         return cls(genes.len(), int(genes.to_numpy().min()), whole_source, best_possible)
+
+
+def most_right(items: pl.DataFrame) -> int:
+    """Count the items that a reader who knows every `label` gets right, with one answer to each `prompt`."""
+    counts = items.lazy().group_by("prompt", "label").len()
+    return int(counts.group_by("prompt").agg(pl.col("len").max()).collect()["len"].sum())
 
 
 def _accuracy_of_commonest(items: pl.DataFrame, known: pl.DataFrame) -> float:

@@ -10,7 +10,7 @@ from bioblind._dataset import GENE_MASK, TEST
 from bioblind._dataset.task import Task
 from bioblind._release.manifest import ConfigRecord, Manifest
 from bioblind._release.reader import Release
-from bioblind.qc.blinding import Sharing
+from bioblind.qc.blinding import Sharing, most_right
 from bioblind.qc.inspection import inspect
 from bioblind.qc.leaks.scan import FINDINGS_SCHEMA, GENE, Scanner
 from bioblind.qc.published import POSITION, PROMPT_REMAINDER, SAMPLE, View, beside, read_questions, shown_columns
@@ -29,6 +29,8 @@ class ConfigAudit:
     findings: pl.DataFrame
     fields: list[str]
     null_prompts: int
+    most_right: int
+    """How many items of `test` a perfect memoriser gets right."""
     baselines: dict[str, dict[str, Score]]
     mask_controls: dict[str, dict[str, Score]]
     sharing: dict[str, Sharing]
@@ -57,7 +59,8 @@ def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanne
         findings=findings,
         fields=test.texts.columns,
         null_prompts=sum(rows[PROMPT_REMAINDER].null_count() for rows in tables.values()),
-        baselines=_baselines(views, manifest.task, report),
+        most_right=most_right(_hashed_prompts(test, tables[TEST])),
+        baselines=_baselines(views, manifest, report),
         mask_controls=_mask_controls(manifest, name, views),
         sharing=sharing,
         searched=test.among(searched),
@@ -116,10 +119,10 @@ def _mask_controls(manifest: Manifest, config: str, views: Mapping[str, View]) -
     }
 
 
-def _baselines(views: Mapping[str, View], task: Task, inspected: ConfigReport) -> dict[str, dict[str, Score]]:
-    if not task.labels:
+def _baselines(views: Mapping[str, View], manifest: Manifest, inspected: ConfigReport) -> dict[str, dict[str, Score]]:
+    if not manifest.task.labels:
         return {}
     # The inspection of `test` leaves out rare classes, and then its shortcuts had an easier task than a model.
     had_every_class = TEST in views and sum(inspected.scored_classes.values()) == min(SAMPLE, views[TEST].items.height)
     known = {TEST: inspected.shortcuts} if had_every_class else {}
-    return {split: config_baselines(view, task, known.get(split)) for split, view in views.items()}
+    return {split: config_baselines(view, manifest, known.get(split)) for split, view in views.items()}

@@ -59,6 +59,14 @@ def crowd_failures(config: str, fewest_genes: int, crowd: int | None) -> Iterato
         yield f"In {config}, at least {crowd} genes must share each prompt, but one is shared by {fewest_genes}"
 
 
+def confusion_failures(named: str, main: str, lost: int) -> Iterator[str]:
+    if lost > 0:
+        yield (
+            f"{named} gives one prompt to items that {main} tells apart, so even a perfect memoriser would miss "
+            f"{lost:,} there. It lacks a part of the question. In a recipe, name that column in `context`"
+        )
+
+
 def mask_failures(place: str, controls: Mapping[str, Score], *, with_remedy: bool) -> Iterator[str]:
     """Report the control that fails most clearly for each kind of mask."""
     failed: dict[str, str] = {}

@@ -20,6 +20,7 @@ from bioblind.qc.published import beside
 from bioblind.qc.report.page import before_and_after
 from bioblind.qc.report.records import Blinding, Leaks, Readers, Report, SplitReport
 from bioblind.qc.shortcuts.baselines import HONEST_READER, controls, declared_baselines, matched_mix
+from bioblind.qc.shortcuts.choices import LABEL_IN_TEXT
 from bioblind.qc.shortcuts.scores import rounded
 from bioblind.qc.shortcuts.search import mask_kind
 
@@ -100,6 +101,16 @@ def _failures(
         if config.report.purpose != "leaky_control":
             gated = [field for field in config.fields if field not in legitimate]
             yield from gate.giveaway_failures(name, config.report.shortcuts, gated, config.report.scored_classes)
+
+    # Where nobody has listed the label language, at least the labels themselves are not in the text.
+    if spelt := split_reports[TEST].shortcuts.get(LABEL_IN_TEXT):
+        for failure in gate.guesser_failures({LABEL_IN_TEXT: spelt}):
+            yield f"{failure}. The texts spell their labels. In a recipe, list those words in `redact`"
+
+    # The named side of the test of recall tells apart all that the main config does.
+    if test := manifest.recall_test:
+        lost = configs[manifest.main_config].most_right - configs[test.named].most_right
+        yield from gate.confusion_failures(test.named, manifest.main_config, lost)
 
     # Each crowd is as large as promised.
     for name, config in configs.items():

@@ -101,6 +101,7 @@ def upstream(monkeypatch, tmp_path):
     for name in SERVERS:
         monkeypatch.setenv(f"BIOBLIND_URL_{name}", f"{server.url}/{name}")
     monkeypatch.setenv("BIOBLIND_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("BIOBLIND_DATA", str(tmp_path / "data"))
     monkeypatch.delenv("NCBI_API_KEY", raising=False)
     monkeypatch.setattr("bioblind._snapshots.transport.FIRST_PAUSE_SECONDS", 0)
     yield server

@@ -31,7 +31,6 @@ from bioblind.authoring import (
     Split,
     Strict,
     Task,
-    log,
     matched,
     matched_size,
     shared_evidence,
@@ -103,8 +102,7 @@ def gene_names(variants: pl.DataFrame, hgnc_file: Path | None) -> pl.DataFrame:
     )
     own = symbols.with_columns(is_symbol=True)
     if hgnc_file is None:
-        log.warning("Without the source hgnc, only symbols are masked: aliases and full names stay.")
-        return own
+        return own  # enough, since no blinded config shows free text
     hgnc = read_hgnc(hgnc_file).with_columns(approved="symbol")
     symbols = symbols.rename({"name": "approved"})
     # An older ClinVar may use a symbol that HGNC has since replaced.

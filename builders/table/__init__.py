@@ -58,6 +58,7 @@ def dataset_from(recipe: Recipe) -> Dataset:
         asked=GeneQuestion(
             question=recipe.question,
             texts=recipe.text_fields,
+            context=recipe.context_fields,
             labels=list(dict.fromkeys(recipe.labels.values())),
             match_on=list(recipe.match_fields),
         ),

@@ -8,11 +8,12 @@ import polars as pl
 from bioblind._core.intervals import Codes
 from bioblind._dataset import ANSWERS
 from bioblind._dataset.task import Task
+from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
 from bioblind.qc.leaks.scan import GENE
 from bioblind.qc.published import POSITION, SAMPLE, View, beside
 from bioblind.qc.report.records import Score
-from bioblind.qc.shortcuts.choices import Choices
+from bioblind.qc.shortcuts.choices import Choices, label_in_text
 from bioblind.qc.shortcuts.guessers import Words, binned, codes, held_out, sums_of_products
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import shortcuts_in, whole_entries
@@ -53,11 +54,13 @@ def matched_mix(release: Release, split: str) -> dict[str, dict[str, int]]:
     return mix
 
 
-def config_baselines(view: View, task: Task, known: Mapping[str, Score] | None = None) -> dict[str, Score]:
+def config_baselines(view: View, manifest: Manifest, known: Mapping[str, Score] | None = None) -> dict[str, Score]:
     """Score every shortcut in what one split of a config shows. `known` is what `shortcuts_in` gave for its sample."""
-    sample = view.head(SAMPLE)
+    task, sample = manifest.task, view.head(SAMPLE)
     key = AnswerKey.of(sample.items["label"], sample.items["group"])
     scores = dict(known or shortcuts_in(sample.texts, key, sample.items[POSITION], sample.texts.columns))
+    if not manifest.checks.lexicon:
+        scores |= label_in_text(whole_entries(sample.texts, sample.texts.columns), key)
     if task.columns.gene:
         scores[HONEST_READER] = honest_reader(sample, task)
     if choices := task.columns.choices:

@@ -23,7 +23,9 @@ from bioblind.qc.shortcuts.guessers import (
 from bioblind.qc.shortcuts.scores import AnswerKey, rounded
 
 OPTIONS_ALONE = "options_alone"
+LABEL_IN_TEXT = "label_in_text"
 
+_SHORTEST_TELLING_LABEL = 3
 _WORDS = r"[\p{L}\d]{3,}|\d+"
 _FORMATS = (r"[.!?]$", r"^\p{Lu}", r"\d", r"[(\[]", r"[,;:]", r"[*_`\x22]", r"^[^\p{Ll}]*$", r"\s", r"\s\s|^\s|\s$")
 _OPTION, _ITEM = pl.col("option"), "item"
@@ -126,6 +128,27 @@ class Choices:
     def _learned_from_words(self) -> pl.Series:
         options, is_right = self._rows["option"], self._rows["is_right"].to_numpy().astype(np.int64)
         return pl.Series(logistic_probabilities(Words.of(options).matrix, is_right, self._folds)[:, -1])
+
+
+def label_in_text(texts: pl.Series, key: AnswerKey) -> dict[str, Score]:
+    """Guess among the labels that the text spells, and among all if it spells none."""
+    spaced = spaced_words(texts)
+    spelt = np.array(
+        [
+            spaced.str.contains(words, literal=True).to_numpy() & (len(words.strip()) >= _SHORTEST_TELLING_LABEL)
+            for words in spaced_words(pl.Series(key.names))
+        ]
+    )
+    if len(key.names) < 2 or not spelt.any():
+        return {}
+    spelt[:, ~spelt.any(axis=0)] = True
+    ties = spelt.sum(axis=0).astype(float)
+    credit = spelt[key.labels, np.arange(len(ties))] / ties
+    # By chance, a text's label is any other text's. So a common label that every text spells is no signal.
+    chance = (np.bincount(key.labels) / len(ties)) @ spelt / ties
+    p_value = p_above_chance(credit, chance, ties)
+    score = key.score_credit(credit, "rule", "none")
+    return {LABEL_IN_TEXT: score.model_copy(update={"chance": rounded(chance.mean()), "p_value": p_value})}
 
 
 def p_above_chance(credit: Floats, chance: Floats, ties: Floats, *, is_trained: bool = False) -> float:

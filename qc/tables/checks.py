@@ -12,18 +12,16 @@ from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.leaks.scan import GENE, Scanner
 from bioblind.qc.published import POSITION
 from bioblind.qc.report.records import ConfigReport, Report, Score, SplitReport
-from bioblind.qc.shortcuts.choices import Choices, p_above_chance, spaced_words
+from bioblind.qc.shortcuts.choices import Choices, label_in_text
 from bioblind.qc.shortcuts.guessers import FOLDS, binned, codes
-from bioblind.qc.shortcuts.scores import AnswerKey, rounded
+from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import mask_controls, whole_entries
 from bioblind.qc.tables.items import OPTIONS, TableItems
 
 SAMPLE_ROWS = 50_000
 TABLE = "table"
-LABEL_IN_TEXT = "label_in_text"
 
 _MOST_LISTED = 10_000
-_SHORTEST_TELLING_LABEL = 3
 _FEWEST_ROWS = 30
 
 
@@ -91,33 +89,12 @@ def guessers_of(items: TableItems) -> dict[str, Score]:
     items = guessed(items)
     rows, questions = items.rows, whole_entries(items.texts, items.texts.columns)
     if not items.has_options:
-        return _label_in_text(questions, AnswerKey.of(rows["label"], rows["group"]))
+        return label_in_text(questions, AnswerKey.of(rows["label"], rows["group"]))
     # A question that is repeated stays in one fold, or a guesser would learn its answer.
     same_options = pl.col(OPTIONS).list.sort().list.join("\n")
     groups = rows.select(pl.col("group").first().over(same_options, pl.lit(questions))).to_series()
     choices = Choices(rows[OPTIONS], rows["answer"].to_numpy(), AnswerKey.of(rows["label"], groups))
     return choices.from_the_options() | choices.from_the_question(questions)
-
-
-def _label_in_text(texts: pl.Series, key: AnswerKey) -> dict[str, Score]:
-    """Guess among the labels that the text spells, and among all if it spells none."""
-    spaced = spaced_words(texts)
-    spelt = np.array(
-        [
-            spaced.str.contains(words, literal=True).to_numpy() & (len(words.strip()) >= _SHORTEST_TELLING_LABEL)
-            for words in spaced_words(pl.Series(key.names))
-        ]
-    )
-    if len(key.names) < 2 or not spelt.any():
-        return {}
-    spelt[:, ~spelt.any(axis=0)] = True
-    ties = spelt.sum(axis=0).astype(float)
-    credit = spelt[key.labels, np.arange(len(ties))] / ties
-    # By chance, a text's label is any other text's. So a common label that every text spells is no signal.
-    chance = (np.bincount(key.labels) / len(ties)) @ spelt / ties
-    p_value = p_above_chance(credit, chance, ties)
-    score = key.score_credit(credit, "rule", "none")
-    return {LABEL_IN_TEXT: score.model_copy(update={"chance": rounded(chance.mean()), "p_value": p_value})}
 
 
 def order_controls(items: TableItems, key: AnswerKey) -> dict[str, Score]:

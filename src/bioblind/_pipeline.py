@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from bioblind._core.errors import CheckError, InputError, listing
+from bioblind._core.errors import CheckError, InputError
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, require_consistent
@@ -58,9 +58,8 @@ def seal(release: Release) -> Release:
 def _in_order(dataset: Dataset, draft: Draft) -> Draft:
     selection = draft.selection
     if selection.kept.is_empty():
-        dropped = listing((f"{reason} {count:,}" for reason, count in selection.counts.items() if count), 20)
         raise InputError(
-            f"No rows are left of the {selection.read:,} that were read. Dropped: {dropped or 'none'}. "
+            f"No rows are left of the {selection.read:,} that were read. Dropped: {selection.losses}. "
             "Check that the sources belong together, and the policy and options."
         )
     require_consistent(dataset, draft)

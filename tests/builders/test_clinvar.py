@@ -195,7 +195,6 @@ def test_what_each_config_shows(table):
     assert entry("counterfactual_strict") == [
         *("GENE-X", "Coding change: c.?T>C", "Protein change: p.Met?Thr", change[1], "Consequence: missense")
     ]
-    assert "only symbols are masked" in (release / "README.md").read_text()
 
 
 def test_questions_and_tiers_do_not_depend_on_labels(built, tmp_path):

@@ -13,6 +13,7 @@ from tests.support import ROOT, cli, crowd_sizes, dropped, keyed, manifest, repo
 SAMPLE = sample_of("cellage")
 HGNC = SAMPLE / "hgnc_complete_set.txt"
 RECIPE = {"name": "glow", "question": "Does it glow?", "gene": "Symbol", "label": "Glows", "text": ["Notes"]}
+WITH_GO = {"hgnc": HGNC, "annotations": SAMPLE / "gene2go.tsv", "ontology": SAMPLE / "go-basic.obo"}
 
 
 def is_heads(text):
@@ -36,7 +37,11 @@ def known_genes():
 def build(tmp_path):
     def built(table, sources=None, **recipe):
         pl.DataFrame(table).write_csv(tmp_path / "table.csv")
-        (tmp_path / "recipe.toml").write_text(tomli_w.dumps(RECIPE | recipe))
+        (tmp_path / "recipe.toml").write_text(
+            tomli_w.dumps(
+                {key: value for key, value in (RECIPE | {"aliases": []} | recipe).items() if value is not None}
+            )
+        )
         sources = {"table": tmp_path / "table.csv", **(sources or {})}
         return bioblind.build(tmp_path / "recipe.toml", tmp_path / "out", sources=sources)
 
@@ -44,8 +49,7 @@ def build(tmp_path):
 
 
 def test_a_recipe_gives_a_whole_release_that_does_not_need_it(build, tmp_path, hub):
-    sources = {"hgnc": HGNC, "annotations": SAMPLE / "gene2go.tsv", "ontology": SAMPLE / "go-basic.obo"}
-    built = build(known_genes(), sources, redact=["luminous"], match_on=["Fin"], licence="CC BY 4.0")
+    built = build(known_genes(), WITH_GO, redact=["luminous"], match_on=["Fin"], licence="CC BY 4.0")
     assert built.configs == [
         *(
             "main",
@@ -189,3 +193,83 @@ def test_the_example_recipe_builds_from_clingen_s_real_table(shared, tmp_path):
 def test_a_colour_code_does_not_hide_a_name(build):
     table = [gene | {"Notes": f"\x1b[32m{gene['Symbol']}\x1b[0m binds tin."} for gene in known_genes()]
     assert set(rows(build(table).path, "counterfactual")["notes"]) == {"GENE-X binds tin."}
+
+
+def test_without_a_source_of_names_the_recipe_must_speak_of_aliases(build):
+    with pytest.raises(bioblind.InputError, match=r"would stay in the blinded text.*aliases = \[\]"):
+        build(known_genes(), aliases=None)
+    assert build(known_genes(), {"hgnc": HGNC}, aliases=None).kept == len(known_genes())
+
+
+def with_two_treatments():
+    """Each gene twice, with opposite labels."""
+    return [
+        {**gene, "Done": done, "Glows": str(is_heads(gene["Symbol"]) == (done == "knockout")), "Key": f"{at}{done[0]}"}
+        for at, gene in enumerate(known_genes())
+        for done in ("knockout", "overexpression")
+    ]
+
+
+def test_a_context_stands_in_every_config_and_its_crowds_are_whole(build):
+    built = build(with_two_treatments(), WITH_GO, context="Done")
+    assert built.kept == 2 * len(known_genes())
+    assert "ZBK1 | knockout" in rows(built.path, "answers")["source_id"]
+    for config in built.configs[:-1]:
+        assert rows(built.path, config)["prompt"].str.contains("\nDone: (knockout|overexpression)").all()
+    assert crowd_sizes(built.path).min() >= 10
+
+
+def test_a_coarse_pair_that_lacks_a_part_of_the_question_stops_the_build(build):
+    with pytest.raises(bioblind.CheckError, match=r"main_coarse gives one prompt to items.*`context`"):
+        build(with_two_treatments(), WITH_GO, id="Key", text=["Done", "Notes"])
+
+
+def test_a_rare_context_leaves_no_coarse_pair(build):
+    table = with_two_treatments()
+    built = build([*table, table[0] | {"Done": "rescue"}], WITH_GO, context="Done")
+    assert "10 genes in each context, which 'rescue' lacks" in built.left_out[0]
+
+
+@pytest.mark.parametrize(
+    ("columns", "first_id"), [("Done", "ZBK1 | knockout"), (["Symbol", "Done"], "ZBK1 | knockout"), ("Key", "0k")]
+)
+def test_an_id_tells_apart_the_items_of_one_gene(build, columns, first_id):
+    built = build(with_two_treatments(), id=columns, text=["Done", "Notes"])
+    assert (built.kept, "symbol_only" in built.configs) == (2 * len(known_genes()), False)
+    assert first_id in rows(built.path, "answers")["source_id"]
+
+
+def test_a_build_that_would_lose_most_rows_says_why(build):
+    with pytest.raises(bioblind.InputError, match=r"Only 0 of \d+ usable rows.*contradict another.*`context`"):
+        build(with_two_treatments())
+
+
+@pytest.mark.parametrize(
+    ("labels", "missing"),
+    [(["yes", "no"], ["NA", "#N/A", "?", "nan", "None", "-", "#VALUE!"]), (["+", "-", "none"], ["n/a", "NULL"])],
+)
+def test_a_mark_for_a_missing_value_is_no_class(build, labels, missing):
+    table = [gene | {"Glows": label} for gene, label in zip(known_genes(), [*labels, *missing], strict=False)]
+    built = build(table)
+    assert (set(rows(built.path, "answers")["label"]), built.dropped["unlabelled"]) == (set(labels), len(missing))
+
+
+def test_an_exact_synonym_beats_a_symbol_in_another_case(build, tmp_path):
+    genes = ["1\tzor\t-\t-", "2\tmZor\t-\tZor|zk", "3\tZk\t-\t-", "4\tq\t-\tzk", "5\tQ\t-\t-", "6\tWimb\t-\t-"]
+    header = "#tax_id\tGeneID\tSymbol\tLocusTag\tSynonyms\tdescription\tOther_designations\n"
+    (tmp_path / "gene_info").write_text(header + "".join(f"7227\t{gene}\t-\t-\n" for gene in genes))
+    given = ["Zor", "zk", "q", "Q", "WIMB"]
+    table = [{"Symbol": symbol, "Glows": "ab"[at % 2], "Notes": "A fin"} for at, symbol in enumerate(given)]
+    release = build(table, {"gene_info": tmp_path / "gene_info"}).path
+    assert set(rows(release, "answers")["gene"]) == {"mZor", "q", "Q", "Wimb"}
+    assert dropped(release).rows() == [("zk", "ambiguous_gene", "zk")]
+    assert set(rows(build(table).path, "answers")["gene"]) == set(given)
+
+
+def test_texts_that_often_spell_their_label_stop_a_recipe_that_redacts_nothing(build):
+    table = [
+        row | {"Notes": f"It is {row['Glows'] if at % 2 else 'a fin'}."} for at, row in enumerate(planted(["", ""]))
+    ]
+    with pytest.raises(bioblind.CheckError, match="The texts spell their labels"):
+        build(table)
+    assert build([row | {"Notes": f"It is {at % 2 == 0}."} for at, row in enumerate(table)]).kept == 200

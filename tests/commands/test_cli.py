@@ -108,3 +108,9 @@ def test_a_misspelt_role_is_not_ignored_silently(snapshot):
     edited(snapshot / "snapshot.toml", snapshot / "snapshot.toml", ('"ontology"', '"Ontology"'))
     result = cli("build", "genage", "--snapshot", snapshot, "--out", snapshot.parent / "out")
     assert "does not read the snapshot's roles 'Ontology'" in result.stderr
+
+
+def test_a_build_leaves_another_dataset_s_release_alone(release):
+    result = cli("build", "cell-mixtures", "--out", release)
+    assert (result.exit_code, manifest(release)["dataset"]) == (2, "genage")
+    assert "holds a release of genage, not of cell-mixtures" in result.stderr

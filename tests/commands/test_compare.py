@@ -1,5 +1,8 @@
 import csv
 import json
+import os
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -112,3 +115,45 @@ def test_an_edited_board_is_refused(real_genage, predictions, tmp_path, edit):
     board.write_text("\n".join(edit(board.read_text().splitlines())))
     with pytest.raises(bioblind.CheckError, match="row 1 was changed"):
         bioblind.compare(real_genage, predictions, board=board)
+
+
+@pytest.mark.parametrize("name", ["results.md", "results.html"])
+def test_a_board_s_rendering_replaces_no_other_file(real_genage, predictions, tmp_path, name):
+    (tmp_path / name).write_text("# My results")
+    with pytest.raises(bioblind.InputError, match=f"{name} is no leaderboard"):
+        bioblind.compare(real_genage, predictions, board=tmp_path / "results.jsonl")
+    assert [path.read_text() for path in tmp_path.glob("results.*")] == ["# My results"]
+
+
+@pytest.mark.parametrize(("others", "ranked"), [(slice(10, 20), []), (slice(0, 780), ["other"])])
+def test_a_model_that_skipped_what_others_answered_has_no_rank(real_genage, tmp_path, others, ranked):
+    right = keyed(real_genage, "main", "matched").select("id", prediction="label")
+    right[:10].write_csv(tmp_path / "few.csv")
+    right[others].write_csv(tmp_path / "other.csv")
+    result = bioblind.compare(
+        real_genage, list(tmp_path.glob("*.csv")), out=tmp_path / "out", board=tmp_path / "b.jsonl"
+    )
+    assert list(result.ranks["main"]) == ranked
+    assert ["few", "-", "100.0 (63.1 to 100.0, on 10 of 780)"] in [row[:3] for row in result.table]
+    assert "| few | - | 100.0 (63.1 to 100.0) | inconclusive | 10 of 780 |" in (tmp_path / "b.md").read_text()
+
+
+def test_users_with_caches_of_their_own_lose_no_row_of_one_board(tmp_path):
+    script = """
+import sys
+from pathlib import Path
+from bioblind._evaluation.comparing.board import Estimate, Row, add_to_board
+same = dict.fromkeys(["dataset", "digest", "split", "track", "version"], "x")
+for number in range(30):
+    scores = {"main": Estimate(value=1, ci95=[0, 2])}
+    add_to_board(Path(sys.argv[1]), [Row(name=f"{sys.argv[2]} {number}", scores=scores, notes={}, **same)])
+"""
+    users = [
+        subprocess.Popen(
+            [sys.executable, "-c", script, tmp_path / "b.jsonl", user],
+            env=os.environ | {"BIOBLIND_CACHE": str(tmp_path / user)},
+        )
+        for user in "ab"
+    ]
+    assert [user.wait() for user in users] == [0, 0]
+    assert len((tmp_path / "b.jsonl").read_text().splitlines()) == 60

@@ -6,8 +6,10 @@ import sys
 import time
 
 import pytest
+from inspect_ai.log import read_eval_log
 
 import bioblind
+from tests.servers import Reply
 from tests.servers.chat import Chat
 from tests.support import cli, in_own_process, keyed
 
@@ -117,3 +119,24 @@ def test_a_dry_run_counts_and_writes_nothing(real_genage, tmp_path):
 def test_bad_usage_is_named(built, tmp_path, arguments, message):
     result = cli("run", built("genage"), "--out", tmp_path, *arguments)
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_another_endpoint_is_asked_afresh(real_genage, chat, tmp_path):
+    other = Chat(chat.labels)
+    for server in (chat, other, chat):
+        bioblind.run(real_genage, MODELS[0], tmp_path / "run", items=2, configs=["main"], base_url=server.url)
+    other.stop()
+    assert (chat.finished.total(), other.finished.total()) == (2, 2)
+
+
+def test_a_key_that_the_server_echoes_reaches_no_message_and_no_log(real_genage, chat, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOCAL_API_KEY", "invented-key-1234")
+    chat.answer = lambda request: Reply({"error": {"message": f"Bad key: {request.headers['Authorization']}"}}, 401)
+    result = cli(
+        "run", real_genage, "--model", MODELS[0], "--items", 2, "--base-url", chat.url, "--out", tmp_path / "run"
+    )
+    assert (result.exit_code, "Bad key: Bearer [hidden]" in result.stderr) == (2, True)
+    assert "invented-key" not in result.stderr
+    [log] = tmp_path.glob("run/logs/*/*.eval")
+    written = read_eval_log(log).model_dump_json()
+    assert ("Bad key" in written, "invented-key" in written) == (True, False)

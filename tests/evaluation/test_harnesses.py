@@ -110,7 +110,8 @@ def test_every_question_dataset_has_an_inspect_task(built, tmp_path, dataset, fo
     assert (main["n"], main["accuracy"], log.results.scores[0].metrics["main"].value) == (3, 1, 1)
 
 
-def test_score_reads_lm_eval_s_logs(built, tmp_path, monkeypatch):
+@pytest.mark.parametrize("shots", [0, 2])
+def test_score_reads_lm_eval_s_logs(built, tmp_path, monkeypatch, shots):
     from lm_eval.__main__ import cli_evaluate
     from lm_eval.tasks import TaskManager
 
@@ -118,6 +119,7 @@ def test_score_reads_lm_eval_s_logs(built, tmp_path, monkeypatch):
     monkeypatch.setattr(TaskManager, "__init__", partialmethod(TaskManager.__init__, include_defaults=False))
     tasks = bioblind.lm_eval_tasks(built("genage"), tmp_path / "tasks [1]", split="matched")
     options = ["--tasks", ",".join(tasks.tasks[:2]), "--include_path", tasks.path, "--output_path", tmp_path / "runs"]
+    options += ["--num_fewshot", shots]
     monkeypatch.setattr("sys.argv", ["lm_eval", "--model", "dummy", "--log_samples", *map(str, options)])
     cli_evaluate()
 
@@ -127,6 +129,8 @@ def test_score_reads_lm_eval_s_logs(built, tmp_path, monkeypatch):
     for config, figures in result.configs.items():
         assert figures["accuracy"] == pytest.approx(theirs[f"bioblind_genage_{config}"]["acc,none"])
     assert {run["digest"] for run in result.runs} == {manifest(built("genage"))["digest"]}
+    assert {run["shots"] for run in result.runs} == {shots}
+    assert ("shown 2 labelled items" in result.recall["reason"]) == bool(shots)
     sample = json.loads(next(tmp_path.rglob("samples_*")).read_text().splitlines()[0])
     assert sample["arguments"]["gen_args_0"]["arg_0"].endswith('\n\n{"answer": "')
 

@@ -101,10 +101,9 @@ def test_an_absent_column_gives_a_warning_only_where_it_is_used(tmp_path, caplog
     assert "has no column 'gene_group_id', so no gene has a family" in warning
 
 
-def test_a_previous_symbol_that_became_a_date_gives_a_warning(tmp_path, caplog):
-    read_hgnc(edited(custom(tmp_path / "hgnc"), tmp_path / "hgnc", ("C9orf901", "2-Sep")))
-    [warning] = caplog.messages
-    assert "a date in place of another symbol of QUIX1" in warning
+def test_a_previous_symbol_that_became_a_date_is_refused(tmp_path):
+    with pytest.raises(bioblind.InputError, match="found '2-Sep', expected a gene symbol, not a spreadsheet's date"):
+        read_hgnc(edited(custom(tmp_path / "hgnc"), tmp_path / "hgnc", ("C9orf901", "2-Sep")))
 
 
 @pytest.mark.parametrize(

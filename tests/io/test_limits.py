@@ -4,20 +4,26 @@ import resource
 import subprocess
 import sys
 import zipfile
+from functools import partial
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+import bioblind
 from bioblind import InputError
 from bioblind._core import limits as _limits
 from bioblind._evaluation.probes.embeddings import read_embedding
 from bioblind._io import files as _files
 from bioblind._io import foreign as _foreign
 from bioblind._io import text as _text
+from bioblind._io.tables import cells as _cells
 from bioblind._io.tables import read_table
 from bioblind._snapshots.eutils import parse_reply
 from tests.io.test_tables import CLEAN, LAYOUT, ROWS, SHEET, workbook, zipped
+from tests.support import data_file, in_own_process
 
 READS_EACH = """
 import sys
@@ -76,17 +82,55 @@ def test_the_limits_on_size(tmp_path, monkeypatch):
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"[{}, {}, {}, {}]"))
     pl.DataFrame({"a": range(11)}).write_parquet(tmp_path / "a.parquet")
     np.savez(tmp_path / "a.npz", np.zeros(2))
+    audited = partial(bioblind.audit_table, out=tmp_path / "audit", text="a", label="a")
     for module, limit, read, name in [
         (_limits, "MAX_UNPACKED_BYTES", lambda path: list(_text.line_blocks(path)), "a.gz"),
         (_text, "MAX_WHOLE_BYTES", lambda path: list(_foreign.json_records(path)), "a.gz"),
         (_files, "MAX_WHOLE_BYTES", read_embedding, "a.npz"),
-        (_foreign, "MAX_PARQUET_VALUES", _foreign.read_parquet, "a.parquet"),
-        (_foreign, "MAX_WHOLE_BYTES", _foreign.read_parquet, "a.parquet"),
+        (_cells, "MAX_TABLE_ROWS", audited, "a.parquet"),
+        (_cells, "MAX_TABLE_TEXT_BYTES", audited, "a.parquet"),
     ]:
         with monkeypatch.context() as patch:
             patch.setattr(module, limit, 10)
             with pytest.raises(InputError, match=f"{name}: found over 10 "):
                 read(tmp_path / name)
+
+
+def within_2_gib(*arguments):
+    return in_own_process(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31)))
+
+
+def expanding(path, text, rows, **options):
+    """Write a small Parquet file in which every row has the same text."""
+    part = pa.table({"text": pa.repeat(text, min(rows, 2**25 // len(text)))})
+    with pq.ParquetWriter(path, part.schema, compression="zstd", **options) as writer:
+        for _ in range(rows // part.num_rows):
+            writer.write_table(part)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "options"),
+    [
+        ("a b c d ", 2**25, {}),
+        ("a b " * 10_000, 20_000, {}),
+        ("a b " * 10_000, 20_000, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}),
+    ],
+    ids=["many rows", "a long text", "shared prefixes"],
+)
+def test_a_small_parquet_file_that_expands_is_refused_within_2_gib(tmp_path, text, rows, options):
+    expanding(tmp_path / "a.parquet", text, rows, **options)
+    done = within_2_gib("audit", tmp_path / "a.parquet", "--text", "text", "--label", "text", "--out", tmp_path / "out")
+    assert (done.returncode, "the limit for a Parquet file of this size" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", [["audit"], ["run", "--model", "a/b", "--dry-run"]])
+def test_a_table_that_was_swapped_into_a_release_is_refused_before_it_is_decoded(release, tmp_path, command):
+    texts = pa.DictionaryArray.from_arrays(np.zeros(10_000, np.int32), ["a" * 10**6])
+    pq.write_table(
+        pa.table({"prompt": texts}), data_file(release, "main", "matched"), compression="zstd", store_schema=False
+    )
+    done = within_2_gib(*command, release, "--out", tmp_path / "out")
+    assert (done.returncode, "is not as it was built" in done.stderr) == (1, True)
 
 
 def test_a_deep_reply_from_ncbi_is_refused():

@@ -75,8 +75,9 @@ def test_make_release_fetches_and_builds(upstream, built, tmp_path):
     assert manifest(tmp_path / "genage")["digest"] == manifest(built("genage"))["digest"]
 
 
-def test_a_build_with_no_snapshot_fetches_and_rebuilds_from_the_cache(upstream, tmp_path):
+def test_a_build_with_no_snapshot_fetches_and_rebuilds_though_the_cache_is_deleted(upstream, tmp_path):
     bioblind.build("genage", tmp_path / "out")
+    shutil.rmtree(tmp_path / "cache")
     upstream.requests.clear()
     assert bioblind.rebuild(tmp_path / "out", tmp_path / "again").passed
     assert upstream.requests == []
@@ -84,6 +85,7 @@ def test_a_build_with_no_snapshot_fetches_and_rebuilds_from_the_cache(upstream, 
 
 def test_rebuild_takes_a_lost_source_from_its_address_only_if_the_hash_is_right(upstream, tmp_path):
     bioblind.build("genage", tmp_path / "out")
+    shutil.rmtree(tmp_path / "data")
     stored = {
         source["role"]: tmp_path / "cache/sources" / source["sha256"]
         for source in manifest(tmp_path / "out")["sources"]

@@ -46,7 +46,7 @@ def build(
     options: Mapping[str, object] | None = None,
     allow_missing: bool = False,
 ) -> Build:
-    """Build a release in the folder `out`, which may be new, empty or an earlier release.
+    """Build a release in the folder `out`, which may be new, empty or an earlier release of the dataset.
 
     `dataset` is a bundled dataset's name, a recipe's path, or a dataset written with `bioblind.authoring`.
     `sources` maps roles to files that replace those of the snapshot. With neither, the current upstream files are
@@ -58,11 +58,11 @@ def build(
     method, version = declared.method, checked_version(version)
     chosen_policy = method.policy if policy is None else read_toml(Path(policy), type(method.policy))
     chosen_options = _parsed_options(declared, options or {})
-    with staged_release(Path(out)) as folder:
+    with staged_release(Path(out), declared.name) as folder:
         if snapshot is None and not sources and method.sources and method.sources[0].fetch:
-            from bioblind._commands.fetch import fetch_into_cache  # its libraries are slow to load
+            from bioblind._commands.fetch import fetch_and_keep  # its libraries are slow to load
 
-            snapshot = fetch_into_cache(declared, allow_missing=allow_missing)
+            snapshot = fetch_and_keep(declared, allow_missing=allow_missing)
         pinned = open_snapshot(snapshot, sources or {}, method.roles)
         inputs = Inputs(pinned, chosen_policy, chosen_options)
         manifest = run_pipeline(declared, inputs, version, folder)

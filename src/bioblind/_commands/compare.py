@@ -10,9 +10,10 @@ import polars as pl
 from bioblind._commands.score import read_against
 from bioblind._core.hashing import text_hash
 from bioblind._evaluation.comparing import summary
-from bioblind._evaluation.comparing.board import Estimate, Row, add_to_board, read_board
+from bioblind._evaluation.comparing.board import PARTIAL, Estimate, Row, add_to_board, read_board
 from bioblind._evaluation.comparing.summary import ModelDifference, Rank, differences_between, ranks_in
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CalculatorEffect, arm_name, effects
+from bioblind._evaluation.scoring.logs import SHOTS
 from bioblind._evaluation.scoring.page import configs_of, figure_file, inline_figure, render_scores
 from bioblind._evaluation.scoring.predictions import by_model
 from bioblind._evaluation.scoring.scores import ScoredModel, Scores, parsed, score_model, scored_split
@@ -73,7 +74,7 @@ def compare(
 
     all_scores = [model.scores for model in scored.values()]
     differences = differences_between(scored)
-    ranks = {config: ranks_in(config, all_scores, differences) for config in configs_of(all_scores)}
+    ranks = {config: ranks_in(config, scored, differences) for config in configs_of(all_scores)}
     leading = next(ranks[config] for config in opened.manifest.configs if config in ranks)
     all_scores.sort(key=lambda scores: leading[scores.model]["rank"] if scores.model in leading else len(scored) + 1)
     comparison = Comparison(
@@ -157,12 +158,17 @@ def _board_row(scores: Scores) -> Row:
         for config, figures in scores.configs.items()
     }
     missing = sum(figures["missing"] for figures in scores.configs.values())
-    # A model that had a calculator, or skipped items, had another task.
+    # A model that had a calculator or examples, or skipped items, had another task.
     track = [f"{scores.items:,} items"]
     if any(CALCULATOR in figures for figures in scores.configs.values()):
         track.append("with a calculator")
+    if any(run.get(SHOTS) for run in scores.runs):
+        track.append("with examples")
+    notes = {"Recall": scores.recall["verdict"].replace("_", " ")}
     if missing:
-        track.append("some unanswered")
+        track.append(PARTIAL)
+        answered = sum(figures["n"] for figures in scores.configs.values())
+        notes["Answered"] = f"{answered:,} of {answered + missing:,}"
     return Row(
         name=scores.model,
         dataset=scores.dataset,
@@ -171,5 +177,5 @@ def _board_row(scores: Scores) -> Row:
         track=", ".join(track),
         version=scores.version,
         scores=accuracies,
-        notes={"Recall": scores.recall["verdict"].replace("_", " ")},
+        notes=notes,
     )

@@ -17,15 +17,15 @@ from bioblind._snapshots.pinning import (
     PathArgument,
     Pin,
     Snapshot,
-    cache_folder,
     copy_snapshot,
+    find_kept,
     find_remembered,
     find_stored,
     has_hash,
+    kept_snapshots,
     place_in_snapshot,
     safe_name,
     store,
-    write_snapshot,
 )
 from bioblind.builders import get_dataset
 
@@ -58,13 +58,14 @@ def fetch(
     return Fetch(path=Path(out), dataset=dataset, sources=pins)
 
 
-def fetch_into_cache(dataset: Dataset, *, allow_missing: bool) -> Path:
+def fetch_and_keep(dataset: Dataset, *, allow_missing: bool) -> Path:
+    """Fetch a snapshot into the user's data, and not only the cache: upstream keeps no archive of some files."""
     snapshot = gather(dataset.method.sources, {}, allow_missing=allow_missing)
-    file = cache_folder() / "snapshots" / f"{dataset.name}-{text_hash(*(p.sha256 for p in snapshot.pins))[:12]}.toml"
-    file.parent.mkdir(exist_ok=True)
-    write_snapshot(snapshot, file)
-    log.info("Pinned upstream's current files in %s", file)
-    return file
+    out = kept_snapshots() / f"{dataset.name}-{text_hash(*(pin.sha256 for pin in snapshot.pins))[:12]}"
+    with staged(out, lambda _: None) as folder:  # what stands under this name has the same files
+        copy_snapshot(snapshot, folder)
+    log.info("Kept upstream's current files in %s", out)
+    return out
 
 
 def _check_vacant(out: Path) -> None:
@@ -76,7 +77,7 @@ def _check_vacant(out: Path) -> None:
 
 
 def locate(source: SourceRecord, manifest: Manifest, given: Snapshot | None) -> Pin:
-    """Find a source in the given snapshot, the cache, the published repository or at its address, in that order."""
+    """Find a source in the given snapshot, on this machine, in the published repository, or last at its address."""
     looked = []
     for place, find in _places(source, manifest, given):
         try:
@@ -103,6 +104,7 @@ def _places(
         matching = (pin.path for pin in likeliest_first if has_hash(pin.path, source.sha256))
         yield "the given snapshot", partial(next, matching, None)
     yield "the cache", partial(find_stored, source.sha256)
+    yield "the snapshots that build fetched", partial(find_kept, source.sha256)
     if given is None:
         yield "the place where a build last read it", partial(find_remembered, source.sha256)
     if repo_id := manifest.key_repository or manifest.repository:

@@ -59,7 +59,7 @@ def rebuild(
     dataset = _dataset_of(manifest, dataset)
     policy = parse(manifest.policy, type(dataset.method.policy), origin)
     options = parse(manifest.options, dataset.method.options, origin)
-    with staged_release(Path(out)) as folder:
+    with staged_release(Path(out), dataset.name) as folder:
         pins, differing = _sources(manifest, read_snapshot(Path(snapshot)) if snapshot is not None else None)
         inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options)
         if (original.folder / REVIEWS).exists() and not (folder / REVIEWS).exists():

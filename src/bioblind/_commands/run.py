@@ -92,7 +92,7 @@ def run(
     folders = {name: _log_folders(name, settings, opened.manifest, repeats, Path(out)) for name in names}
     every_folder = list(chain.from_iterable(folders.values()))
     if dry_run:
-        remaining = [_unanswered(questions, folder, recover=False) for folder in every_folder]
+        remaining = [_unanswered(questions, folder, settings, recover=False) for folder in every_folder]
         return _plan(opened, split, chosen, questions["item_id"].n_unique(), pl.concat(remaining))
 
     _ask_all(folders, settings, opened, questions, {**provenance(opened, chosen, split), "items": items}, Path(out))
@@ -107,7 +107,7 @@ def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
 
 def _log_folders(model: str, settings: Settings, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
     """Name a folder of logs for each repeat, under this release and these settings."""
-    name = file_name_for(arm_name(model, calculator=settings.calculator), manifest.digest, settings.fingerprint)
+    name = file_name_for(arm_name(model, calculator=settings.calculator), manifest.digest, settings.fingerprint(model))
     names = [name, *(f"{name}-repeat-{repeat}" for repeat in range(2, repeats + 1))]
     return [out / "logs" / name for name in names]
 
@@ -133,7 +133,7 @@ def _ask_all(
         for model, repeats in folders.items():
             try:
                 for repeat, folder in enumerate(repeats, start=1):
-                    remaining = _unanswered(questions, folder, recover=True)
+                    remaining = _unanswered(questions, folder, settings, recover=True)
                     title = f"{model}, repeat {repeat}" if len(repeats) > 1 else model
                     log.info("%s: %s of %s questions to ask", title, f"{remaining.height:,}", f"{questions.height:,}")
                     if remaining.height:
@@ -144,13 +144,13 @@ def _ask_all(
         raise InputError(f"{' '.join(failures)} The replies so far are kept, and the same command resumes.")
 
 
-def _unanswered(questions: pl.DataFrame, folder: Path, *, recover: bool) -> pl.DataFrame:
+def _unanswered(questions: pl.DataFrame, folder: Path, settings: Settings, *, recover: bool) -> pl.DataFrame:
     if not folder.is_dir():
         return questions
     _require_inspect()
     from bioblind._evaluation.harnesses.asking import answered_in
 
-    return questions.filter(~pl.col("id").is_in(list(answered_in(folder, recover=recover))))
+    return questions.filter(~pl.col("id").is_in(list(answered_in(folder, settings, recover=recover))))
 
 
 def _require_inspect() -> None:

@@ -87,7 +87,7 @@ def spotcheck_import(release: PathArgument, sheet: PathArgument, *, reviewer: st
         raise InputError(f"{release} is a copy without its key. Import the sheet into the whole release.")
     verdicts, reviews = sheets.read_sheet(Path(sheet), opened, reviewer), read_reviews(opened)
     if verdicts not in reviews.sheets:
-        with staged_release(place, replaces=opened.manifest) as folder:
+        with staged_release(place, opened.manifest.dataset, replaces=opened.manifest) as folder:
             opened.copy_to(folder, opened.manifest.files)
             write_record(reviews.model_copy(update={"sheets": [*reviews.sheets, verdicts]}), folder / REVIEWS)
             _record_reviews(Release(folder, opened.manifest))

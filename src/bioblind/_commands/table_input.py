@@ -11,7 +11,14 @@ from bioblind._core.errors import InputError, listing
 from bioblind._genes.catalogue import look_up_genes
 from bioblind._io.foreign import PLACE
 from bioblind._io.lists import names_in, text_in
-from bioblind._io.tables.cells import as_classes, spelt_alike, without_colour_codes
+from bioblind._io.tables.cells import (
+    as_classes,
+    require_workable_size,
+    spelt_alike,
+    without_colour_codes,
+    without_missing,
+    without_missing_labels,
+)
 from bioblind._io.tables.layout import Layout
 from bioblind._snapshots.pinning import open_snapshot
 from bioblind._sources.hgnc import HGNC
@@ -58,11 +65,16 @@ def table_items(
     read: pl.DataFrame, named: NamedColumns, origin: str, answer_as: str | None, hgnc: Path | None
 ) -> tuple[TableItems, list[str]]:
     """Turn the layout's columns into items, and list what could not be checked."""
+    require_workable_size(read, origin)
     cells = pl.DataFrame({column: read[f"#{number}"] for number, column in enumerate(named.options)})
     places = read[PLACE]
+    if not named.choices:  # "None" may be the right option
+        cells = cells.with_columns(without_missing_labels(cells[named.label]))
     _require_content(cells, places, named, origin)
     own_group = pl.format("row {}", POSITION)
-    group = pl.coalesce(spelt_alike(cells[named.group]), own_group) if named.group else own_group
+    group = (
+        pl.coalesce(without_missing(pl.lit(spelt_alike(cells[named.group]))), own_group) if named.group else own_group
+    )
     rows = places.to_frame("item_id").with_row_index(POSITION).with_columns(group=group)
     if named.choices:
         rows = rows.hstack(_options_and_answers(cells, places, named, origin, answer_as))
@@ -85,7 +97,8 @@ def _require_content(cells: pl.DataFrame, places: pl.Series, named: NamedColumns
         raise InputError(f"{origin}: the table has no rows.")
     if (unlabelled := places.filter(cells[named.label].is_null())).len():
         raise InputError(
-            f"{origin}, {unlabelled[0]}: {named.label} is empty, in {unlabelled.len():,} rows. Fill or remove them."
+            f"{origin}, {unlabelled[0]}: {named.label} is empty or marked as missing, in {unlabelled.len():,} rows. "
+            "Fill or remove them."
         )
     if empty := [name for name in [*named.texts, *named.identities] if not cells[name].count()]:
         raise InputError(f"{origin}: the column {empty[0]!r} is empty in every row, so nothing could be found with it.")
@@ -121,6 +134,7 @@ def _names(identities: pl.DataFrame, places: pl.Series, hgnc: Path | None) -> tu
     if hgnc is None:
         return names, []
     genes = look_up_genes(names["name"], open_snapshot(None, {HGNC.role: hgnc}, [HGNC.role]))
+    genes = genes.unique("given", keep="none")  # the names of a gene that may not be meant would be no leak
     known = names.join(genes.drop("name"), left_on="name", right_on="given")
     others = (
         known.select("gene", name=column, is_symbol=is_symbol).explode("name").drop_nulls()

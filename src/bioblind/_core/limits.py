@@ -14,7 +14,10 @@ MAX_LINE_BYTES = 64 * 2**20
 MAX_WHOLE_BYTES = 2**30
 """For what cannot be streamed: an ontology, a JSON list, a workbook, arrays."""
 MAX_SHEET_CELLS = 20_000_000
-MAX_PARQUET_VALUES = 200_000_000
+MAX_PARQUET_EXPANSION = 200
+MAX_TABLE_ROWS = 1_000_000
+MAX_TABLE_TEXT_BYTES = 128 * 2**20
+"""With `MAX_TABLE_ROWS`, for a table to audit or to build from, which takes many times its size in memory."""
 MAX_XML_DEPTH = 256
 
 

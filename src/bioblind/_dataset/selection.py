@@ -6,6 +6,7 @@ from typing import Self
 
 import polars as pl
 
+from bioblind._core.errors import listing
 from bioblind._core.hashing import hashed
 
 DROPPED_SCHEMA = pl.Schema({"source_id": pl.String, "reason": pl.String, "detail": pl.String})
@@ -32,9 +33,14 @@ class Selection:
     def of(cls, rows: pl.DataFrame) -> Self:
         return cls(rows, rows.height)
 
+    @property
+    def losses(self) -> str:
+        """The reasons for which rows were dropped, with their counts."""
+        return listing((f"{reason} {count:,}" for reason, count in self.counts.items() if count), 20) or "none"
+
     def drop(self, reason: str, where: pl.Expr, detail: pl.Expr | str | None = None) -> Self:
         """Drop the rows for which `where` is true. `detail` is a column or an expression."""
-        leaves = self.kept.select(where.fill_null(False)).to_series()
+        leaves = self.kept.with_columns(leaves=where.fill_null(False))["leaves"]
         gone = self.kept.filter(leaves).select("source_id", reason=pl.lit(reason), detail=detail)
         return replace(
             self,

@@ -37,7 +37,8 @@ def gene_dataset(
 
     `read` gives the rows of `source` as text: `gene`, `label`, and the columns that `asked` names.
 
-    It may add `source_id`, `group`, and `aliases` as a list. `about` is Markdown for the top of the card.
+    It may add `source_id`, `group`, and `aliases` as a list, which it must if no source gives the genes' names.
+    `about` is Markdown for the top of the card.
     """
     task = Task(
         title=title,

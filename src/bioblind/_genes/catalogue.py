@@ -1,6 +1,7 @@
 """Looking up the genes that a table names: their other names, their summaries and their functions."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import polars as pl
 
@@ -36,17 +37,21 @@ def has_catalogue(snapshot: Snapshot) -> bool:
 
 
 def look_up_genes(given: pl.Series, snapshot: Snapshot) -> pl.DataFrame:
-    """Make a row for each distinct `given` spelling that means one gene.
-
-    Without a catalogue, each is a gene of its own.
+    """Make a row for each distinct `given` spelling and each gene that it may mean.
 
     It has `catalogue_id`, `gene_id`, `symbol`, `name`, and the lists `symbols`, `full_names` and `uniprot_ids`.
+    Without a catalogue each spelling is a gene of its own, since case can matter: the fly has both `b` and `B`.
     """
     spellings = given.drop_nulls().unique().sort().to_frame("given")
     if not has_catalogue(snapshot):
-        symbol = pl.col("given").first().over(pl.col("given").str.to_uppercase())
-        return spellings.with_columns(catalogue_id=symbol, gene_id=pl.lit(None, pl.Int64), symbol=symbol).with_columns(
-            name=pl.lit(""), symbols=pl.concat_list("symbol"), full_names=_NONE, uniprot_ids=_NONE
+        return spellings.with_columns(
+            catalogue_id="given",
+            gene_id=pl.lit(None, pl.Int64),
+            symbol="given",
+            name=pl.lit(""),
+            symbols=pl.concat_list("given"),
+            full_names=_NONE,
+            uniprot_ids=_NONE,
         )
     records = pl.concat(_records(spellings["given"], snapshot))
     records = records.with_columns(catalogue_id=pl.coalesce(pl.col("gene_id").cast(pl.String), "symbol"))
@@ -94,21 +99,23 @@ def _records(spellings: pl.Series, snapshot: Snapshot) -> Iterator[pl.DataFrame]
 
 
 def _resolved(spellings: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
-    """Find the gene that each spelling means.
+    """Find the genes that each spelling may mean.
 
-    A spelling is read as a symbol, then as one in another case, an id, a previous symbol, and last an alias.
-
-    The first reading that fits any gene decides. If it fits several, the spelling means none.
+    It is read as a symbol, an id, a previous symbol and an alias: first exactly, and then in any case. The first
+    reading that fits any gene decides.
     """
-    given, known = pl.col("given"), pl.col("known")
+    readings = product([pl.col, _in_upper_case], ["symbol", "ids", "previous", "aliases"])
     candidates = []
-    for order, column in enumerate(["symbol", "symbol", "ids", "previous", "aliases"]):
+    for order, (spelt, column) in enumerate(readings):
         listed = records.select("catalogue_id", known=pl.concat_list(column)).explode("known")
-        sides = (given, known) if order == 0 else (given.str.to_uppercase(), known.str.to_uppercase())
-        fitting = spellings.join(listed, left_on=sides[0], right_on=sides[1])
+        fitting = spellings.join(listed, left_on=spelt("given"), right_on=spelt("known"))
         candidates.append(fitting.select("given", "catalogue_id", order=order))
     first = pl.concat(candidates).filter(pl.col("order") == pl.col("order").min().over("given"))
-    return first.select("given", "catalogue_id").unique().unique("given", keep="none")
+    return first.select("given", "catalogue_id").unique()
+
+
+def _in_upper_case(column: str) -> pl.Expr:
+    return pl.col(column).str.to_uppercase()
 
 
 def texts_to_look_up(snapshot: Snapshot) -> list[str]:

@@ -1,12 +1,12 @@
 """From a table's rows to redacted and blinded items."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
 import polars as pl
 
-from bioblind._core.errors import InputError
+from bioblind._core.errors import InputError, listing
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.settings import Strict
 from bioblind._dataset import TEXT_MASK
@@ -35,13 +35,18 @@ from bioblind.redaction.swapping import swapped_symbols
 
 Unit = Literal["word", "sentence"]
 
+_CONTEXT = "whole context"
+_COARSE_PAIR, _SYMBOL_ONLY = "The coarse pair", "The config symbol_only"
+
 REASONS = {
     "no_gene": "The row names no gene",
-    "unknown_gene": "The catalogue of genes lacks it, or has several genes of that name",
+    "ambiguous_gene": "The catalogue has several genes of that name",
+    "unknown_gene": "The catalogue of genes lacks it",
     "no_id": "The row has no id",
-    "other_label": "The label is empty, or not one of the task's",
-    "conflicting_labels": "Another row has the same id, or the same gene and texts, with another label",
-    "duplicate": "Another row has the same id, or the same gene and texts",
+    "unlabelled": "The label is empty, or marked as missing",
+    "other_label": "The label is not one of the task's",
+    "conflicting_labels": "Another row is the same item, or asks the same question, and has another label",
+    "duplicate": "Another row is the same item, or asks the same question",
     "empty_text": "Every text is empty",
     "empty_after_redaction": "Redaction left no text",
 }
@@ -64,16 +69,18 @@ class Masker:
         self._redactor = Redactor(policy.label_language)
         self._blinder = Blinder(names, policy.blinding)
 
-    def with_texts(self, items: pl.DataFrame, texts: Iterable[str]) -> pl.DataFrame:
-        """Add `redacted <text>` and `blinded <text>` for each text."""
-        for text in texts:
-            items = items.with_columns(
-                for_each_distinct(self._for_main, "catalogue_id", text).alias(f"redacted {text}")
-            )
-            items = items.with_columns(
-                self._blinder.blind_column("catalogue_id", f"redacted {text}").alias(f"blinded {text}")
-            )
-        return items
+    def with_texts(self, items: pl.DataFrame, asked: GeneQuestion) -> pl.DataFrame:
+        """Add `redacted <text>` and `blinded <text>` for each text, and `_CONTEXT`. A context loses no sentence."""
+        redacted = {
+            **{text: self._redactor.redact_column(text) for text in asked.context},
+            **{text: for_each_distinct(self._for_main, "catalogue_id", text) for text in asked.texts},
+        }
+        for text, column in redacted.items():
+            items = items.with_columns(column.alias(f"redacted {text}"))
+            blinded = self._blinder.blind_column("catalogue_id", f"redacted {text}")
+            items = items.with_columns(blinded.alias(f"blinded {text}"))
+        context = [pl.col(f"blinded {text}") for text in asked.context] or [pl.lit("")]
+        return items.with_columns(pl.concat_str(context, separator=" | ").alias(_CONTEXT))
 
     def redacted(self, text: str) -> str:
         if self._policy.redact_by == "sentence":
@@ -102,27 +109,27 @@ def gene_draft(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inpu
     functions = FunctionTerms(OntologyFile(snapshot.path("ontology")) if has_functions else None)
     terms = function_terms_of(genes, snapshot, functions) if has_functions else {}
 
-    items = _with_texts(_with_genes(rows, genes), texts, genes, terms, snapshot)
-    selection = _one_item_each(items, texts, asked.labels, has_ids="source_id" in rows)
+    items = _with_ids(_with_texts(_with_genes(rows, genes), asked, genes, terms, snapshot), asked)
+    selection = _one_item_each(_usable(items, asked), asked)
     names = _names_of(selection.kept)
     masker = Masker(names, inputs.policy)
-    selection = selection.with_rows(masker.with_texts(selection.kept, texts))
+    selection = selection.with_rows(masker.with_texts(selection.kept, asked))
     selection = selection.drop("empty_after_redaction", _all_empty([f"redacted {text}" for text in texts]), "gene")
+    _require_two_classes(selection)
 
-    labels = list(asked.labels) or selection.kept["label"].unique().sort().to_list()
-    has_crowds = has_functions and selection.kept["catalogue_id"].n_unique() >= inputs.options.crowd
-    crowd = inputs.options.crowd if has_crowds else None
-    if has_crowds:
+    left_out = _unsupported(selection.kept, asked, inputs.options.crowd, has_functions=has_functions)
+    crowd = None if _COARSE_PAIR in left_out else inputs.options.crowd
+    if crowd:
         selection = selection.with_rows(_with_coarse_evidence(selection.kept, terms, functions, masker))
-    needs = f"a catalogue of genes, the sources annotations and ontology, and {inputs.options.crowd} genes"
+    labels = list(asked.labels) or selection.kept["label"].unique().sort().to_list()
     return Draft(
         selection,
-        gene_tables(asked, labels, crowd),
+        gene_tables(asked, labels, crowd, has_symbol_only=_SYMBOL_ONLY not in left_out),
         names,
         partial(_arrange, asked=asked, labels=labels, crowd=crowd, functions=functions, masker=masker),
         facts={"question": asked.question, "has_catalogue": has_catalogue(snapshot)},
-        left_out={} if has_crowds else {"The coarse pair": needs},
-        task=task.model_copy(update={"labels": labels, "recall": COARSE_PAIR if has_crowds else task.recall}),
+        left_out=left_out,
+        task=task.model_copy(update={"labels": labels, "recall": COARSE_PAIR if crowd else task.recall}),
     )
 
 
@@ -133,56 +140,113 @@ def _require_sources(rows: pl.DataFrame, texts: Sequence[str], snapshot: Snapsho
             raise InputError(
                 f"The text {text!r} needs {roles}, and hgnc or gene_info. Give each with --source ROLE=FILE."
             )
+    if not has_catalogue(snapshot) and "aliases" not in rows:
+        raise InputError(
+            "No source gives the genes' other names, so those would stay in the blinded text. Give --source hgnc=FILE "
+            "or --source gene_info=FILE, or name their columns in `aliases`. If the texts use none, write aliases = []."
+        )
+
+
+def _require_two_classes(selection: Selection) -> None:
+    if selection.kept["label"].n_unique() == 1:
+        raise InputError(
+            f"Only the class {selection.kept['label'][0]!r} is left, expected two or more. Dropped: {selection.losses}."
+        )
+
+
+def _unsupported(items: pl.DataFrame, asked: GeneQuestion, crowd: int, *, has_functions: bool) -> dict[str, str]:
+    """Name the configs that these items cannot support, each with what it needs."""
+    left_out = {}
+    contexts = items.group_by(context=_CONTEXT).agg(genes=pl.col("catalogue_id").n_unique())
+    if not has_functions or contexts.is_empty():
+        left_out[_COARSE_PAIR] = "a catalogue of genes, and the sources annotations and ontology"
+    elif (rare := contexts.filter(pl.col("genes") < crowd)["context"].sort()).len():
+        where = f" in each context, which {listing(map(repr, rare), 3)} lacks" if asked.context else ""
+        left_out[_COARSE_PAIR] = f"{crowd} genes{where}"
+    if items.select((pl.col("label").n_unique().over("catalogue_id", _CONTEXT) > 1).any()).item():
+        left_out[_SYMBOL_ONLY] = "one label for each gene, or a `context` that tells a gene's items apart"
+    return left_out
 
 
 def _with_genes(rows: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
-    known = genes.rename({"name": "full name", "symbols": "all symbols", "full_names": "full names"}).drop(
-        "uniprot_ids"
-    )
-    known = known.rename({"symbol": "gene", "given": "given gene"})
+    names = {
+        "given": "given gene",
+        "symbol": "gene",
+        "name": "full name",
+        "symbols": "all symbols",
+        "full_names": "full names",
+    }
+    known = genes.unique("given", keep="none").rename(names).drop("uniprot_ids")
     items = rows.rename({"gene": "given gene"}).join(known, on="given gene", how="left", maintain_order="left")
-    defaults = {"source_id": pl.coalesce("gene", "given gene"), "aliases": pl.lit([], pl.List(pl.String))}
-    group = pl.coalesce("group", "catalogue_id") if "group" in rows else pl.col("catalogue_id")
-    return items.with_columns(group=group, **{name: value for name, value in defaults.items() if name not in rows})
+    return items.with_columns(
+        pl.col("given gene")
+        .is_in(genes.filter(pl.col("given").is_duplicated())["given"].implode())
+        .alias("is ambiguous"),
+        group=pl.coalesce("group", "catalogue_id") if "group" in rows else "catalogue_id",
+        aliases="aliases" if "aliases" in rows else pl.lit([], pl.List(pl.String)),
+    )
 
 
 def _with_texts(
-    items: pl.DataFrame, texts: Sequence[str], genes: pl.DataFrame, terms: dict[int, dict[str, str]], snapshot: Snapshot
+    items: pl.DataFrame, asked: GeneQuestion, genes: pl.DataFrame, terms: dict[int, dict[str, str]], snapshot: Snapshot
 ) -> pl.DataFrame:
-    if SUMMARY in texts and SUMMARY not in items:
+    if SUMMARY in asked.texts and SUMMARY not in items:
         items = items.with_columns(summaries_of(genes, snapshot).alias(SUMMARY))
-    if FUNCTIONS in texts and FUNCTIONS not in items:
+    if FUNCTIONS in asked.texts and FUNCTIONS not in items:
         listed = {gene_id: ". ".join(sorted(set(named.values()))) for gene_id, named in terms.items()}
         items = items.with_columns(
             pl.col("gene_id").replace_strict(listed, default="", return_dtype=pl.String).alias(FUNCTIONS)
         )
-    return items.with_columns(without_colour_codes(pl.col(texts)).fill_null(""))
+    return items.with_columns(without_colour_codes(pl.col([*asked.context, *asked.texts])).fill_null(""))
 
 
-def _one_item_each(items: pl.DataFrame, texts: Sequence[str], labels: Sequence[str], *, has_ids: bool) -> Selection:
-    """Drop the rows that make no item, each with its reason.
+def _with_ids(items: pl.DataFrame, asked: GeneQuestion) -> pl.DataFrame:
+    """Make `source_id` of the gene, its context and the table's id. An id that no other item has stays as it is."""
+    parts = [pl.coalesce("gene", "given gene"), *map(pl.col, asked.context)]
+    if "source_id" not in items:
+        return items.with_columns(source_id=pl.concat_str(parts, separator=" | "))
+    is_unique = pl.concat_str(parts, separator=" | ").drop_nulls().n_unique().over("source_id") <= 1
+    whole = pl.concat_str(*parts, "source_id", separator=" | ")
+    return items.with_columns(source_id=pl.when(is_unique).then("source_id").otherwise(whole))
 
-    Without ids, each gene is one item. Rows are sorted, so that the table's order does not decide which stays.
-    """
-    label, content = pl.col("label"), pl.struct("catalogue_id", *texts)
-    is_known = label.is_in(labels).fill_null(False) if labels else label.is_not_null()
-    identity = pl.col("source_id" if has_ids else "catalogue_id")
+
+def _usable(items: pl.DataFrame, asked: GeneQuestion) -> Selection:
+    """Drop the rows that make no item. They are sorted, so that the table's order does not decide which stays."""
+    label = pl.col("label")
     return (
-        Selection.of(items.sort("source_id", *texts, "label", "given gene", "group"))
+        Selection.of(items.sort("source_id", *asked.texts, "label", "given gene", "group"))
         .drop("no_gene", pl.col("given gene").is_null())
+        .drop("ambiguous_gene", pl.col("is ambiguous"), "given gene")
         .drop("unknown_gene", pl.col("catalogue_id").is_null(), "given gene")
         .drop("no_id", pl.col("source_id").is_null(), "gene")
-        .drop("other_label", ~is_known, "label")
-        .drop("empty_text", _all_empty(texts), "gene")
-        .drop(
-            "conflicting_labels", (label.n_unique().over(identity) > 1) | (label.n_unique().over(content) > 1), "gene"
-        )
-        .drop("duplicate", ~identity.is_first_distinct(), "gene")
-        .drop("duplicate", ~content.is_first_distinct(), "gene")
+        .drop("unlabelled", label.is_null(), "gene")
+        .drop("other_label", ~label.is_in(asked.labels or items["label"].implode()), "label")
+        .drop("empty_text", _all_empty(list(asked.texts)), "gene")
     )
 
 
+def _one_item_each(usable: Selection, asked: GeneQuestion) -> Selection:
+    """Drop the rows that repeat or contradict another. If most do, the columns cannot be what the author meant."""
+    item, question = pl.col("source_id"), pl.struct("catalogue_id", *asked.context, *asked.texts)
+    labels = pl.col("label").n_unique()
+    distinct = (
+        usable.drop("conflicting_labels", (labels.over(item) > 1) | (labels.over(question) > 1), "gene")
+        .drop("duplicate", ~item.is_first_distinct(), "gene")
+        .drop("duplicate", ~question.is_first_distinct(), "gene")
+    )
+    if 2 * distinct.kept.height < usable.kept.height:
+        raise InputError(
+            f"Only {distinct.kept.height:,} of {usable.kept.height:,} usable rows would be kept, because "
+            f"{distinct.counts['conflicting_labels']:,} contradict another and {distinct.counts['duplicate']:,} repeat "
+            "one. Rows are one item if they have the same gene, context and id, or the same gene, context and texts. "
+            "Name the columns that tell them apart in `context`, or in `id` and `text`."
+        )
+    return distinct
+
+
 def _all_empty(columns: Sequence[str]) -> pl.Expr:
+    if not columns:
+        return pl.lit(False)
     return pl.all_horizontal(
         pl.col(name).str.replace_all(TEXT_MASK, "", literal=True).str.contains(r"\w").not_() for name in columns
     )
@@ -226,6 +290,6 @@ def _arrange(
         items = items.with_columns(pl.col(asked.match_on).fill_null(""))
         items = items.with_columns(in_matched=matched(items, asked.match_on, labels))
     if crowd is not None:
-        shared = shared_evidence(items, "catalogue_id", ["widened"], crowd)
+        shared = shared_evidence(items, "catalogue_id", [_CONTEXT, "widened"], crowd)
         items = items.hstack(shared.select(functions.worded("shared_widened").alias("shared functions")))
     return items

@@ -1,14 +1,14 @@
 """What is asked about each gene, and the prompts and configs that follow from it."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from string import Template
 
 import polars as pl
 
 from bioblind._dataset import GENE_MASK
-from bioblind._dataset.declaration import Config, Purpose, Split, Tables
+from bioblind._dataset.declaration import Config, Split, Tables
 from bioblind._dataset.prompts import as_fixed_text, read_template
 from bioblind._genes.catalogue import FUNCTIONS
 from bioblind._io.rendering import one_line
@@ -23,33 +23,38 @@ class GeneQuestion:
     question: str
     texts: Mapping[str, str]
     """Each text's column, with its heading in the prompt. `summary` and `functions` can be looked up."""
+    context: Mapping[str, str] = field(default_factory=dict)
+    """Likewise, the columns that are part of the question, such as a tissue. Every config shows them."""
     labels: Sequence[str] = ()
     """By default, those that the rows have."""
     match_on: Sequence[str] = ()
     """Columns on which the split `matched` is balanced."""
 
 
-def gene_tables(asked: GeneQuestion, labels: Sequence[str], crowd: int | None) -> Tables:
+def gene_tables(asked: GeneQuestion, labels: Sequence[str], crowd: int | None, *, has_symbol_only: bool) -> Tables:
     """Declare the configs, the split and the key. With `crowd`, there is a coarse pair."""
-    prompt = _prompt(asked.question, labels, asked.texts)
+    shown = {**asked.context, **asked.texts}
+    prompt = _prompt(asked.question, labels, shown)
+    symbol, blinded_context = {"gene": pl.col("gene")}, _columns("blinded", asked.context)
 
-    def config(name: str, purpose: Purpose, description: str, gene: pl.Expr, prefix: str | None) -> Config:
-        texts = {text: pl.lit("") if prefix is None else pl.col(f"{prefix} {text}") for text in asked.texts}
-        return Config(name, purpose, description, {"gene": gene, **texts}, prompt)
-
-    symbol, mask = pl.col("gene"), pl.lit(GENE_MASK)
-    blinded = config("counterfactual", "blinded", "The same, with `GENE-X` wherever the gene is named", mask, "blinded")
+    named = "The gene's symbol and its texts, without label language"
+    masked = "The same, with `GENE-X` wherever the gene is named"
+    blinded = Config(
+        "counterfactual", "blinded", masked, {"gene": pl.lit(GENE_MASK), **_columns("blinded", shown)}, prompt
+    )
     configs = [
-        config("main", "main", "The gene's symbol and its texts, without label language", symbol, "redacted"),
+        Config("main", "main", named, symbol | _columns("redacted", shown), prompt),
         blinded,
-        swapped_config(blinded, *asked.texts),
-        config("symbol_only", "variant", "Only the symbol, so that a right answer comes from memory", symbol, None),
+        swapped_config(blinded, *shown),
     ]
+    if has_symbol_only:
+        fields = symbol | blinded_context | dict.fromkeys(asked.texts, pl.lit(""))
+        configs.append(Config("symbol_only", "variant", "The symbol without the texts", fields, prompt))
     if crowd is not None:
         configs += coarse_pair(
-            evidence={FUNCTIONS: pl.col("shared functions")},
-            identity={"gene": symbol, "name": pl.col("redacted full name")},
-            prompt=_prompt(asked.question, labels, {"name": "Name", FUNCTIONS: "Molecular functions"}),
+            evidence={**blinded_context, FUNCTIONS: pl.col("shared functions")},
+            identity={**symbol, "name": pl.col("redacted full name")},
+            prompt=_prompt(asked.question, labels, {"name": "Name", **asked.context, FUNCTIONS: "Molecular functions"}),
             size=crowd,
             description="The molecular functions that a whole crowd of genes has in common",
         )
@@ -64,8 +69,12 @@ def gene_tables(asked: GeneQuestion, labels: Sequence[str], crowd: int | None) -
         configs,
         splits=[matched] if asked.match_on else [],
         key=["gene", "catalogue_id", "swapped_gene", *asked.match_on],
-        originals={text: text for text in asked.texts},
+        originals={text: text for text in shown},
     )
+
+
+def _columns(step: str, texts: Iterable[str]) -> dict[str, pl.Expr]:
+    return {text: pl.col(f"{step} {text}") for text in texts}
 
 
 def _prompt(question: str, labels: Sequence[str], headings: Mapping[str, str]) -> str:

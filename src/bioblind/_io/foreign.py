@@ -9,12 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet as pq
 
 from bioblind._core.errors import InputError, listing
-from bioblind._core.limits import MAX_PARQUET_VALUES, MAX_WHOLE_BYTES, require_at_most
 from bioblind._io.files import is_parquet, is_workbook
+from bioblind._io.parquet import read_parquet
 from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE, tidied
 from bioblind._io.tables.cells import PLACE as PLACE
@@ -75,35 +73,6 @@ def _named_dataset(name: str, config: str | None, split: str | None) -> pl.DataF
     on_hub = None if Path(name).is_dir() else _ON_THE_HUB.fullmatch(name)
     source, revision = on_hub.groups() if on_hub else (name, None)
     return _dataset(source, revision, config, split)
-
-
-def read_parquet(path: Path) -> pl.DataFrame:
-    try:
-        metadata = pq.read_metadata(path)
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        columns = [group.column(at) for group in groups for at in range(group.num_columns)]
-        require_at_most(sum(column.num_values for column in columns), MAX_PARQUET_VALUES, path, "values")
-        require_at_most(
-            sum(column.total_uncompressed_size for column in columns), MAX_WHOLE_BYTES, path, "unpacked bytes"
-        )
-        rows = pl.read_parquet(path, glob=False)
-        # A text that is stored once may stand in every row. polars shares it, but the first change would copy it.
-        require_at_most(sum(map(_text_bytes, rows)), MAX_WHOLE_BYTES, path, "bytes of text")
-        return rows
-    except (pl.exceptions.PolarsError, pa.ArrowException, OSError) as error:
-        raise InputError(f"{path}: the Parquet file is damaged ({error}). Write it again.") from error
-
-
-def _text_bytes(column: pl.Series) -> int:
-    if column.dtype == pl.Struct:
-        return sum(map(_text_bytes, column.struct.unnest()))
-    if column.dtype.is_nested():
-        return _text_bytes(column.explode())
-    if column.dtype == pl.Binary:
-        return int(column.bin.size().cast(pl.Int64).sum())
-    if column.dtype in (pl.Categorical, pl.Enum):
-        return int(column.cat.len_bytes().cast(pl.Int64).sum())
-    return int(column.str.len_bytes().cast(pl.Int64).sum()) if column.dtype == pl.String else 0
 
 
 def json_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -11,7 +11,7 @@ from bioblind._release.reader import Release
 
 
 @contextmanager
-def staged_release(out: Path, replaces: Manifest | None = None) -> Iterator[Path]:
+def staged_release(out: Path, dataset: str, replaces: Manifest | None = None) -> Iterator[Path]:
     """Yield a folder that holds only the reviews of the release in `out`, which it then replaces.
 
     If `replaces` is given, `out` must still be that release at the end.
@@ -19,7 +19,7 @@ def staged_release(out: Path, replaces: Manifest | None = None) -> Iterator[Path
     reviews = _content(out / REVIEWS)
 
     def check(place: Path) -> None:
-        _check_replaceable(place)
+        _check_replaceable(place, dataset)
         if _content(place / REVIEWS) != reviews or (replaces and read_manifest(place) != replaces):
             raise InputError(f"Another command changed {out} meanwhile, so it is left alone. Run this one again.")
 
@@ -39,7 +39,7 @@ def _content(file: Path) -> bytes | None:
     return file.read_bytes() if file.is_file() else None
 
 
-def _check_replaceable(out: Path) -> None:
+def _check_replaceable(out: Path, dataset: str) -> None:
     if is_vacant(out):
         return
     try:
@@ -49,6 +49,11 @@ def _check_replaceable(out: Path) -> None:
             f"{out} exists and is not a release that bioblind can read, so it is left alone. "
             "Choose a new or empty folder."
         ) from error
+    if earlier.manifest.dataset != dataset:
+        raise InputError(
+            f"{out} holds a release of {earlier.manifest.dataset}, not of {dataset}, so it is left alone. "
+            "Choose another folder."
+        )
     foreign = [
         name
         for name in earlier.files_on_disk()

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._dataset import ANSWERS, GENE_MASK, TEST, TEXT_MASK
+from bioblind._io.parquet import read_parquet
 from bioblind._release.canonical import TableDigest
 from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, is_seal_broken, read_manifest
 
@@ -65,14 +66,14 @@ class Release:
             shutil.copyfile(self.folder / name, folder / name)
 
     def unreadable(self, names: Iterable[str]) -> dict[str, str]:
-        """Name those of these Parquet files that cannot be opened or are empty tables, and why."""
+        """Name those of these Parquet files that cannot be checked, and why. A changed one is held to our limits."""
         faults = {}
-        for name in names:
+        for name, fault in self.file_faults(names).items():
             try:
-                if not pq.read_metadata(self.folder / name).num_rows and name.startswith("data/"):
+                if read_parquet(self.folder / name).is_empty() and name.startswith("data/"):
                     faults[name] = "has no rows"
-            except (OSError, pa.ArrowException) as error:
-                faults[name] = f"cannot be read: {error}"
+            except InputError as error:
+                faults[name] = f"{fault}, and cannot be read: {str(error).rstrip('.')}"
         return faults
 
     def with_file_hashes(self) -> Self:
@@ -94,19 +95,14 @@ class Release:
 
     def checked_rows(self, config: str, split: str = TEST, columns: Sequence[str] | None = None) -> pl.DataFrame:
         """Read the rows, once they are known to be those that the release's digest stands for."""
-        self.require_intact(self.manifest_faults() or self.table_faults(config, split))
+        self.require_intact_tables([config], [split])
+        self.require_intact(self.table_faults(config, split))
         return self.rows(config, split, columns)
 
     def require_intact_tables(self, configs: Iterable[str], splits: Iterable[str] = (TEST,)) -> None:
-        """Refuse tables that were changed.
-
-        Hashing a file is ten times as fast as hashing its rows, which is only done if the file has changed.
-        """
-        faults = self.manifest_faults()
-        for config, split in product(configs, splits):
-            if self.file_faults([self.table(config, split).path]):
-                faults |= self.table_faults(config, split)
-        self.require_intact(faults)
+        """Refuse tables that were changed, by their files' hashes. Nothing is decoded."""
+        paths = [self.table(config, split).path for config, split in product(configs, splits)]
+        self.require_intact(self.manifest_faults() | self.file_faults(paths))
 
     def require_intact(self, faults: Mapping[str, str]) -> None:
         if faults:

@@ -14,7 +14,7 @@ from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 import tomli_w
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from bioblind._core.errors import InputError, listing
@@ -156,6 +156,14 @@ def place_in_snapshot(sha256: str, file: str) -> str:
 def safe_name(file: str) -> str:
     """Make a name that is valid on any system and cannot lead out of its folder."""
     return re.sub(r"^[^A-Za-z0-9]|[^A-Za-z0-9.-]", "_", file) or "_"
+
+
+def kept_snapshots() -> Path:
+    return Path(os.environ.get("BIOBLIND_DATA") or user_data_path("bioblind")) / "snapshots"
+
+
+def find_kept(sha256: str) -> Path | None:
+    return next((file for file in kept_snapshots().glob(f"*/{sha256[:12]}/*") if has_hash(file, sha256)), None)
 
 
 def cache_folder() -> Path:

@@ -6,11 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
-from bioblind._core.errors import InputError, listing
-from bioblind._core.progress import log
+from bioblind._core.errors import InputError
 from bioblind._io.foreign import is_json, json_document, read_records
 from bioblind._io.tables import read_table
-from bioblind._io.tables.cells import is_date, require, require_no_dates, with_integers
+from bioblind._io.tables.cells import require, require_no_dates, with_integers
 from bioblind._io.tables.layout import Layout
 from bioblind._sources import SERVERS, Download, Source
 
@@ -97,8 +96,8 @@ def read_hgnc(path: Path, used: Collection[str] = tuple(_IF_ABSENT)) -> pl.DataF
         raise InputError(f"{path}: expected {layout.what}, found no approved gene. Download it again.")
     rows = with_integers(rows, "entrez_id", path, "Entrez id")
     require(rows, pl.col("symbol").is_not_null(), "symbol", path, "a gene symbol")
-    require_no_dates(rows, "symbol", path)
-    _warn_of_dates(rows, path)
+    for column in ("symbol", "prev_symbol", "alias_symbol"):  # one that has become a date could not be masked
+        require_no_dates(rows, column, path)
     return _one_row_each(rows.select(*_SINGLE, *map(_entries, _SEPARATORS)))
 
 
@@ -121,21 +120,6 @@ def _from_json(path: Path, layout: Layout) -> pl.DataFrame:
 def _entries(column: str) -> pl.Expr:
     joined = pl.col(column).str.replace_all(_SEPARATORS[column], "|")
     return joined.str.split("|").list.eval(pl.element().str.strip_chars(' "')).fill_null([])
-
-
-def _warn_of_dates(rows: pl.DataFrame, path: Path) -> None:
-    """Warn of aliases that have become dates.
-
-    A spreadsheet changes a former symbol such as SEPT2 where it is the only one in its cell.
-    """
-    changed = rows.filter(pl.any_horizontal(is_date(pl.col("alias_symbol", "prev_symbol"))))
-    if changed.height:
-        log.warning(
-            "%s has a date in place of another symbol of %s, so that symbol is not masked. "
-            "Use the file as HGNC gives it, not as a spreadsheet saves it.",
-            path,
-            listing(changed["symbol"].unique(maintain_order=True)),
-        )
 
 
 def _one_row_each(genes: pl.DataFrame) -> pl.DataFrame:

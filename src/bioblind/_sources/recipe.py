@@ -14,7 +14,15 @@ from bioblind._core.progress import log
 from bioblind._core.settings import Phrase, Strict, parse
 from bioblind._io.foreign import PLACE, read_file
 from bioblind._io.lists import names_in, text_in
-from bioblind._io.tables.cells import as_classes, require, require_no_dates, spelt_alike
+from bioblind._io.tables.cells import (
+    as_classes,
+    require,
+    require_no_dates,
+    require_workable_size,
+    spelt_alike,
+    without_missing,
+    without_missing_labels,
+)
 from bioblind._io.tables.layout import Layout, header_key
 from bioblind._io.text import read_toml
 
@@ -45,8 +53,9 @@ class Recipe(Strict):
     label: Text
     gene: Text
     text: Annotated[Texts, Field(min_length=1)]
-    id: Text | None = None
-    aliases: Texts = Field(default_factory=list)
+    id: Texts | None = None
+    context: Texts = Field(default_factory=list)
+    aliases: Texts | None = None
     labels: dict[Text, Text] = Field(default_factory=dict)
     redact: Annotated[list[Phrase], BeforeValidator(_as_list)] = Field(default_factory=list)
     redact_by: Literal["word", "sentence"] = "word"
@@ -58,7 +67,8 @@ class Recipe(Strict):
 
     @model_validator(mode="after")
     def _keeps_the_label_out(self) -> Self:
-        for key, columns in {"text": self.text, "match_on": self.match_on, "gene": [self.gene]}.items():
+        shown = {"text": self.text, "context": self.context, "match_on": self.match_on, "gene": [self.gene]}
+        for key, columns in shown.items():
             if header_key(self.label) in map(header_key, columns):
                 raise ValueError(f"{key} names the label's column {self.label!r}, expected other columns")
         classes = set(self.labels.values())
@@ -69,11 +79,19 @@ class Recipe(Strict):
     @property
     def text_fields(self) -> dict[str, str]:
         """Each text's field in the release, with its column in the table."""
-        return _fields(self.text, taken=())
+        context = set(map(header_key, self.context))
+        return _fields((column for column in self.text if header_key(column) not in context), self.context_fields)
+
+    @property
+    def context_fields(self) -> dict[str, str]:
+        return _fields(self.context, taken=())
 
     @property
     def match_fields(self) -> dict[str, str]:
-        return _fields(self.match_on, taken=self.text_fields)
+        """As `text_fields`. A column of the context keeps its field."""
+        in_context = {field: column for field, column in self.context_fields.items() if column in self.match_on}
+        others = (column for column in self.match_on if column not in self.context)
+        return in_context | _fields(others, taken=[*self.text_fields, *self.context_fields])
 
     @property
     def hub_licence(self) -> str:
@@ -109,35 +127,37 @@ def stored_recipe(stored: object) -> Recipe:
 def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.DataFrame:
     """Read the columns that a recipe names. The table may lack the texts that can be `looked_up` elsewhere."""
     rows = read_file(path, _layout(recipe, looked_up))
+    require_workable_size(rows, path)
     if rows.is_empty():
         raise InputError(f"{path}: expected the recipe's table, found a header and no rows.")
+    rows = rows.with_columns(without_missing(pl.exclude("label", *recipe.context_fields)))
     _check_for_formatted_ids(rows, path)
     require_no_dates(rows.filter(~_are_ids(rows["gene"])), "gene", path)
-    numbers = [name for name in ("gene", "source_id", "group", *recipe.match_fields) if name in rows]
-    texts = [name for name in recipe.text_fields if name in rows]
-    aliases = [name for name in rows.columns if name.startswith("alias ")]
+
+    ids, aliases = ([name for name in rows.columns if name.startswith(kind)] for kind in ("id ", "alias "))
+    values = dict.fromkeys(["gene", "group", *ids, *recipe.context_fields, *recipe.match_fields])
     rows = rows.with_columns(
-        *(spelt_alike(rows[name]) for name in numbers),
-        *(for_each_distinct(text_in, name).alias(name) for name in texts),
+        *(spelt_alike(rows[name]) for name in values if name in rows),
+        *(for_each_distinct(text_in, name).alias(name) for name in recipe.text_fields if name in rows),
         label=_labels(rows["label"], recipe, path),
-        aliases=_listed(rows, aliases),
     )
-    if recipe.id is None and (repeats := rows["gene"].drop_nulls().is_duplicated().sum()):
-        log.warning(
-            "%s rows share their gene with another. Each gene is one item unless the recipe gives `id`.", f"{repeats:,}"
-        )
-    return rows.drop(PLACE, *aliases)
+    if ids:
+        rows = rows.with_columns(source_id=pl.concat_str(ids, separator=" | ", ignore_nulls=True).replace("", None))
+    if recipe.aliases is not None:
+        rows = rows.with_columns(aliases=_listed(rows, aliases))
+    return rows.drop(PLACE, *ids, *aliases)
 
 
 def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
     named = {
         "gene": ("gene", recipe.gene),
         "label": ("label", recipe.label),
-        "source_id": ("id", recipe.id),
         "group": ("group", recipe.group),
         **{field: ("text", column) for field, column in recipe.text_fields.items()},
+        **{field: ("context", column) for field, column in recipe.context_fields.items()},
+        **{f"id {number}": ("id", column) for number, column in enumerate(recipe.id or ())},
         **{field: ("match_on", column) for field, column in recipe.match_fields.items()},
-        **{f"alias {number}": ("aliases", column) for number, column in enumerate(recipe.aliases)},
+        **{f"alias {number}": ("aliases", column) for number, column in enumerate(recipe.aliases or ())},
     }
     columns = {name: [column] for name, (_, column) in named.items() if column}
     optional = {name: columns.pop(name) for name in recipe.text_fields if name in looked_up}
@@ -158,11 +178,11 @@ def _check_for_formatted_ids(rows: pl.DataFrame, path: Path) -> None:
     """
     is_plain = ~pl.col("gene").str.contains(_FORMATTED_NUMBER).fill_null(False)
     require(rows, is_plain, "gene", path, "a gene's symbol, or its id in digits alone")
-    if "source_id" in rows and (formatted := rows.filter(pl.col("source_id").str.contains(_FORMATTED_NUMBER))).height:
+    if "id 0" in rows and (formatted := rows.filter(pl.col("id 0").str.contains(_FORMATTED_NUMBER))).height:
         log.warning(
             "%s, %s: the id %r looks like a number that a spreadsheet has formatted. If so, save the ids in digits "
             "alone, or the items will not match those of other releases.",
-            *(path, *formatted.select(PLACE, "source_id").row(0)),
+            *(path, *formatted.select(PLACE, "id 0").row(0)),
         )
 
 
@@ -174,7 +194,7 @@ def _are_ids(genes: pl.Series) -> pl.Expr:
 def _labels(cells: pl.Series, recipe: Recipe, path: Path) -> pl.Series:
     """Give each row its class. A value that `labels` does not map stays as it is, marked so that it is no class."""
     if not recipe.labels:
-        labels = as_classes(cells)
+        labels = as_classes(without_missing_labels(cells))
         if not 2 <= (count := labels.drop_nulls().n_unique()) <= _MOST_LABELS:
             raise InputError(
                 f"{path}: expected 2 to {_MOST_LABELS} classes in the column {recipe.label!r} "
@@ -193,7 +213,8 @@ def _labels(cells: pl.Series, recipe: Recipe, path: Path) -> pl.Series:
         log.warning(
             "The key `labels` maps %r, which no row has. The nearest value is %r.", value, nearest(value, found)
         )
-    return cells.replace_strict(dict(zip(values, recipe.labels.values(), strict=True)), default="unmapped: " + cells)
+    classes = dict(zip(values, recipe.labels.values(), strict=True))
+    return cells.replace_strict(classes, default="unmapped: " + without_missing_labels(cells))
 
 
 def _listed(rows: pl.DataFrame, columns: list[str]) -> pl.Series:

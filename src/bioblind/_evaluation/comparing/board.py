@@ -12,15 +12,17 @@ from bioblind._core.hashing import text_hash
 from bioblind._core.settings import describe
 from bioblind._evaluation.comparing.summary import Table, as_markdown, rank_text, ranked
 from bioblind._io.rendering import for_markdown, markdown_code, render_page
-from bioblind._io.text import read_lines
+from bioblind._io.text import read_lines, start_of
 from bioblind._io.writing import staged_files, write_text
 from bioblind._release.manifest import Record
-from bioblind._snapshots.pinning import cache_folder
+
+PARTIAL = "some unanswered"
+"""Ends the track of rows that lack answers. They may have no question in common, so they are not ranked."""
 
 _RENDERINGS = (".md", ".html")
+_OPENING = "Rows compare only within a table."
 _NOTE = (
-    "Rows compare only within a table. Ranks are by the first score, and a rank's interval spans the rows whose "
-    "intervals overlap its own."
+    f"{_OPENING} Ranks are by the first score, and a rank's interval spans the rows whose intervals overlap its own."
 )
 
 
@@ -53,6 +55,11 @@ class Row(Record):
 def read_board(path: Path) -> list[Row]:
     if path.suffix.lower() in _RENDERINGS:
         raise InputError(f"{path}: that name is for the board's rendering. Give one such as {path.stem}.jsonl.")
+    for rendering in map(path.with_suffix, _RENDERINGS):
+        if rendering.exists() and _OPENING.encode() not in start_of(rendering):
+            raise InputError(
+                f"{rendering} is no leaderboard, and the board's rendering would replace it. Give --board another name."
+            )
     rows: list[Row] = []
     lines = read_lines(path) if path.exists() else []
     for number, line in enumerate(filter(str.strip, lines), start=1):
@@ -69,8 +76,9 @@ def read_board(path: Path) -> list[Row]:
 def add_to_board(path: Path, entries: Sequence[Row]) -> list[str]:
     """Add rows to a board. Return a warning for each whose name its table already has with other content."""
     warnings = []
-    lock = cache_folder() / "locks" / text_hash(str(path.resolve()))
-    with FileLock(lock), staged_files(path.parent) as folder:
+    path = path.resolve()
+    # The lock lies beside the board and is open to all, since several users may share a folder.
+    with FileLock(path.with_name(f".{path.name}.lock"), mode=0o666), staged_files(path.parent) as folder:
         rows = read_board(path)
         for entry in entries:
             earlier = next((row for row in rows if (row.name, row.table) == (entry.name, entry.table)), None)
@@ -106,7 +114,9 @@ def _sections(rows: Sequence[Row]) -> list[tuple[str, tuple[str, Table]]]:
 def _table_of(rows: Sequence[Row]) -> Table:
     scores = list(dict.fromkeys(name for row in rows for name in row.scores))
     notes = list(dict.fromkeys(name for row in rows for name in row.notes))
-    first = {row.name: row.scores[scores[0]] for row in rows if scores[0] in row.scores}
+    first = {
+        row.name: row.scores[scores[0]] for row in rows if scores[0] in row.scores and not row.track.endswith(PARTIAL)
+    }
     clear_wins = [(a, b) for a in first for b in first if first[a].ci95[0] > first[b].ci95[1]]
     ranks = ranked({name: estimate.value for name, estimate in first.items()}, clear_wins)
     in_order = sorted(rows, key=lambda row: ranks[row.name]["rank"] if row.name in ranks else len(rows) + 1)

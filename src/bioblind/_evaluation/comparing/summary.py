@@ -6,10 +6,14 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import TypedDict
 
+import polars as pl
+
 from bioblind._evaluation.scoring.metrics import difference, paired
 from bioblind._evaluation.scoring.page import best_baseline, configs_of
 from bioblind._evaluation.scoring.scores import ScoredModel, Scores
 from bioblind._io.rendering import for_latex, for_markdown, for_spreadsheet
+
+_LEAST_SHARE_ANSWERED = 0.95
 
 Table = list[list[str]]
 """The headers, then the rows. The first column holds names."""
@@ -42,13 +46,21 @@ def differences_between(models: Mapping[str, ScoredModel]) -> list[ModelDifferen
     return differences
 
 
-def ranks_in(config: str, models: Sequence[Scores], differences: Sequence[ModelDifference]) -> dict[str, Rank]:
-    """Rank the models in one config.
+def ranks_in(config: str, models: Mapping[str, ScoredModel], differences: Sequence[ModelDifference]) -> dict[str, Rank]:
+    """Rank the models in one config. One that skipped questions which others answered gets no rank.
 
     A rank's interval leaves room above for the clearly better models, and below for the clearly worse.
     """
-    accuracies = {scores.model: scores.configs[config]["accuracy"] for scores in models if config in scores.configs}
-    own = [found for found in differences if found["config"] == config]
+    answered = {name: model.replies.filter(config=config)["item_id"].unique() for name, model in models.items()}
+    enough = _LEAST_SHARE_ANSWERED * pl.concat(answered.values()).n_unique()
+    accuracies = {
+        name: models[name].scores.configs[config]["accuracy"]
+        for name, items in answered.items()
+        if items.len() >= enough
+    }
+    own = [
+        found for found in differences if found["config"] == config and {found["a"], found["b"]} <= accuracies.keys()
+    ]
     wins = [(found["a"], found["b"]) for found in own if found["ci95"][0] > 0]
     wins += [(found["b"], found["a"]) for found in own if found["ci95"][1] < 0]
     return ranked(accuracies, wins)
@@ -126,13 +138,13 @@ def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) ->
             "model": for_spreadsheet(scores.model),
             "config": config,
             "n": figures["n"],
+            "missing": figures["missing"],
             "invalid": figures["invalid"],
             "accuracy": figures["accuracy"],
             **dict(zip(("accuracy_low", "accuracy_high"), figures["ci95"], strict=True)),
             "extracted_accuracy": scores.extracted["configs"][config]["accuracy"],
             "best_baseline": best_baseline(models, config),
-            "rank": ranks[config][scores.model]["rank"],
-            **dict(zip(("rank_best", "rank_worst"), ranks[config][scores.model]["ci95"], strict=True)),
+            **_rank_cells(ranks[config].get(scores.model)),
             "recall_gap": scores.recall["gap"],
             "recall": scores.recall["verdict"],
         }
@@ -146,9 +158,16 @@ def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) ->
     return text.getvalue()
 
 
+def _rank_cells(rank: Rank | None) -> dict[str, int | None]:
+    places = [rank["rank"], *rank["ci95"]] if rank else [None] * 3
+    return dict(zip(("rank", "rank_best", "rank_worst"), places, strict=True))
+
+
 def _accuracy(scores: Scores, config: str) -> str:
-    figures = scores.configs.get(config)
-    return with_interval(figures["accuracy"], figures["ci95"]) if figures else "-"
+    if (figures := scores.configs.get(config)) is None:
+        return "-"
+    accuracy, asked = with_interval(figures["accuracy"], figures["ci95"]), figures["n"] + figures["missing"]
+    return f"{accuracy[:-1]}, on {figures['n']:,} of {asked:,})" if figures["missing"] else accuracy
 
 
 def _unusable_share(scores: Scores) -> float:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 from inspect_ai import eval as evaluate
-from inspect_ai.log import EvalLog, RecoveryNotAvailable, read_eval_log, recover_eval_log
+from inspect_ai.log import EvalLog, RecoveryNotAvailable, read_eval_log, recover_eval_log, write_eval_log
 from inspect_ai.model import Model, ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from rich.text import Text
@@ -17,7 +17,7 @@ from rich.text import Text
 from bioblind._core.errors import InputError
 from bioblind._core.progress import log
 from bioblind._evaluation.harnesses.inspect_tasks import task_for
-from bioblind._evaluation.harnesses.settings import Settings
+from bioblind._evaluation.harnesses.settings import Settings, service_of
 from bioblind._evaluation.scoring.logs import read_inspect_log
 from bioblind._io.rendering import one_line
 from bioblind._release.reader import Release
@@ -27,7 +27,7 @@ _MOST_FAILED_SAMPLES = 10
 _REPORTS = 20
 
 
-def answered_in(folder: Path, *, recover: bool) -> set[str]:
+def answered_in(folder: Path, settings: Settings, *, recover: bool) -> set[str]:
     """Collect the ids that the folder's logs have replies to.
 
     `recover` first adds what a killed run had not yet written.
@@ -37,6 +37,7 @@ def answered_in(folder: Path, *, recover: bool) -> set[str]:
         if recover and read_eval_log(path, header_only=True).status == "started":
             with suppress(RecoveryNotAvailable):
                 recover_eval_log(str(path), overwrite=True)
+            _hide_secrets(str(path), settings)
         rows, _ = read_inspect_log(path, "eval")
         answered.update(rows.get_column("id", default=pl.Series()))
     return answered
@@ -65,16 +66,24 @@ def ask(
             max_connections=settings.max_connections,
             ctl_server=False,
         )
+    _hide_secrets(outcome.location, settings)
     if outcome.status == "cancelled":
         raise KeyboardInterrupt
     if outcome.status != "success":
         flag = "--tool" if settings.tool else "--calculator" if settings.calculator else None
         advice = f" It may not accept tools: leave out {flag}." if flag else ""
-        raise InputError(f"{model} failed: {_cause(outcome)}{advice}")
+        raise InputError(f"{model} failed: {_cause(outcome, settings)}{advice}")
+
+
+def _hide_secrets(location: str, settings: Settings) -> None:
+    """Write a log again if it holds a key."""
+    written = read_eval_log(location).model_dump_json()
+    if (hidden := settings.hide_secrets(written)) != written:
+        write_eval_log(EvalLog.model_validate_json(hidden), location)
 
 
 def _client(model: str, settings: Settings) -> Model:
-    provider, _, rest = model.partition("/")
+    provider = model.partition("/")[0]
     arguments = dict(settings.model_args)
     if provider == "hf":
         arguments.setdefault("do_sample", False)  # it refuses to sample at a temperature of 0
@@ -82,12 +91,12 @@ def _client(model: str, settings: Settings) -> Model:
         arguments.setdefault("custom_outputs", mock_output)
     if provider == "openai-api":
         # Most local servers need no key, but the client insists on one.
-        variable = f"{rest.partition('/')[0].upper().replace('-', '_')}_API_KEY"
-        arguments.setdefault("api_key", os.environ.get(variable, "none"))
+        arguments.setdefault("api_key", os.environ.get(f"{service_of(model)}_API_KEY", "none"))
     try:
         return get_model(model, base_url=settings.base_url, memoize=False, **arguments)
     except Exception as error:  # each provider has errors of its own for a missing key, package or model
-        raise InputError(f"{model} cannot be used: {one_line(Text.from_markup(str(error)).plain)}") from error
+        cause = settings.hide_secrets(Text.from_markup(str(error)).plain)
+        raise InputError(f"{model} cannot be used: {one_line(cause)}") from None
 
 
 @solver
@@ -103,9 +112,9 @@ def _counted(model: str, total: int) -> Solver:
     return report
 
 
-def _cause(outcome: EvalLog) -> str:
+def _cause(outcome: EvalLog, settings: Settings) -> str:
     """Extract the provider's message, before which Inspect puts the whole request."""
-    message = one_line(outcome.error.message if outcome.error else outcome.status)
+    message = one_line(settings.hide_secrets(outcome.error.message) if outcome.error else outcome.status)
     return message if len(message) <= 400 else f"...{message[-400:]}"
 
 

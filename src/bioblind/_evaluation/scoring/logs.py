@@ -20,10 +20,6 @@ from bioblind._io.text import start_of
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalSample
-
-
-if TYPE_CHECKING:
-    from inspect_ai.log import EvalSample
     from inspect_ai.model import ModelOutput
 
 
@@ -33,6 +29,9 @@ PROVENANCE = "bioblind"
 REPEAT = "repeat"
 """The key under which `run` records which of its repeats a log holds."""
 
+SHOTS = "shots"
+"""The key under which a run records how many labelled examples stood before each question."""
+
 TASK = "inspect_task"
 """The column with the id that an Inspect log shares with its retries."""
 
@@ -41,6 +40,8 @@ Log = tuple[pl.DataFrame, dict[str, JsonValue]]
 # The object's first key with an object as its value is "eval".
 _INSPECT_JSON = re.compile(rb'\s*\{(?:\s*"\w+"\s*:\s*(?:"[^"]*"|[\w.]+)\s*,){0,9}\s*"eval"\s*:\s*\{')
 _RECORDED = TypeAdapter(dict[str, JsonValue])  # it refuses what is nested too deeply to write again
+
+_SHORTEST_INSTRUCTION = 10
 
 _NOT_SETTINGS = ("messages", "input", "contents", "system", "extra_headers")
 _TOOL_CHOICES = ("tool_choice", "tool_config", "toolChoice")
@@ -119,7 +120,7 @@ def read_lm_eval_log(path: Path) -> Log:
 
     The prediction is the likeliest label, and the confidence its share of all the labels' likelihood.
     """
-    rows, recorded = [], {}
+    rows, recorded, shots = [], {}, 0
     for place, sample in json_records(path):
         try:
             question = sample["doc"]
@@ -127,12 +128,23 @@ def read_lm_eval_log(path: Path) -> Log:
             confidence = 1 / np.exp(likelihoods - likelihoods.max()).sum()
             label = question["labels"][likelihoods.argmax()]
             rows.append((plain(question["id"]), plain(label), str(confidence), place))
+            shots = max(shots, _shots_before(question["prompt"], sample["arguments"]["gen_args_0"]["arg_0"]))
             recorded = _RECORDED.validate_python(question[PROVENANCE])
-        except (LookupError, TypeError, ValueError, RecursionError) as error:
+        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
             raise InputError(f"{path}, {place}: expected a sample of a task that `bioblind lm-eval` wrote.") from error
     table = pl.DataFrame(rows, dict.fromkeys(["id", "prediction", "confidence", PLACE], pl.String), orient="row")
     # lm-eval names the folder of its logs after the model.
-    return table, {"harness": "lm-eval", "file": path.name, "model": path.resolve().parent.name, **recorded}
+    about = {"harness": "lm-eval", "file": path.name, "model": path.resolve().parent.name}
+    return table, {**about, **recorded, SHOTS: shots}
+
+
+def _shots_before(prompt: str, sent: str) -> int:
+    """Count the examples that were sent with a prompt. Its samples do not say, but each repeats the instructions."""
+    lines = prompt.splitlines()
+    return (
+        max((sent.count(line) // prompt.count(line) for line in lines if len(line) >= _SHORTEST_INSTRUCTION), default=1)
+        - 1
+    )
 
 
 def as_sent(model: str, recorded: Mapping[str, Any], samples: Sequence["EvalSample"]) -> dict[str, Any]:

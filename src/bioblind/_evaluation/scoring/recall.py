@@ -57,6 +57,11 @@ def recall_verdict(manifest: Manifest, split: str, report: SplitReport, replies:
     return judged(evidence, f"{manifest.dataset} {split}")
 
 
+def no_verdict_after(shots: int) -> Recall:
+    shown = f"the model was shown {shots} labelled items of the split before each question"
+    return _untested(f"{shown}, so run it again with no few-shot examples", [])
+
+
 def pair_evidence(
     configs: list[str], replies: Mapping[str, pl.DataFrame], readers: Readers, undecided: str | None
 ) -> Evidence:

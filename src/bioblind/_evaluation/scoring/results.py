@@ -11,7 +11,7 @@ from bioblind._dataset import TEST
 from bioblind._evaluation.scoring import advisor, calculator, metrics
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.metrics import gap, interval_of_mean, paired
-from bioblind._evaluation.scoring.recall import FEWEST_ITEMS, recall_verdict
+from bioblind._evaluation.scoring.recall import FEWEST_ITEMS, no_verdict_after, recall_verdict
 from bioblind._evaluation.scoring.records import Assessment, Baseline, ConfigFigures, Gap, Interval, Recall
 from bioblind._evaluation.scoring.replies import stop_reasons, unusable_counts, with_outcomes
 from bioblind._release.manifest import Manifest
@@ -47,7 +47,7 @@ class Results:
     assessment: Assessment
 
 
-def results_of(replies: pl.DataFrame, split: ScoredSplit) -> Results:
+def results_of(replies: pl.DataFrame, split: ScoredSplit, shots: int) -> Results:
     manifest, replies = split.manifest, with_outcomes(replies)
     assessment = MEASURES[manifest.task.measure].assess(replies, split.key)
     by_config = {name: replies.filter(config=name) for name in replies["config"].unique(maintain_order=True)}
@@ -56,9 +56,8 @@ def results_of(replies: pl.DataFrame, split: ScoredSplit) -> Results:
     for name, rows in by_config.items():
         if name != main and main in by_config and (found := gap(paired(by_config[main], rows), main, name)):
             gaps[name] = found
-    return Results(
-        replies, by_config, configs, gaps, recall_verdict(manifest, split.name, split.report, by_config), assessment
-    )
+    recall = no_verdict_after(shots) if shots else recall_verdict(manifest, split.name, split.report, by_config)
+    return Results(replies, by_config, configs, gaps, recall, assessment)
 
 
 def _figures(replies: pl.DataFrame, split: ScoredSplit, measured: Mapping[str, object]) -> ConfigFigures:

@@ -10,7 +10,7 @@ import polars as pl
 from bioblind._core.errors import InputError, listing
 from bioblind._core.settings import parse_json
 from bioblind._evaluation.scoring.calculator import WHOLLY_RIGHT
-from bioblind._evaluation.scoring.logs import request_warnings
+from bioblind._evaluation.scoring.logs import SHOTS, request_warnings
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.metrics import RECENT, recency
 from bioblind._evaluation.scoring.predictions import Predictions
@@ -107,8 +107,9 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
     release.require_intact_tables(lenient["config"].unique(), [split.name])
 
     strict = where_valid(lenient, pl.col("strict"))
-    results = results_of(strict, split)
-    extracted = results if strict["answer"].equals(lenient["answer"]) else results_of(lenient, split)
+    shots = max((int(str(run.get(SHOTS, 0))) for run in read.runs), default=0)
+    results = results_of(strict, split, shots)
+    extracted = results if strict["answer"].equals(lenient["answer"]) else results_of(lenient, split, shots)
     baselines = {config: baselines_of(split.whole_report, split.name, config) for config in results.configs}
     incomplete = [config for config, figures in results.configs.items() if figures["missing"]]
     scores = Scores(

@@ -5,11 +5,15 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
+from bioblind._core.limits import MAX_TABLE_ROWS, MAX_TABLE_TEXT_BYTES, require_at_most
 
 LINE = "line"
 PLACE = "place"
 """Where a row is, for people: "line 12" or "row 11"."""
 MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "<na>", "nil", "-", "--", ".", "?")
+# In a column of words, "none", "-" and the fly's genes `na` and `nan` may be meant.
+_NO_VALUE = r"^(?:NA|NaN|NULL|null|<NA>|(?i:n/a|n\.[ad]\.)|#(?:N/A|NV|N/D|NAME\?|[A-Z/0]+!)|\?+|\.|--+|[\u2013\u2014])$"
+_YES_AND_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"0", "1"})
 
 # Spreadsheets turn symbols such as SEPT2 into dates.
 # This is how each month's name begins, in languages that use Latin letters.
@@ -66,6 +70,20 @@ def without_colour_codes(cells: pl.Expr) -> pl.Expr:
 
 def is_marked_missing(cells: pl.Expr) -> pl.Expr:
     return cells.fill_null("").str.strip_chars().str.to_lowercase().is_in(MISSING)
+
+
+def without_missing(cells: pl.Expr) -> pl.Expr:
+    """Make null the cells in which R, pandas, a spreadsheet or a person says that there is no value."""
+    return pl.when(~cells.str.contains(_NO_VALUE)).then(cells)
+
+
+def without_missing_labels(cells: pl.Series) -> pl.Series:
+    """Make null the cells that give no class. "-" is one only beside "+", and "none" is none beside yes and no."""
+    cells = cells.to_frame().select(without_missing(pl.first())).to_series()
+    lowered = cells.str.to_lowercase()
+    others = set(spelt_alike(lowered.filter(~lowered.is_in(MISSING))).unique())
+    meant = ["-"] * ("+" in others) + ["none", "nil"] * (others not in _YES_AND_NO)
+    return cells.set(lowered.is_in([mark for mark in MISSING if mark not in meant]).fill_null(False), None)
 
 
 def compacted(rows: pl.DataFrame) -> pl.DataFrame:
@@ -137,3 +155,10 @@ def as_classes(cells: pl.Series, *, first_spelling: bool = False) -> pl.Series:
 
 def is_date(cells: pl.Expr) -> pl.Expr:
     return (cells.str.contains(_DATE) & ~cells.str.contains(_WORM_GENE)).fill_null(False)
+
+
+def require_workable_size(rows: pl.DataFrame, origin: object) -> None:
+    """Refuse a table that is too large to audit or to build from."""
+    require_at_most(rows.height, MAX_TABLE_ROWS, origin, "rows")
+    text_bytes = sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in rows.select(pl.exclude(PLACE)))
+    require_at_most(text_bytes, MAX_TABLE_TEXT_BYTES, origin, "bytes of text in the columns to read")
