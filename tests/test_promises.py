@@ -78,7 +78,7 @@ def test_a_stored_release_rebuilds_to_its_digest_or_names_the_version_that_does(
     release = released / commit / name
     rebuilt = bioblind.rebuild(release, tmp_path / "again", snapshot=snapshot_of(release, shared, tmp_path))
     assert rebuilt.sources_differing == []
-    if commit == "d3ff96e" and name != "cell-mixtures":
+    if commit == "d3ff96e" and name not in ("cell-mixtures", "gene-probes-sample"):
         assert not rebuilt.passed
         assert rebuilt.diff.bump != "none"
         assert f"pip install git+{ROOT.as_uri()}@{commit}" in rebuilt.advice

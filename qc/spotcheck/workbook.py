@@ -6,6 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from bioblind._core.errors import InputError
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _LINE_POINTS, _MOST_POINTS = 15, 409
 
@@ -70,7 +72,12 @@ class Form:
         for line in self.instructions:
             notes.append([line])
         file = io.BytesIO()
-        book.save(file)
+        try:
+            book.save(file)
+        except Exception as error:  # openpyxl writes temporary files, and its XML library has errors of its own
+            raise InputError(
+                f"The workbook could not be made ({error}). Free some space for temporary files."
+            ) from error
         return file.getvalue()
 
 

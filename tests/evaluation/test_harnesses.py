@@ -25,10 +25,10 @@ def mock(reply):
     return get_model("mockllm/model", custom_outputs=generate, memoize=False)
 
 
-def inspected(dataset, model, folder, arguments, **options):
+def inspected(model, folder, arguments, **options):
     from inspect_ai import eval
 
-    (log,) = eval(f"bioblind/{dataset}", model, task_args=arguments, log_dir=str(folder), display="none", **options)
+    (log,) = eval("bioblind/release", model, task_args=arguments, log_dir=str(folder), display="none", **options)
     assert log.status == "success", log.error
     return log
 
@@ -61,8 +61,8 @@ def genage_log(built, tmp_path_factory):
         return ModelOutput.for_tool_call("mock", tools[0].name, GRADES | (wrong if "GENE-X" in prompt else {}))
 
     folder = tmp_path_factory.mktemp("logs")
-    arguments = {"release": str(built("genage")), "split": "matched", "advisor": mock(advisor)}
-    inspected("genage", mock(solver), folder, arguments, epochs=2)
+    arguments = {"release": str(built("genage")), "split": "matched", "tool": True, "advisor": mock(advisor)}
+    inspected(mock(solver), folder, arguments, epochs=2)
     return folder
 
 
@@ -105,7 +105,7 @@ def test_every_question_dataset_has_an_inspect_task(built, tmp_path, dataset, fo
         return ModelOutput.from_content("mock", json.dumps(reply))
 
     arguments = {"release": str(built(dataset)), "configs": "main"}
-    log = inspected(dataset, mock(solver), tmp_path, arguments, limit=3, log_format=form)
+    log = inspected(mock(solver), tmp_path, arguments, limit=3, log_format=form)
     main = bioblind.score(built(dataset), log.location).configs["main"]
     assert (main["n"], main["accuracy"], log.results.scores[0].metrics["main"].value) == (3, 1, 1)
 

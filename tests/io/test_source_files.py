@@ -71,7 +71,9 @@ def test_real_clinvar_files_lack_only_the_old_exports_type(shared, caplog, name,
 
 def build_recipe(tmp_path, *table):
     recipe = tmp_path / "recipe.toml"
-    recipe.write_text('name = "r"\nquestion = "Up?"\nlabel = "label"\ngene = "gene"\ntext = "text"\nid = "id"\n')
+    recipe.write_text(
+        'name = "r"\nquestion = "Up?"\nlabel = "label"\ngene = "gene"\ntext = "text"\nid = "id"\naliases = []\n'
+    )
     file = saved(tmp_path / "t.tsv", ["gene", "id", "label", "text"], *table)
     return bioblind.build(recipe, tmp_path / "out", sources={"table": file})
 

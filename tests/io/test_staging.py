@@ -43,7 +43,7 @@ def test_a_stopped_build_leaves_the_earlier_release(release, signal, cleans_up):
 
 
 def test_a_build_does_not_disturb_another_that_is_running(release):
-    with staged_release(release) as running:
+    with staged_release(release, "genage") as running:
         (running / "mine").write_text("")
         build(release)
     assert names_in(release) == ["mine"]
@@ -82,7 +82,7 @@ def test_a_kill_between_two_renames_is_undone_by_the_next_build(release):
     workspace = release.parent / ".release.unfinished-x"
     (workspace / "new").mkdir(parents=True)
     release.rename(workspace / "old")
-    with pytest.raises(KeyError), staged_release(release):
+    with pytest.raises(KeyError), staged_release(release, "genage"):
         raise KeyError
     assert contents(release) == before
 

@@ -71,9 +71,10 @@ def test_score_checks_the_tables_of_the_split(release, predictions, tmp_path, co
     assert f"data/{config}/matched-" in result.stderr
 
 
-def test_the_same_rows_in_other_bytes_are_scored(release, predictions):
+def test_a_table_in_other_bytes_is_refused_unread(release, predictions):
     rows(release, "main", "matched").write_parquet(data_file(release, "main", "matched"))
-    assert bioblind.score(release, predictions).configs["main"]["accuracy"] == 1
+    with pytest.raises(bioblind.CheckError, match="has changed: expected SHA-256"):
+        bioblind.score(release, predictions)
 
 
 @pytest.mark.parametrize("file", ["qc/originals.parquet", "data/main"])

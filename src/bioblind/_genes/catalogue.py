@@ -1,6 +1,6 @@
 """Looking up the genes that a table names: their other names, their summaries and their functions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import polars as pl
@@ -104,7 +104,8 @@ def _resolved(spellings: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
     It is read as a symbol, an id, a previous symbol and an alias: first exactly, and then in any case. The first
     reading that fits any gene decides.
     """
-    readings = product([pl.col, _in_upper_case], ["symbol", "ids", "previous", "aliases"])
+    cases: list[Callable[[str], pl.Expr]] = [pl.col, _in_upper_case]
+    readings = product(cases, ["symbol", "ids", "previous", "aliases"])
     candidates = []
     for order, (spelt, column) in enumerate(readings):
         listed = records.select("catalogue_id", known=pl.concat_list(column)).explode("known")

@@ -1,5 +1,6 @@
 """From bytes to text."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,21 +14,23 @@ from bioblind._io.files import unpacked
 
 BLOCK_BYTES = 16 * 2**20
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "mac_roman"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Mac Roman's small accented letters, read as Windows-1252, are capitals or marks in the middle of a word.
+_GARBLED = re.compile(r"[a-z](?:[\u017d\u0160\u0152\u0178\u02c6]|[\u2021\u2030\u2039\u203a][a-z])")
 _NOT_ASCII = bytes([0, *range(128, 256)])
 
 
 def read_text(path: Path) -> str:
     """Read a file that a person has saved, as Excel or Notepad might, with line feeds for its line ends."""
     readings = from_bytes(_whole(path), cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    reading = min(readings, key=_unlikeliness)
+    reading = min(readings, key=_unlikeliness, default=None)
     text = str(reading).removeprefix("\ufeff")
-    if "\0" in text[:1000]:
+    if "\0" in text[:1000] or (reading is None and b"\0" in first_bytes(path)):
         raise InputError(
             f"{path}: expected text, found binary data. If it is in an archive, unpack it. If it is from a "
             "spreadsheet, save it as .xlsx or CSV."
         )
-    if reading.encoding == "mac_roman":  # too like Windows-1252 to be sure of either
+    if reading is None or (reading.encoding == "cp1252" and _GARBLED.search(text)):
         raise InputError(f"{path}: the encoding looks like Mac Roman, or another old one. Save the file as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -101,7 +101,7 @@ def test_percentages_are_read_as_people_write_them(built, tmp_path, spelling, nu
 def test_a_small_parquet_file_that_decodes_to_gigabytes_is_refused(built, tmp_path):
     repeated = pa.DictionaryArray.from_arrays(pa.array([0] * 5000, pa.int32()), ["x" * 10**6])
     pq.write_table(pa.table({"id": ["q"] * 5000, "response": repeated}), tmp_path / "big", store_schema=False)
-    with pytest.raises(bioblind.InputError, match="bytes of text"):
+    with pytest.raises(bioblind.InputError, match="bytes in memory"):
         bioblind.score(built("genage"), tmp_path / "big")
 
 
@@ -118,8 +118,7 @@ def test_the_lenient_parse_on_a_real_model_s_replies(shared):
     assert (agrees.sum(), (~agrees).sum(), agrees.null_count()) == (663, 0, 54)
 
 
-def test_replies_that_two_processes_read_keep_their_order(monkeypatch):
-    monkeypatch.setattr("bioblind._evaluation.scoring.replies._FEWEST_REPLIES_TO_SHARE", 1)
+def test_replies_in_several_batches_keep_their_order(monkeypatch):
     monkeypatch.setattr("bioblind._evaluation.scoring.replies._BATCH_ROWS", 4)
     responses = ['{"answer": "up"}', 'So: {"answer": "down"}', "sideways"] * 10
     predictions = pl.DataFrame({"response": responses}).with_columns(prediction=pl.lit(None, pl.String))

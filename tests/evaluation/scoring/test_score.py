@@ -181,7 +181,7 @@ def test_predictions_that_do_not_fit_are_refused(built, scored, columns, message
 
 def test_an_edited_key_is_refused(release, scored):
     rows(release, "answers").with_columns(label=pl.lit(PRO)).write_parquet(data_file(release, "answers"))
-    with pytest.raises(bioblind.CheckError, match="holds other rows"):
+    with pytest.raises(bioblind.CheckError, match="has changed"):
         scored(release, copied(release))
 
 

@@ -167,12 +167,12 @@ def test_an_export_without_room_gives_one_line_and_leaves_nothing(release, tmp_p
     folder.mkdir()
     done = in_own_process(
         *("spotcheck", "export", release, "--out", folder / name),
-        env=os.environ | {"TMPDIR": str(folder), "PYTHONDONTWRITEBYTECODE": "1"},
+        env=os.environ | {"TMPDIR": str(folder), "PYTHONDONTWRITEBYTECODE": "1", "OPENPYXL_LXML": "False"},
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
     )
     assert done.returncode == 2
     assert "Traceback" not in done.stderr
-    assert f"{name}: File too large" in done.stderr
+    assert {"sheet.csv": "sheet.csv: File too large", "sheet.xlsx": "Free some space"}[name] in done.stderr
     assert list(folder.iterdir()) == []
 
 

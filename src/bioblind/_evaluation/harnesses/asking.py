@@ -1,6 +1,7 @@
 """Having Inspect ask one model a list of questions. Its clients, retries and scheduling do the work."""
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from contextlib import redirect_stdout, suppress
@@ -25,6 +26,7 @@ from bioblind._release.reader import Release
 _MOST_RETRIES = 8
 _MOST_FAILED_SAMPLES = 10
 _REPORTS = 20
+_COLOURED_TRACEBACK = re.compile(r'"traceback_ansi":"(?:[^"\\]|\\.)*"')
 
 
 def answered_in(folder: Path, settings: Settings, *, recover: bool) -> set[str]:
@@ -79,7 +81,8 @@ def _hide_secrets(location: str, settings: Settings) -> None:
     """Write a log again if it holds a key."""
     written = read_eval_log(location).model_dump_json()
     if (hidden := settings.hide_secrets(written)) != written:
-        write_eval_log(EvalLog.model_validate_json(hidden), location)
+        plain = _COLOURED_TRACEBACK.sub('"traceback_ansi":""', hidden)  # colour codes may cut a key into pieces
+        write_eval_log(EvalLog.model_validate_json(plain), location)
 
 
 def _client(model: str, settings: Settings) -> Model:

@@ -151,7 +151,8 @@ def with_lists_quoted(lines: Iterable[str]) -> Iterator[str]:
         pending.append(line)
         opened, closed = line.rfind("["), line.rfind("]")
         is_open = opened > closed or (is_open and closed < 0)
-        if not is_open:
+        awaits_type = line.endswith("],") and "([" in pending[0]  # NumPy may put the dtype on a line of its own
+        if not (is_open or awaits_type):
             yield from _UNQUOTED.sub(r'"\g<0>"', "\n".join(pending)).split("\n")
             pending = []
     yield from pending
