@@ -59,11 +59,11 @@ bench: install-dev
 
 # Torch is large, so it gets an environment of its own. MODEL is a name on the Hugging Face Hub, or a folder.
 MODEL ?= sentence-transformers/all-MiniLM-L6-v2
-GENAGE ?= ../shared/snapshots/genage.toml
+SNAPSHOTS ?= ../shared/snapshots
 validate:
 	test -x .venv-validate/bin/python || $(PYTHON) -m venv .venv-validate
 	.venv-validate/bin/python -m pip install --quiet --constraint constraints.txt torch==2.13.0 --editable '.[validate]'
-	.venv-validate/bin/python -m validation --snapshot "$(GENAGE)" --model "$(MODEL)" --out "$(OUT)/validate"
+	.venv-validate/bin/python -m validation $(ONLY) --snapshots "$(SNAPSHOTS)" --model "$(MODEL)" --out "$(OUT)/validate"
 
 # Names and versions only: a lock file would record the addresses that they came from.
 constraints: install-dev

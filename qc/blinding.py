@@ -118,7 +118,7 @@ def best_matches(queries: pl.Series, entries: pl.Series) -> Any:
     return vstack([first_ranked(asked[start : start + size]) for start in range(0, queries.len(), size)], format="csr")
 
 
-def what_the_gap_detects(found: Blinding, crowd: int | None) -> str:
+def what_the_gap_detects(found: Blinding, crowd: int | None, split: str) -> str:
     if found.readers is None:
         return (
             f"Retrieval over the source still finds the gene for {found.retrieval:.1%} of items, so this gap shows "
@@ -127,9 +127,9 @@ def what_the_gap_detects(found: Blinding, crowd: int | None) -> str:
     readers = found.readers
     if crowd:
         return (
-            f"At least {crowd} genes share each prompt and no reader can score above {readers.best_possible:.1%}, "
-            f"against a memoriser's {readers.memoriser_named:.1%} on {found.named}, so this gap can detect recall of "
-            "the gene, but not where a model learned it."
+            f"At least {crowd} genes share each prompt, so on {split} no reader can score above "
+            f"{readers.best_possible:.1%}, against a memoriser's {readers.memoriser_named:.1%} on {found.named}. "
+            "A small gap rules recall out. A large one may be only what the name means."
         )
     if readers.memoriser_named - readers.memoriser < _LEAST_FALL:
         return (
@@ -147,6 +147,7 @@ def how_to_test_recall(manifest: Manifest) -> str:
     test = manifest.recall_test
     if test is None:
         return "This release has no test of recall."
-    if test.blinded is None:
-        return f"Free text has no coarse pair, so the test of recall is {test.named} against its baseline."
-    return f"The test of recall is {test.named} against {test.blinded}."
+    against = test.blinded or "guessing"
+    if test.lookalike is None:
+        return f"{test.named} against {against} can rule recall out. Without look-alikes, it can never be found."
+    return f"{test.named} against {test.lookalike} can find recall, and against {against} rule it out."

@@ -6,7 +6,8 @@ from functools import reduce
 
 import polars as pl
 
-from bioblind._dataset import GENE_MASK, TEST
+from bioblind._dataset import FAMILY, GENE_MASK, TEST
+from bioblind._dataset.declaration import HIDES_THE_GENE
 from bioblind._dataset.task import Task
 from bioblind._release.manifest import ConfigRecord, Manifest
 from bioblind._release.reader import Release
@@ -31,6 +32,8 @@ class ConfigAudit:
     null_prompts: int
     most_right: int
     """How many items of `test` a perfect memoriser gets right."""
+    split_families: int
+    """How many families have more than one prompt."""
     baselines: dict[str, dict[str, Score]]
     mask_controls: dict[str, dict[str, Score]]
     sharing: dict[str, Sharing]
@@ -60,6 +63,7 @@ def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanne
         fields=test.texts.columns,
         null_prompts=sum(rows[PROMPT_REMAINDER].null_count() for rows in tables.values()),
         most_right=most_right(_hashed_prompts(test, tables[TEST])),
+        split_families=_split_families(test) if config.crowd and FAMILY in key else 0,
         baselines=_baselines(views, manifest, report),
         mask_controls=_mask_controls(manifest, name, views),
         sharing=sharing,
@@ -81,7 +85,7 @@ def _findings(
             yield scanner.scan(
                 beside(new, key.select("item_id", GENE)),
                 [*shown_columns(rows), PROMPT_REMAINDER],
-                blinded=config.purpose == "blinded",
+                blinded=config.purpose in HIDES_THE_GENE,
                 full_names=config.hides_full_name,
             )
 
@@ -100,6 +104,11 @@ def _share_singled_out(view: View, config: ConfigRecord, task: Task) -> float:
         swapped = [name for name in config.swapped_fields if name in evidence]
         evidence = evidence.with_columns(pl.col(name).str.split(donor).list.join(GENE_MASK) for name in swapped)
     return overlap.singled_out(view.items[GENE], evidence.hash_rows())
+
+
+def _split_families(view: View) -> int:
+    prompts = view.items.select(FAMILY, prompt=view.texts.hash_rows()).drop_nulls().unique()
+    return prompts.filter(pl.col(FAMILY).is_duplicated())[FAMILY].n_unique()
 
 
 def _hashed_prompts(view: View, questions: pl.DataFrame) -> pl.DataFrame:

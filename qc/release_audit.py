@@ -5,7 +5,7 @@ from functools import cache
 
 import polars as pl
 
-from bioblind._dataset import ANSWERS, TEST
+from bioblind._dataset import ANSWERS, FAMILY, TEST
 from bioblind._dataset.task import Checks, Task
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
@@ -117,6 +117,11 @@ def _failures(
         if config.sharing:
             yield from gate.crowd_failures(name, config.sharing[TEST].fewest_genes, manifest.configs[name].crowd)
 
+    # Siblings differ in nothing but their names.
+    for name, config in configs.items():
+        if config.split_families:
+            yield f"In {name}, the items of {config.split_families:,} families do not share one prompt"
+
     # Every row has a prompt, and every table meets its expectations.
     for name, config in configs.items():
         if config.null_prompts:
@@ -130,6 +135,7 @@ def _key_of(release: Release) -> pl.DataFrame:
     columns = release.manifest.task.columns
     gene = columns.gene or "item_id"
     needed = {"item_id", "label", "group", gene, *filter(None, [columns.swapped_gene])}
+    needed |= {FAMILY} & set(release.columns(ANSWERS))
     return release.rows(ANSWERS, TEST, sorted(needed)).with_columns(pl.col(gene).alias(GENE))
 
 
@@ -195,7 +201,7 @@ def _blinding(
         )
         promised = manifest.configs[name].crowd
         crowd = promised if promised and configs[name].sharing[TEST].fewest_genes >= promised else None
-        return found.model_copy(update={"meaning": what_the_gap_detects(found, crowd)})
+        return found.model_copy(update={"meaning": what_the_gap_detects(found, crowd, split)})
 
     return {name: summary(name) for name, config in configs.items() if split in config.sharing}
 

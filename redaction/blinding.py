@@ -96,7 +96,7 @@ class Blinder:
         return self._prepared[gene]
 
     def _spellings_of(self, name: str, is_symbol: bool) -> Iterator[str]:
-        yield from plain_spellings(name)
+        yield from plain_spellings(name, is_symbol=is_symbol)
         if is_symbol and (prefix := _LOCUS_PREFIX.match(name)):
             yield name[prefix.end() :]
         if not is_symbol and ", " in name:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from bioblind._core.frames import for_each_distinct
-from bioblind._dataset import GENE_MASK
+from bioblind._dataset import FAMILY, GENE_MASK, LOOKALIKE_CONFIG
 from bioblind._dataset.declaration import Config
 from bioblind._dataset.task import RecallTest
 from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION, Ontology, OntologyFile
@@ -19,8 +19,8 @@ CROWD = 10
 CrowdSize = Annotated[int, Field(ge=2)]
 """The type of an option that sets that number."""
 
-COARSE_PAIR = RecallTest(named="main_coarse", blinded="counterfactual_coarse")
-"""The test of recall for the configs that `coarse_pair` declares."""
+COARSE_PAIR = RecallTest(named="main_coarse", blinded="counterfactual_coarse", lookalike=LOOKALIKE_CONFIG)
+"""The test of recall for the configs that `coarse_pair` and `lookalike_config` declare."""
 
 _GENE, _CROWD = "crowd gene", "crowd number"
 
@@ -32,8 +32,11 @@ def shared_evidence(items: pl.DataFrame, gene: str, evidence: Sequence[str], siz
 
     All items start in one crowd, which each column in turn divides, as long as every part keeps `size` genes. Text
     that a crowd does not share becomes empty, and a list keeps the shared elements. With too few genes, all is null.
+    If the items have `family`, each family stays in one crowd, so that only their names tell siblings apart.
     """
     rows = items.select(pl.col(gene).alias(_GENE), *evidence)
+    if FAMILY in items:
+        rows = rows.with_columns(_within_families(items, name) for name in evidence if items.schema[name] == pl.List)
     cases = rows.unique().with_columns(pl.lit(0, pl.UInt32).alias(_CROWD))
     for name in evidence:
         divide = _by_elements if cases.schema[name] == pl.List else _by_value
@@ -56,6 +59,13 @@ def coarse_pair(
         Config(COARSE_PAIR.named, "variant", named, {**identity, **evidence}, prompt, needs=needs),
         Config("counterfactual_coarse", "blinded", blinded, {**hidden, **evidence}, prompt, crowd=size, needs=needs),
     ]
+
+
+def _within_families(items: pl.DataFrame, column: str) -> pl.Series:
+    """Reduce each item's list to the elements that its whole family has."""
+    families = items.select(column, pl.col(FAMILY).alias(_CROWD))
+    common = pl.when(pl.col(_CROWD).is_null()).then(column).otherwise(_in_common(families.drop_nulls(_CROWD), column))
+    return families.select(common.alias(column)).to_series()
 
 
 def _by_value(cases: pl.DataFrame, column: str, size: int) -> pl.Series:

@@ -62,12 +62,17 @@ def readings(text: str) -> list[Reading]:
     return list({reading.text: reading for reading in found}.values())
 
 
-def plain_spellings(name: str) -> set[str]:
-    """List a name or a term as it is written, and as it stands in each reading of a text."""
-    return {name, *(" ".join(reading.text.split()) for reading in _in_latin_letters(name))} - {""}
+def plain_spellings(name: str, *, is_symbol: bool = False) -> set[str]:
+    """List a name or a term as it is written, and as it stands in the readings of a text.
+
+    Only a symbol takes an initial for its Greek letter. "a-synuclein" would be found in "gamma-synuclein".
+    """
+    forms = _in_latin_letters(name)[: None if is_symbol else 2]
+    return {name, *(" ".join(form.text.split()) for form in forms)} - {""}
 
 
 def _in_latin_letters(text: str) -> list[Reading]:
+    """Read a text as it is written, with its Greek letters spelt out, and with their initials."""
     written = Reading(text)
     if text.isascii():
         return [written]

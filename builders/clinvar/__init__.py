@@ -38,6 +38,7 @@ from bioblind.authoring import (
 )
 from bioblind.builders.clinvar import hgvs
 from bioblind.builders.clinvar.configs import MATCHED_ACROSS_GENES, MATCHED_WITHIN_GENE, clinvar_tables
+from bioblind.builders.clinvar.lookalikes import lookalikes
 from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
 
 _SUMMARY = r"^[0-9]+ conditions$"  # what variant_summary puts in place of a long list
@@ -127,7 +128,7 @@ class Options(Strict):
 
 def draft(inputs: Inputs[Policy, Options]) -> Draft:
     snapshot, policy, options = inputs.snapshot, inputs.policy, inputs.options
-    selection = _starred(snapshot.path("variants"), policy.vocabulary, options.min_stars)
+    selection, listed = _starred(snapshot.path("variants"), policy.vocabulary, options.min_stars)
 
     names = gene_names(selection.kept, snapshot.path("hgnc") if "hgnc" in snapshot else None)
     blinder = Blinder(names, policy.blinding)
@@ -143,7 +144,7 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
         .drop("no_transcript_name", pl.col("group").is_null(), "name")
     )
     of_each_gene = selection.kept.select("group").join(conditions, on="group", maintain_order="left").drop("group")
-    items = _described(selection.kept).hstack(of_each_gene)
+    items = _described(selection.kept, listed).hstack(of_each_gene)
     if "earlier_variants" in snapshot:
         earlier = read_variants(
             snapshot.path("earlier_variants"), policy.vocabulary, options.min_stars, classes_only=True
@@ -156,10 +157,11 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     return Draft(selection.with_rows(items), tables, names, arrange, {"has_aliases": "hgnc" in snapshot}, left_out)
 
 
-def _starred(path: Path, vocabulary: Vocabulary, min_stars: int) -> Selection:
+def _starred(path: Path, vocabulary: Vocabulary, min_stars: int) -> tuple[Selection, pl.Series]:
+    """Select the variants that have enough stars, and give the keys of all."""
     variants = read_variants(path, vocabulary, min_stars)
     too_few_stars = variants.count - variants.starred.height
-    return Selection(_named(variants.starred), variants.count, counts={"too_few_stars": too_few_stars})
+    return Selection(_named(variants.starred), variants.count, counts={"too_few_stars": too_few_stars}), variants.listed
 
 
 def _named(variants: pl.DataFrame) -> pl.DataFrame:
@@ -181,12 +183,13 @@ def _named(variants: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _described(variants: pl.DataFrame) -> pl.DataFrame:
+def _described(variants: pl.DataFrame, listed: pl.Series) -> pl.DataFrame:
     change, variant_type = pl.col("change"), pl.col("variant_type")
     if variants["variant_type"].has_nulls():
         variant_type = variant_type.fill_null(hgvs.variant_type(change))
+    variants = variants.with_columns(hgvs.consequences(variants))
     return (
-        variants.with_columns(hgvs.consequences(variants))
+        variants.hstack(lookalikes(variants, listed))
         .with_columns(
             hgvs_c=pl.col("transcript") + ":" + change,
             blinded_hgvs_c=change.str.replace_all(_INSERTED_ACCESSION, TEXT_MASK),
@@ -205,7 +208,10 @@ def _described(variants: pl.DataFrame) -> pl.DataFrame:
 def _with_recency(items: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
     """Mark as recent each variant that then lacked the stars or had another class. Dates play no part."""
     joined = items.join(earlier.select("id", "class"), on="id", how="left")
-    return joined.with_columns(in_recent=pl.col("class").ne_missing(pl.col("label"))).drop("class")
+    then = pl.col("class")
+    return joined.with_columns(
+        in_recent=then.ne_missing(pl.col("label")), earlier_label=pl.when(then.is_in(LABELS)).then(then)
+    ).drop("class")
 
 
 def _matching_for(items: pl.DataFrame, most: int) -> tuple[Split, dict[str, str]]:
@@ -235,6 +241,7 @@ DATASET = Dataset(
     task=Task(
         title="ClinVar variant classification",
         labels=list(LABELS),
+        entity="variant",
         reply=Reply(
             details=["reasoning", "gene", "consequence", "mechanism", "evidence"],
             facets=["mechanism"],

@@ -2,7 +2,16 @@
 
 import polars as pl
 
-from bioblind.authoring import GENE_MASK, Config, Split, Tables, coarse_pair, read_template, swapped_config
+from bioblind.authoring import (
+    GENE_MASK,
+    Config,
+    Split,
+    Tables,
+    coarse_pair,
+    lookalike_config,
+    read_template,
+    swapped_config,
+)
 
 _PROMPT = read_template(__package__)
 _HIDDEN = pl.lit("")
@@ -89,16 +98,31 @@ _RECENT = Split(
 
 
 def clinvar_tables(crowd: int, matching: Split) -> Tables:
-    pair = coarse_pair(
+    named, nameless = coarse_pair(
         evidence=_COARSE,
         identity=_IDENTITY,
         prompt=f"{_PROMPT}\nAmino acids: $amino_acids",
         size=crowd,
         description="The consequence and, where a whole crowd of genes has it, the change of amino acid",
     )
+    moved = {"gene": pl.col("group"), "hgvs_c": pl.col("lookalike"), "hgvs_p": pl.col("lookalike_hgvs_p")}
+    invented = (
+        "the same change a few codons away, which ClinVar does not list. It is invented, and may not fit the sequence"
+    )
+    lookalike = lookalike_config(named, moved, invented, "variant")
     return Tables(
-        [*_CONFIGS, *pair],
+        [*_CONFIGS, named, nameless, lookalike],
         splits=[matching, _RECENT],
-        key=["stars", "tier", "classification", "last_evaluated", "consequence", "swapped_gene"],
+        key=[
+            "stars",
+            "tier",
+            "classification",
+            "last_evaluated",
+            "consequence",
+            "swapped_gene",
+            "lookalike",
+            "family",
+            "earlier_label",
+        ],
         originals={"condition": "original"},
     )

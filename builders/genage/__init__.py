@@ -8,13 +8,21 @@ import polars as pl
 from pydantic import Field
 
 from bioblind._sources import GeneLookup
-from bioblind._sources.genage import GENAGE, TAXA, listed_gene_ids, read_genage
+from bioblind._sources.genage import GENAGE, ORGANISMS, TAXA, listed_gene_ids, read_genage
 from bioblind._sources.gene_ontology import ONTOLOGY, OntologyFile
-from bioblind._sources.ncbi_gene import GENE2GO, GENE_INFO, GENE_RECORDS, read_bulk_records, read_gene_records
+from bioblind._sources.ncbi_gene import (
+    GENE2GO,
+    GENE_LISTS,
+    GENE_RECORDS,
+    read_bulk_records,
+    read_gene_list,
+    read_gene_records,
+)
 from bioblind.authoring import (
     COARSE_PAIR,
     CROWD,
     GENE_MASK,
+    LOOKALIKE_CONFIG,
     Blinder,
     BlindingPolicy,
     Checks,
@@ -37,7 +45,9 @@ from bioblind.authoring import (
     Tables,
     Task,
     coarse_pair,
+    draw_lookalikes,
     draw_swaps,
+    lookalike_config,
     matched,
     read_template,
     redacted_share,
@@ -106,20 +116,23 @@ _SWAPPED = swapped_config(
 )
 
 
-def genage_tables(crowd: int) -> Tables:
-    pair = coarse_pair(
+def genage_tables(crowd: int, *, has_lookalikes: bool) -> Tables:
+    named, nameless = coarse_pair(
         evidence={"organism": pl.col("shared_organism"), "description": pl.col("shared_description")},
-        identity={"gene": pl.col("gene"), "name": pl.col("name")},
+        identity={"gene": pl.coalesce("own_symbol", "gene"), "name": pl.coalesce("own_name", "name")},
         prompt=_PROMPT.replace("\nOrganism:", "\nName: $name\nOrganism:"),
         size=crowd,
         description="The organism and the molecular functions, as far as a whole crowd of genes has them in common",
     )
-    return Tables(
-        [_MAIN, _COUNTERFACTUAL, _STRICT, _SWAPPED, *pair],
-        splits=[_MATCHED],
-        key=["gene", "organism", "swapped_gene", "swapped_item_id"],
-        originals={"description": "original"},
-    )
+    configs = [_MAIN, _COUNTERFACTUAL, _STRICT, _SWAPPED, named, nameless]
+    key = ["gene", "organism", "swapped_gene", "swapped_item_id"]
+    if has_lookalikes:
+        identity = {"gene": pl.col("lookalike"), "name": pl.col("lookalike_name")}
+        configs.append(
+            lookalike_config(named, identity, "a gene whose name means the same, which GenAge does not list")
+        )
+        key += ["lookalike", "family"]
+    return Tables(configs, splits=[_MATCHED], key=key, originals={"description": "original"})
 
 
 class Filters(Strict):
@@ -152,6 +165,10 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     functions = FunctionTerms(ontology)
     items = with_widened_functions(items, functions, blinder, redactor)
 
+    lookalikes = draw_lookalikes(items["group"], _catalogue(snapshot, rows), blinder, redactor)
+    items = items.join(lookalikes, left_on="group", right_on="gene", how="left", maintain_order="left")
+    has_lookalikes = items["lookalike"].count() > 0 and items.height >= inputs.options.crowd
+
     def arrange(items: pl.DataFrame) -> pl.DataFrame:
         shared = shared_evidence(items, "group", ["organism", "widened_functions"], inputs.options.crowd)
         return _with_swaps(items.hstack(shared), blinder, redactor).with_columns(
@@ -159,8 +176,20 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
             in_matched=matched(items, ["organism"], ["pro_longevity", "anti_longevity"]),
         )
 
-    tables = genage_tables(inputs.options.crowd)
-    return Draft(selection.with_rows(items), tables, names, arrange, {"ontology_names": len(ontology_names)})
+    tables = genage_tables(inputs.options.crowd, has_lookalikes=has_lookalikes)
+    left_out = {} if has_lookalikes else {f"The config {LOOKALIKE_CONFIG}": "the organisms' gene lists, as gene_info"}
+    return Draft(selection.with_rows(items), tables, names, arrange, {"ontology_names": len(ontology_names)}, left_out)
+
+
+def _catalogue(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame | None:
+    """List the organisms' genes, and mark those that GenAge has under any label, by id or by symbol."""
+    if "gene_info" not in snapshot:
+        return None
+    genes = read_gene_list(snapshot.paths("gene_info"), list(ORGANISMS))
+    ids = pl.concat([rows["group"], rows["gene_id"].cast(pl.String)])
+    symbols = rows.select(pl.format("{} {}", "organism", "gene")).to_series()
+    symbol = pl.format("{} {}", pl.col("taxon").replace_strict(ORGANISMS), "symbol")
+    return genes.with_columns(is_listed=pl.col("gene").is_in(ids.implode()) | symbol.is_in(symbols.implode()))
 
 
 def _genes(snapshot: Snapshot) -> pl.DataFrame:
@@ -197,8 +226,7 @@ def _with_usable_text(selection: Selection, filters: Filters) -> Selection:
 
 
 def _with_one_label_each(selection: Selection) -> Selection:
-    species = {taxon: organism for organism, taxa in TAXA.items() for taxon in taxa}
-    of_record = pl.col("tax_id").replace_strict(species, default=None)
+    of_record = pl.col("tax_id").replace_strict(ORGANISMS, default=None)
     # If neither the organism nor the taxon is one that we know, nothing shows that they differ.
     comparable = pl.col("tax_id").is_not_null() & (of_record.is_not_null() | pl.col("organism").is_in(list(TAXA)))
     return (
@@ -237,7 +265,7 @@ DATASET = Dataset(
         measure="swap",
     ),
     method=Method(
-        sources=[GENAGE, _RECORDS, GENE_INFO, GENE2GO, ONTOLOGY],
+        sources=[GENAGE, _RECORDS, *GENE_LISTS, GENE2GO, ONTOLOGY],
         draft=draft,
         policy=bundled_policy("genage.toml", Policy),
         options=Options,

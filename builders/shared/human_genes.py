@@ -8,13 +8,12 @@ from pydantic import JsonValue
 from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
 from bioblind._sources.go_annotations import ANNOTATIONS, EARLIER_ANNOTATIONS
-from bioblind._sources.hgnc import HGNC, read_hgnc
+from bioblind._sources.hgnc import HGNC, HUMAN, read_hgnc
 from bioblind._sources.ncbi_gene import GENE2PUBMED, read_gene2pubmed
 from bioblind.authoring import Selection, Snapshot, Split
 
 HUMAN_GENE_SOURCES = (ONTOLOGY, ANNOTATIONS, EARLIER_ANNOTATIONS, HGNC, GENE2PUBMED, SUMMARIES)
 
-HUMAN = 9606
 MOST_GENES_PER_ARTICLE = 20  # an article on more genes is a screen, and says little about any one
 UNDERSTUDIED_ARTICLES = 10
 UNDERSTUDIED = Split("understudied", "Genes with at most 10 articles", "a gene with at most 10 articles")

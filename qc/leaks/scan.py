@@ -9,7 +9,7 @@ import polars as pl
 
 from bioblind._core.errors import CheckError, listing
 from bioblind._dataset import GENE_MASK, TEXT_MASK
-from bioblind._dataset.declaration import Config, Draft
+from bioblind._dataset.declaration import HIDES_THE_GENE, Config, Draft
 from bioblind._dataset.selection import Selection
 from bioblind._io.foreign import as_text
 from bioblind.qc.leaks.english import identifying
@@ -206,7 +206,7 @@ def _first_findings(
     for config in configs:
         if config.purpose != "leaky_control":
             rows = items.select("item_id", gene, **config.fields)
-            blinded = config.purpose == "blinded"
+            blinded = config.purpose in HIDES_THE_GENE
             leaks = scanner.scan(rows, list(config.fields), blinded=blinded, full_names=config.hides_full_name)
             place = pl.format("'{}' in {} of {}", pl.col("matches").list.first(), "field", pl.lit(config.name))
             found.append(leaks.select("item_id", "kind", detail=place))

@@ -78,10 +78,6 @@ class Readers(Record):
     best_possible: float
     """Of one who also knows which items the split holds. No reader can do better."""
 
-    @property
-    def honest_gap(self) -> float:
-        return self.honest_named - self.honest
-
 
 class Blinding(Record):
     named: str

@@ -5,7 +5,7 @@ from bioblind._core.frames import for_each_distinct, lists_of
 from bioblind._core.hashing import hashed, text_hash
 from bioblind._core.progress import log
 from bioblind._core.settings import Strict
-from bioblind._dataset import GENE_MASK, TEST, TEXT_MASK, WITH_UNIPROT
+from bioblind._dataset import GENE_MASK, LOOKALIKE_CONFIG, TEST, TEXT_MASK, WITH_UNIPROT
 from bioblind._dataset.declaration import Config, Dataset, Draft, Inputs, Method, NoOptions, Split, Tables
 from bioblind._dataset.prompts import read_template
 from bioblind._dataset.selection import Selection, matched, matched_size
@@ -21,6 +21,7 @@ from bioblind._sources import Download, Source
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, FunctionTerms, coarse_pair, shared_evidence
 from bioblind.redaction.label_language import OptionRedactor, Redactor, redacted_share, word_count
+from bioblind.redaction.lookalikes import draw_lookalikes, lookalike_config
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import draw_swaps, swapped_config, swapped_symbols
 
@@ -28,6 +29,7 @@ __all__ = [
     "COARSE_PAIR",
     "CROWD",
     "GENE_MASK",
+    "LOOKALIKE_CONFIG",
     "TEST",
     "TEXT_MASK",
     "WITH_UNIPROT",
@@ -62,12 +64,14 @@ __all__ = [
     "Tables",
     "Task",
     "coarse_pair",
+    "draw_lookalikes",
     "draw_swaps",
     "for_each_distinct",
     "gene_dataset",
     "hashed",
     "lists_of",
     "log",
+    "lookalike_config",
     "matched",
     "matched_size",
     "read_table",

@@ -39,7 +39,7 @@ def cases():
 @pytest.mark.parametrize(("dataset", "kind", "expectation"), list(cases()))
 def test_each_expectation_catches_a_planted_defect(built, dataset, kind, expectation):
     key, checks = rows(built(dataset), "answers"), get_dataset(dataset).checks
-    config = expectation.get("only_in", ["main"])[0]
+    config = "main_coarse" if "not_in" in expectation else expectation.get("only_in", ["main"])[0]
     clean = key if kind == "answers" else rows(built(dataset), "main")
     planted = DEFECTS[expectation["type"]](clean, **expectation["kwargs"])
     if kind == "answers":

@@ -92,3 +92,9 @@ def test_a_full_name_is_masked_in_its_near_spellings_but_a_relative_s_is_not():
     named = blinder(["methylcrotonoyl-CoA carboxylase 1"], is_symbol=False)
     assert named.blind("1", "Methylcrotonyl CoA carboxylase 1 deficiency", full_names=True) == "GENE-X deficiency"
     assert "GENE-X" not in named.blind("1", "Methylcrotonoyl-CoA carboxylase 2 deficiency", full_names=True)
+
+
+def test_a_greek_letter_in_a_full_name_does_not_mask_its_relatives():
+    blinded = blinder(["\u03b1-zorbuclein"], is_symbol=False).blind("1", "alpha-zorbuclein and gamma-zorbuclein")
+    assert blinded.endswith(" and gamma-zorbuclein")
+    assert "alpha" not in blinded

@@ -17,6 +17,10 @@ PredictionFiles = Annotated[
 ]
 SplitName = Annotated[str | None, typer.Option(help="By default, the smallest that holds the predictions.")]
 Items = Annotated[int | None, typer.Option(metavar="N", help="Only N items: balanced, and the same in every config.")]
+Previous = Annotated[
+    str | None,
+    typer.Option(metavar="RELEASE", help="Leave out replies to questions that only this earlier version has."),
+]
 Board = Annotated[Path | None, typer.Option(metavar="FILE", help="A leaderboard to add to, such as board.jsonl.")]
 
 
@@ -79,11 +83,14 @@ def compare(
         "bioblind-comparison"
     ),
     board: Board = None,
+    previous: Previous = None,
     as_json: Json = False,
 ) -> None:
     """Compare several models, named by their logs, their files or a column `model`."""
     run(
-        lambda: bioblind.compare(release, predictions, split=split, items=items, out=out, board=board),
+        lambda: bioblind.compare(
+            release, predictions, split=split, items=items, out=out, board=board, previous=previous
+        ),
         views.comparison,
         as_json,
     )
@@ -99,11 +106,14 @@ def score(
     advisor_sheet: Annotated[
         Path | None, typer.Option(help="A person's grades, to compare with the advisor's.")
     ] = None,
+    previous: Previous = None,
     as_json: Json = False,
 ) -> None:
     """Score one model against the frozen key and the baselines, with a verdict on recall."""
     run(
-        lambda: bioblind.score(release, predictions, split=split, items=items, out=out, advisor_sheet=advisor_sheet),
+        lambda: bioblind.score(
+            release, predictions, split=split, items=items, out=out, advisor_sheet=advisor_sheet, previous=previous
+        ),
         views.scores,
         as_json,
     )

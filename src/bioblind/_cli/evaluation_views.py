@@ -8,15 +8,13 @@ import bioblind
 from bioblind._cli.views import say, table
 
 if TYPE_CHECKING:
-    from bioblind import ProbeScores
-
-
-if TYPE_CHECKING:
-    from bioblind import Comparison, LmEvalTasks, RunPlan, Scores
+    from bioblind import Comparison, LmEvalTasks, ProbeScores, RunPlan, Scores
     from bioblind._evaluation.scoring.calculator import CalculatorEffect
     from bioblind._evaluation.scoring.records import Gap
 
 
+_BAR = 25
+_FEWEST_TELLING_PAIRS = 6  # all right by luck once in 64 times
 _ON_THE_PAGE = ("classes", "confusion", "slices", "calibration", "unusable")
 
 _STRATA = {"understudied": "Genes with 0 to 10 articles (T3: 0 to 5, at the earlier date)", "all": "All genes"}
@@ -25,7 +23,7 @@ _T3 = ("t3", "t3_novel", "t3_family_restricted")
 
 def scores(result: "Scores") -> None:
     say(f"{result.model} on {result.dataset} {result.version}, split {result.split}", "bold")
-    say(result.recall["reason"], "bold")
+    _verdict(result)
     has_unusable = any(any(config["unusable"].values()) for config in result.configs.values())
     columns = {
         name: {
@@ -48,12 +46,13 @@ def scores(result: "Scores") -> None:
     table(["", *columns], [(name, *(column.get(name, "") for column in columns.values())) for name in figures])
     gaps = {f"main minus {name}": gap for name, gap in result.gaps.items()}
     if pair := result.recall["pair"]:
-        gaps = {" minus ".join(result.recall["configs"]): pair, **gaps}
+        gaps = {" minus ".join(result.recall["configs"][:2]): pair, **gaps}
     for compared, gap in gaps.items():
         _gap(compared, gap)
     for name, ages in result.recency.items():
-        compared = f"{ages['older']:.1%} on older items and {ages['recent']:.1%} on recent ones of like label and kind"
-        say(f"{name}: {compared}, a lead of {ages['gap']:+.1%} ({_range(ages['ci95'])})")
+        say(f"{name}: {ages['older']:.1%} on older items and {ages['recent']:.1%} on recent ones, which may be harder")
+        if net := ages.get("net"):
+            say(f"  Net of look-alikes, the older ones lead by {net['gap']:+.1%} ({_range(net['ci95'])})")
     for name, config in result.configs.items():
         for group, found in config.items():
             if isinstance(found, dict) and found and group not in _ON_THE_PAGE:
@@ -67,9 +66,26 @@ def scores(result: "Scores") -> None:
     say(f"Page: {result.page}")
 
 
+def _verdict(result: "Scores") -> None:
+    from bioblind._evaluation.scoring.charts import step_rows
+
+    if steps := result.recall["steps"]:
+        rows = [
+            (title, f"{value:.1%}", _range(ends) if ends else "", "#" * round(_BAR * value))
+            for title, value, ends in step_rows(steps)
+        ]
+        table([f"On {steps['n']:,} items", "Right", "95% interval", ""], rows)
+    say(f"{result.recall['reason']}\n", "bold")
+
+
 def comparison(result: "Comparison") -> None:
+    from bioblind._evaluation.comparing.summary import merged_warnings
+
     headers, *rows, baselines = result.table
     first = next(iter(result.models.values()))
+    for name, own in result.models.items():
+        say(name, "bold")
+        _verdict(own)
     say(f"{first.dataset} {first.version}, {first.items:,} items of {first.split}. Accuracy in percent (95%).", "bold")
     table(["", *(row[0] for row in rows), baselines[0]], list(zip(headers, *rows, baselines, strict=True))[1:])
     for found in result.differences:
@@ -78,15 +94,11 @@ def comparison(result: "Comparison") -> None:
     for effect in result.calculator:
         _calculator_effect(effect)
     for name, own in result.models.items():
-        say(f"\n{name}", "bold")
-        say(own.recall["reason"])
         for config, figures in own.configs.items():
             for group in ("order", "calculator"):
                 if isinstance(counts := figures.get(group), dict):
-                    say(f"{config}, {group}: {_figures(counts)}")
-        for warning in own.warnings:
-            say(warning, "yellow")
-    for warning in result.warnings:
+                    say(f"{name} on {config}, {group}: {_figures(counts)}")
+    for warning in [*merged_warnings(list(result.models.values())), *result.warnings]:
         say(warning, "yellow")
     say(f"\nPage: {result.page}")
 
@@ -97,10 +109,14 @@ def run(result: "Comparison | RunPlan") -> None:
         return
     say(f"{result.items:,} items of {result.split}, in {', '.join(result.configs)}.")
     say(f"{result.requests:,} requests are to be made, with about {result.input_tokens:,} tokens of input.", "bold")
-    if result.detectable_gap is None:
-        say("These configs cannot test recall.")
-    else:
-        say(f"A gap of about {100 * result.detectable_gap:.0f} points or more would be found four times in five.")
+    if result.detectable_gap is not None:
+        lead = f"a lead of {100 * result.detectable_gap:.0f} points for the true name"
+        say(f"With {result.lookalikes:,} look-alikes, {lead} would be found four times in five.")
+    if result.sibling_pairs >= _FEWEST_TELLING_PAIRS:
+        say(f"Recall can also show in {result.sibling_pairs:,} pairs of siblings, which cost no request.")
+    elif result.detectable_gap is None:
+        say("Recall cannot be found: that needs 30 items with a look-alike, or six pairs of siblings.")
+    say(f"Recall {'can' if result.can_rule_out else 'cannot'} be ruled out with these items and configs.")
 
 
 def _calculator_effect(effect: "CalculatorEffect") -> None:

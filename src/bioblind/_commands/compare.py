@@ -9,13 +9,15 @@ import polars as pl
 
 from bioblind._commands.score import read_against
 from bioblind._core.hashing import text_hash
+from bioblind._dataset import ANSWERS
 from bioblind._evaluation.comparing import summary
 from bioblind._evaluation.comparing.board import PARTIAL, Estimate, Row, add_to_board, read_board
 from bioblind._evaluation.comparing.summary import ModelDifference, Rank, differences_between, ranks_in
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CalculatorEffect, arm_name, effects
+from bioblind._evaluation.scoring.charts import chart_file, configs_of, inline_charts
 from bioblind._evaluation.scoring.logs import SHOTS
-from bioblind._evaluation.scoring.page import configs_of, figure_file, inline_figure, render_scores
-from bioblind._evaluation.scoring.predictions import by_model
+from bioblind._evaluation.scoring.page import render_scores
+from bioblind._evaluation.scoring.predictions import Predictions, by_model
 from bioblind._evaluation.scoring.scores import ScoredModel, Scores, parsed, score_model, scored_split
 from bioblind._io.rendering import render_page
 from bioblind._io.writing import staged_files, write_json, write_text
@@ -58,15 +60,28 @@ def compare(
     items: int | None = None,
     out: PathArgument | None = None,
     board: PathArgument | None = None,
+    previous: PathArgument | None = None,
 ) -> Comparison:
     """Score each model of the predictions, and compare them item by item.
 
     A model is named by its log, its batch result, a column `model`, or else its file. With `out`, the comparison is
     written there as a page, JSON, CSV, Markdown, LaTeX, SVG and PDF. `board` is a leaderboard to add the models to.
+    `previous` is as for `score`.
     """
     check_destinations(out, board)
     opened = open_release(release)
-    key, read = read_against(opened, predictions)
+    return compare_read(opened, read_against(opened, predictions, previous), split, items, out, board)
+
+
+def compare_read(
+    opened: Release,
+    read: Predictions,
+    split: str | None,
+    items: int | None,
+    out: PathArgument | None,
+    board: PathArgument | None,
+) -> Comparison:
+    key = opened.checked_rows(ANSWERS)
     models = {name: parsed(own, opened, key) for name, own in by_model(read).items()}
     everyone = replace(read, rows=pl.concat(own.rows.select("item_id") for own in models.values()))
     against = scored_split(opened, key, everyone, split, items)
@@ -124,7 +139,7 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         "bioblind._evaluation.comparing",
         "comparison.html",
         title=release.manifest.title,
-        figure=inline_figure(models),
+        charts=inline_charts(models),
         table=comparison.table,
         ranked_on=next(config for config in release.manifest.configs if config in comparison.ranks),
         models=models,
@@ -137,8 +152,8 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         write_text(summary.as_csv(models, comparison.ranks), folder / "comparison.csv")
         write_text(summary.as_markdown(comparison.table), folder / "comparison.md")
         write_text(summary.as_latex(comparison.table), folder / "comparison.tex")
-        (folder / "comparison.svg").write_bytes(figure_file(models, "svg"))
-        (folder / "comparison.pdf").write_bytes(figure_file(models, "pdf"))
+        (folder / "comparison.svg").write_bytes(chart_file(models, "svg"))
+        (folder / "comparison.pdf").write_bytes(chart_file(models, "pdf"))
         for scores in models:
             own_page = render_scores(scores, scored[scores.model].replies, release)
             write_text(own_page, folder / f"scores-{file_name_for(scores.model)}.html")

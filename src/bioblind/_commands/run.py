@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
@@ -11,15 +11,26 @@ from typing import Any
 import polars as pl
 from filelock import FileLock, Timeout
 
-from bioblind._commands.compare import Comparison, check_destinations, compare, file_name_for
+from bioblind._commands.compare import Comparison, check_destinations, compare_read, file_name_for
 from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
+from bioblind._dataset import ANSWERS, LOOKALIKE
+from bioblind._dataset.selection import sibling_pairs
 from bioblind._evaluation.harnesses.settings import Settings
 from bioblind._evaluation.scoring.calculator import arm_name
 from bioblind._evaluation.scoring.logs import REPEAT
 from bioblind._evaluation.scoring.measures import MEASURES
-from bioblind._evaluation.scoring.questions import provenance, question_task, questions_to_ask, tool_schema
-from bioblind._evaluation.scoring.scores import checked_report
+from bioblind._evaluation.scoring.predictions import read_predictions
+from bioblind._evaluation.scoring.questions import (
+    ONCE_PER_PROMPT,
+    PROMPT_HASH,
+    for_each_question,
+    provenance,
+    question_task,
+    questions_to_ask,
+    tool_schema,
+)
+from bioblind._evaluation.scoring.recall import FEWEST_ITEMS
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
@@ -39,7 +50,12 @@ class RunPlan:
     input_tokens: int
     """An estimate, at four characters a token."""
     detectable_gap: float | None
-    """The smallest gap that would be found four times in five. None if these configs cannot test recall."""
+    """The least lead of the true name over a look-alike's that would be found four times in five, if any can be."""
+    lookalikes: int
+    """How many of the items would be asked with a look-alike."""
+    sibling_pairs: int
+    can_rule_out: bool
+    """Whether these configs can give the verdict `not_found`."""
 
 
 def run(
@@ -62,7 +78,7 @@ def run(
 ) -> Comparison | RunPlan:
     """Ask each model through Inspect, keep the logs in `out`, and compare the models there.
 
-    Models are named as Inspect names them. Only questions that the logs have no reply to are asked. With `dry_run`
+    Models are named as Inspect names them. Each distinct prompt that the logs lack is asked once. With `dry_run`
     nothing is asked or written, and the result is a `RunPlan`. With `calculator` a model may call one, and is named
     MODEL+calculator. `repeats` asks each question that many times.
     """
@@ -81,6 +97,7 @@ def run(
     split = split or opened.manifest.recommended_split
     chosen = list(dict.fromkeys(configs or _default_configs(opened.manifest, repeats)))
     questions = questions_to_ask(opened, chosen, split, items)
+    prompts = questions.unique(PROMPT_HASH, keep="first", maintain_order=True)
     settings = Settings(
         tool=tool,
         calculator=calculator,
@@ -92,11 +109,14 @@ def run(
     folders = {name: _log_folders(name, settings, opened.manifest, repeats, Path(out)) for name in names}
     every_folder = list(chain.from_iterable(folders.values()))
     if dry_run:
-        remaining = [_unanswered(questions, folder, settings, recover=False) for folder in every_folder]
-        return _plan(opened, split, chosen, questions["item_id"].n_unique(), pl.concat(remaining))
+        remaining = [_unanswered(prompts, folder, settings, recover=False) for folder in every_folder]
+        return _plan(opened, split, chosen, questions["item_id"], pl.concat(remaining))
 
-    _ask_all(folders, settings, opened, questions, {**provenance(opened, chosen, split), "items": items}, Path(out))
-    return compare(release, every_folder, split=split, items=items, out=out, board=board)
+    recorded = {**provenance(opened, chosen, split), "items": items, ONCE_PER_PROMPT: True}
+    _ask_all(folders, settings, opened, prompts, recorded, Path(out))
+    read = read_predictions(every_folder, opened.manifest.task.reply.details)
+    read = replace(read, rows=for_each_question(read.rows, questions, keep_others=False))
+    return compare_read(opened, read, split, items, out, board)
 
 
 def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
@@ -106,8 +126,8 @@ def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
 
 
 def _log_folders(model: str, settings: Settings, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
-    """Name a folder of logs for each repeat, under this release and these settings."""
-    name = file_name_for(arm_name(model, calculator=settings.calculator), manifest.digest, settings.fingerprint(model))
+    """Name a folder of logs for each repeat, under these settings. All versions of a dataset share it."""
+    name = file_name_for(arm_name(model, calculator=settings.calculator), manifest.dataset, settings.fingerprint(model))
     names = [name, *(f"{name}-repeat-{repeat}" for repeat in range(2, repeats + 1))]
     return [out / "logs" / name for name in names]
 
@@ -135,7 +155,9 @@ def _ask_all(
                 for repeat, folder in enumerate(repeats, start=1):
                     remaining = _unanswered(questions, folder, settings, recover=True)
                     title = f"{model}, repeat {repeat}" if len(repeats) > 1 else model
-                    log.info("%s: %s of %s questions to ask", title, f"{remaining.height:,}", f"{questions.height:,}")
+                    log.info(
+                        "%s: %s of %s distinct prompts to ask", title, f"{remaining.height:,}", f"{questions.height:,}"
+                    )
                     if remaining.height:
                         ask(model, settings, release, remaining, {**recorded, REPEAT: repeat}, folder)
             except InputError as error:
@@ -150,7 +172,7 @@ def _unanswered(questions: pl.DataFrame, folder: Path, settings: Settings, *, re
     _require_inspect()
     from bioblind._evaluation.harnesses.asking import answered_in
 
-    return questions.filter(~pl.col("id").is_in(list(answered_in(folder, settings, recover=recover))))
+    return questions.filter(~pl.col(PROMPT_HASH).is_in(list(answered_in(folder, settings, recover=recover))))
 
 
 def _require_inspect() -> None:
@@ -158,26 +180,25 @@ def _require_inspect() -> None:
         raise InputError("Running models needs Inspect. In a checkout, install it with: pip install '.[inspect]'")
 
 
-def _plan(release: Release, split: str, configs: list[str], items: int, requests: pl.DataFrame) -> RunPlan:
+def _plan(release: Release, split: str, configs: list[str], item_ids: pl.Series, requests: pl.DataFrame) -> RunPlan:
+    key = release.rows(ANSWERS, split).filter(pl.col("item_id").is_in(item_ids.implode()))
+    test = release.manifest.recall_test
+    test = test if test and test.named in configs else None
+    lookalikes = key[LOOKALIKE].count() if test and test.lookalike in configs else 0
     characters = int(requests["prompt"].str.len_chars().cast(pl.Int64).sum())
     return RunPlan(
         split=split,
         configs=configs,
-        items=items,
+        items=key.height,
         requests=requests.height,
         input_tokens=math.ceil(characters / _CHARACTERS_PER_TOKEN),
-        detectable_gap=_detectable_gap(release, split, configs, items),
+        detectable_gap=_detectable_gap(lookalikes),
+        lookalikes=lookalikes,
+        sibling_pairs=sibling_pairs(key).count() // 2 if test and test.lookalike else 0,
+        can_rule_out=bool(test and test.blinded in (None, *configs) and key.height >= FEWEST_ITEMS),
     )
 
 
-def _detectable_gap(release: Release, split: str, configs: Sequence[str], items: int) -> float | None:
-    """Estimate the smallest gap that would be found four times in five.
-
-    For a model whose answers are right half of the time, and independent from item to item and config to config.
-    """
-    test = release.manifest.recall_test
-    if test is None or not set(test.configs) <= set(configs):
-        return None
-    readers = checked_report(release).splits[split].blinding[test.blinded].readers if test.blinded else None
-    bar = max(0, readers.honest_gap) if readers else 0
-    return min(1, bar + _STANDARD_ERRORS_TO_DETECT * math.sqrt(0.25 * len(test.configs) / items))
+def _detectable_gap(lookalikes: int) -> float | None:
+    """Estimate it for a model that is right half of the time, independently from prompt to prompt."""
+    return _STANDARD_ERRORS_TO_DETECT * math.sqrt(2 * 0.25 / lookalikes) if lookalikes >= FEWEST_ITEMS else None

@@ -4,14 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import polars as pl
-
 from bioblind._core.errors import InputError, listing
 from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring.advisor import agreement
 from bioblind._evaluation.scoring.page import render_scores
 from bioblind._evaluation.scoring.predictions import MODEL, Predictions, by_model, read_predictions
-from bioblind._evaluation.scoring.questions import question_task
+from bioblind._evaluation.scoring.questions import (
+    PROMPT_HASH,
+    for_each_question,
+    question_task,
+    questions_of_runs,
+    retired_ids,
+)
 from bioblind._evaluation.scoring.scores import Scores, parsed, score_model, scored_split
 from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
@@ -28,17 +32,20 @@ def score(
     items: int | None = None,
     out: PathArgument | None = None,
     advisor_sheet: PathArgument | None = None,
+    previous: PathArgument | None = None,
 ) -> Scores:
     """Score one model's tables of predictions, batch results, logs of Inspect or lm-eval, or folders of such logs.
 
     By default the split is the smallest that holds every predicted item. `items` scores only the sample that `run`
     takes. With `out`, scores.json and scores.html are written into that folder. `advisor_sheet` holds a person's
-    grades, to compare with the advisor's.
+    grades, to compare with the advisor's. Predictions on questions that only the release `previous` has are counted
+    and left out.
     """
     if out is not None:
         require_outside_a_release(Path(out))
     opened = open_release(release)
-    key, read = read_against(opened, predictions)
+    read = read_against(opened, predictions, previous)
+    key = opened.checked_rows(ANSWERS)
     name = _only_model(read)
     read = parsed(read, opened, key)
     scored = score_model(name, read, opened, scored_split(opened, key, read, split, items))
@@ -54,10 +61,20 @@ def score(
     return replace(scores, page=Path(out, "scores.html"))
 
 
-def read_against(release: Release, paths: PathArgument | Sequence[PathArgument]) -> tuple[pl.DataFrame, Predictions]:
-    """Read the checked key, and the predictions as they were given."""
-    details = question_task(release).reply.details
-    return release.checked_rows(ANSWERS), read_predictions(as_paths(paths), details)
+def read_against(
+    release: Release, paths: PathArgument | Sequence[PathArgument], previous: PathArgument | None
+) -> Predictions:
+    """Read predictions, less those on questions that only the `previous` release had."""
+    read = read_predictions(as_paths(paths), question_task(release).reply.details)
+    if PROMPT_HASH in read.rows:
+        read = replace(read, rows=for_each_question(read.rows, questions_of_runs(release, read.runs), keep_others=True))
+    if previous is None:
+        return read
+    earlier = open_release(previous)
+    is_retired = read.rows["id"].is_in(retired_ids(read.rows["id"], release, earlier).implode()).fill_null(False)
+    if is_retired.all():
+        raise InputError(f"Every prediction is on a question that only {previous} has. Ask the new questions.")
+    return replace(read, rows=read.rows.filter(~is_retired), retired=read.rows.filter(is_retired))
 
 
 def _only_model(read: Predictions) -> str:

@@ -16,7 +16,9 @@ from bioblind._dataset.task import Checks, Task
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources import Source
 
-Purpose = Literal["main", "blinded", "variant", "leaky_control"]
+Purpose = Literal["main", "blinded", "lookalike", "variant", "leaky_control"]
+"""A blinded config and a look-alike's must not name the item's gene. The others may."""
+HIDES_THE_GENE = ("blinded", "lookalike")
 
 PolicyT = TypeVar("PolicyT", bound=Strict)
 OptionsT = TypeVar("OptionsT", bound=Strict)

@@ -8,6 +8,7 @@ import polars as pl
 
 from bioblind._core.errors import listing
 from bioblind._core.hashing import hashed
+from bioblind._dataset import FAMILY
 
 DROPPED_SCHEMA = pl.Schema({"source_id": pl.String, "reason": pl.String, "detail": pl.String})
 
@@ -60,20 +61,22 @@ class Selection:
 def matched(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str], most: int | None = None) -> pl.Series:
     """Mark the largest subset of items that has the labels equally often wherever the columns `on` agree.
 
-    Each class takes one item from every `group` before a second from any. Under a limit of `most` items, the cells
-    of `on` take turns, so the rare ones are kept whole.
+    Siblings go first. Then each class takes one item from every `group` before a second from any. Under a limit of
+    `most` items, the cells of `on` take turns, so the rare ones are kept whole.
     """
     label, place = pl.col("label"), pl.int_range(pl.len())
     in_every_class = pl.min_horizontal((label == name).sum().over(on) for name in labels)
     # The order has a hash of its own. By `item_id`, a common class would fill the first rows of the split.
     candidates = (
-        items.select(*dict.fromkeys([*on, "label", "group", "source_id"]))
+        items.select(*dict.fromkeys([*on, "label", "group", "source_id", *[FAMILY] * (FAMILY in items)]))
         .with_row_index("row")
         .filter(label.is_in(labels), in_every_class > 0)
         .sort(hashed("matched", "source_id"))
     )
     ranked = (
-        candidates.sort(place.over(*dict.fromkeys([*on, "label", "group"])), maintain_order=True)
+        candidates.with_columns(pair=sibling_pairs(candidates))
+        .sort(place.over(*dict.fromkeys([*on, "label", "group"])), maintain_order=True)
+        .sort("pair", nulls_last=True, maintain_order=True)
         .with_columns(rank=place.over(*on, "label"))
         .filter(pl.col("rank") < in_every_class)
     )
@@ -81,6 +84,29 @@ def matched(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str], most:
     cell = pl.col(on[0]) if len(on) == 1 else hashed("cell", pl.concat_str(on, separator="\n"))
     chosen = ranked if most is None else ranked.sort("rank", cell).head(most - most % len(labels))
     return pl.int_range(items.height, dtype=pl.UInt32, eager=True).is_in(chosen["row"].implode())
+
+
+def sibling_pairs(items: pl.DataFrame) -> pl.Series:
+    """Pair as many items as can be, each with one of its `family` that has another `label`.
+
+    Both get the same hash, and an item without a sibling gets null. Who is paired with whom follows the items' order.
+    """
+    unpaired = pl.repeat(None, items.height, dtype=pl.String, eager=True)
+    if FAMILY not in items:
+        return unpaired
+    related = items.select(FAMILY, "label").with_row_index("row").drop_nulls(FAMILY)
+    related = related.filter(pl.col("label").n_unique().over(FAMILY) > 1).with_columns(
+        alike=pl.len().over(FAMILY, "label")
+    )
+    # With the commonest label first, the first items of a family and its last never share a label.
+    related = related.sort("alike", "label", descending=True, maintain_order=True)
+    size, place = pl.len().over(FAMILY).cast(pl.Int64), pl.int_range(pl.len()).over(FAMILY)
+    pairs = pl.min_horizontal(size // 2, size - pl.col("alike").max().over(FAMILY))
+    number = pl.when(place < pairs).then(place).when(place >= size - pairs).then(place - size + pairs)
+    paired = related.with_columns(number=number).select(
+        "row", pair=hashed("siblings", pl.format("{} {}", FAMILY, "number"))
+    )
+    return unpaired.scatter(paired["row"], paired["pair"])
 
 
 def matched_size(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str]) -> int:

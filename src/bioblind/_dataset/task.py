@@ -50,11 +50,13 @@ class RecallTest(Strict):
 
     named: str
     blinded: str | None = None
-    """The same evidence without the identity. If None, `named` shows no evidence, and is held against its baseline."""
+    """The same evidence without the identity. If None, `named` shows no evidence, and is held against guessing."""
+    lookalike: str | None = None
+    """The same as `named`, with a look-alike's identity. Without it, recall can be ruled out but never found."""
 
     @property
     def configs(self) -> list[str]:
-        return [self.named] if self.blinded is None else [self.named, self.blinded]
+        return list(filter(None, [self.named, self.blinded, self.lookalike]))
 
 
 class ProbeTargets(Strict):
@@ -72,6 +74,8 @@ class Task(Strict):
     title: str
     labels: Sequence[str] = ()
     """The classes. Empty if items have no single label."""
+    entity: str = "gene"
+    """What an item is about, as the verdict calls it."""
     reply: Reply = Reply()
     columns: Columns = Columns()
     recall: RecallTest | None = None

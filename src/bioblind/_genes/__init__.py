@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from bioblind._dataset import LOOKALIKE_CONFIG
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, Method
 from bioblind._dataset.task import Checks, Columns, RecallTest, Task
 from bioblind._genes.drafting import REASONS, GeneOptions, GenePolicy, gene_draft
@@ -44,7 +45,7 @@ def gene_dataset(
         title=title,
         labels=asked.labels,
         columns=Columns(gene="catalogue_id", slices=asked.match_on, swapped_gene="swapped_gene"),
-        recall=RecallTest(named="symbol_only"),
+        recall=RecallTest(named="symbol_only", lookalike=LOOKALIKE_CONFIG),
     )
 
     def draft(inputs: Inputs[GenePolicy, GeneOptions]) -> Draft:

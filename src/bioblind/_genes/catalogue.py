@@ -9,13 +9,14 @@ from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
 from bioblind._sources.go_annotations import ANNOTATIONS, read_annotations
-from bioblind._sources.hgnc import HGNC, read_hgnc
-from bioblind._sources.ncbi_gene import GENE_INFO, read_gene_names
+from bioblind._sources.hgnc import HGNC, HUMAN, as_gene_list, read_hgnc
+from bioblind._sources.ncbi_gene import GENE_INFO, read_gene_list, read_gene_names
 from bioblind.redaction.crowds import FunctionTerms
 
 _SCHEMA = pl.Schema(
     {
         "gene_id": pl.Int64(),
+        "taxon": pl.Int64(),
         "symbol": pl.String(),
         "name": pl.String(),
         "ids": pl.List(pl.String),
@@ -56,7 +57,7 @@ def look_up_genes(given: pl.Series, snapshot: Snapshot) -> pl.DataFrame:
     records = pl.concat(_records(spellings["given"], snapshot))
     records = records.with_columns(catalogue_id=pl.coalesce(pl.col("gene_id").cast(pl.String), "symbol"))
     genes = records.group_by("catalogue_id", maintain_order=True).agg(
-        pl.col("gene_id", "symbol", "name").first(),
+        pl.col("gene_id", "taxon", "symbol", "name").first(),
         _merged(pl.concat_list("symbol", "previous", "aliases")).alias("symbols"),
         _merged(pl.col("full_names")),
         _merged(pl.col("uniprot_ids")),
@@ -75,6 +76,7 @@ def _records(spellings: pl.Series, snapshot: Snapshot) -> Iterator[pl.DataFrame]
         yield (
             hgnc.with_columns(
                 ids=pl.concat_list(entrez, "ensembl_gene_id"),
+                taxon=HUMAN,
                 previous="prev_symbol",
                 aliases="alias_symbol",
                 full_names=pl.concat_list("name", "alias_name", "prev_name"),
@@ -86,6 +88,7 @@ def _records(spellings: pl.Series, snapshot: Snapshot) -> Iterator[pl.DataFrame]
         ncbi = read_gene_names(snapshot.paths(GENE_INFO.role), spellings.str.to_uppercase()).sort("gene_id")
         yield (
             ncbi.with_columns(
+                taxon="tax_id",
                 name="full_name",
                 ids=pl.concat_list(entrez),
                 previous=_NONE,
@@ -117,6 +120,17 @@ def _resolved(spellings: pl.DataFrame, records: pl.DataFrame) -> pl.DataFrame:
 
 def _in_upper_case(column: str) -> pl.Expr:
     return pl.col(column).str.to_uppercase()
+
+
+def gene_list(genes: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame | None:
+    """List every gene of the organisms of `genes`, from one source. Those among `genes` are marked as listed."""
+    if HGNC.role in snapshot:
+        everyone = as_gene_list(read_hgnc(snapshot.path(HGNC.role), used=()))
+    elif GENE_INFO.role in snapshot:
+        everyone = read_gene_list(snapshot.paths(GENE_INFO.role), genes["taxon"].drop_nulls().unique())
+    else:
+        return None
+    return everyone.with_columns(is_listed=pl.col("gene").is_in(genes["catalogue_id"].implode()))
 
 
 def texts_to_look_up(snapshot: Snapshot) -> list[str]:

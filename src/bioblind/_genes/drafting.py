@@ -9,7 +9,7 @@ import polars as pl
 from bioblind._core.errors import InputError, listing
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.settings import Strict
-from bioblind._dataset import TEXT_MASK
+from bioblind._dataset import FAMILY, LOOKALIKE, LOOKALIKE_CONFIG, TEXT_MASK
 from bioblind._dataset.declaration import Draft, Inputs
 from bioblind._dataset.selection import Selection, matched
 from bioblind._dataset.task import Task
@@ -18,6 +18,7 @@ from bioblind._genes.catalogue import (
     LOOKED_UP,
     SUMMARY,
     function_terms_of,
+    gene_list,
     has_catalogue,
     look_up_genes,
     summaries_of,
@@ -30,6 +31,7 @@ from bioblind._sources.gene_ontology import OntologyFile
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, FunctionTerms, shared_evidence
 from bioblind.redaction.label_language import Redactor, without_sentences
+from bioblind.redaction.lookalikes import draw_lookalikes
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import swapped_symbols
 
@@ -37,6 +39,7 @@ Unit = Literal["word", "sentence"]
 
 _CONTEXT = "whole context"
 _COARSE_PAIR, _SYMBOL_ONLY = "The coarse pair", "The config symbol_only"
+_LOOKALIKES = f"The config {LOOKALIKE_CONFIG}"
 
 REASONS = {
     "no_gene": "The row names no gene",
@@ -82,6 +85,12 @@ class Masker:
         context = [pl.col(f"blinded {text}") for text in asked.context] or [pl.lit("")]
         return items.with_columns(pl.concat_str(context, separator=" | ").alias(_CONTEXT))
 
+    def with_lookalikes(self, items: pl.DataFrame, catalogue: pl.DataFrame | None) -> pl.DataFrame:
+        """Add each item's look-alike, and its family, which holds only items of one context."""
+        drawn = draw_lookalikes(items["catalogue_id"], catalogue, self._blinder, self._redactor)
+        items = items.join(drawn, left_on="catalogue_id", right_on="gene", how="left", maintain_order="left")
+        return items.with_columns(pl.concat_str(FAMILY, _CONTEXT, separator=" ").str.strip_chars())
+
     def redacted(self, text: str) -> str:
         if self._policy.redact_by == "sentence":
             return without_sentences(text, self._redactor.redact)
@@ -121,10 +130,20 @@ def gene_draft(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inpu
     crowd = None if _COARSE_PAIR in left_out else inputs.options.crowd
     if crowd:
         selection = selection.with_rows(_with_coarse_evidence(selection.kept, terms, functions, masker))
+    selection = selection.with_rows(masker.with_lookalikes(selection.kept, gene_list(genes, snapshot)))
+    has_named_side = crowd or _SYMBOL_ONLY not in left_out
+    if not (has_named_side and selection.kept[LOOKALIKE].count()):
+        left_out[_LOOKALIKES] = "a test of recall, and a catalogue with other genes whose names mean the same"
     labels = list(asked.labels) or selection.kept["label"].unique().sort().to_list()
     return Draft(
         selection,
-        gene_tables(asked, labels, crowd, has_symbol_only=_SYMBOL_ONLY not in left_out),
+        gene_tables(
+            asked,
+            labels,
+            crowd,
+            has_symbol_only=_SYMBOL_ONLY not in left_out,
+            has_lookalikes=_LOOKALIKES not in left_out,
+        ),
         names,
         partial(_arrange, asked=asked, labels=labels, crowd=crowd, functions=functions, masker=masker),
         facts={"question": asked.question, "has_catalogue": has_catalogue(snapshot)},
@@ -176,7 +195,7 @@ def _with_genes(rows: pl.DataFrame, genes: pl.DataFrame) -> pl.DataFrame:
         "symbols": "all symbols",
         "full_names": "full names",
     }
-    known = genes.unique("given", keep="none").rename(names).drop("uniprot_ids")
+    known = genes.unique("given", keep="none").rename(names).drop("uniprot_ids", "taxon", strict=False)
     items = rows.rename({"gene": "given gene"}).join(known, on="given gene", how="left", maintain_order="left")
     return items.with_columns(
         pl.col("given gene")
@@ -273,7 +292,6 @@ def _with_coarse_evidence(
         for gene, gene_id in genes.iter_rows()
     ]
     genes = genes.select("catalogue_id", pl.Series("widened", widened, pl.List(pl.String)))
-    items = items.with_columns(for_each_distinct(masker.redacted, "full name").alias("redacted full name"))
     return items.join(genes, on="catalogue_id", maintain_order="left")
 
 

@@ -137,6 +137,8 @@ class Manifest(Record):
     def recall_test(self) -> RecallTest | None:
         """The test of recall. None if this release lacks the configs for one."""
         test = self.task.recall
+        if test and test.lookalike not in self.configs:
+            test = test.model_copy(update={"lookalike": None})
         return test if test and set(test.configs) <= self.configs.keys() else None
 
     def named_twin(self, blinded: str) -> str:
@@ -211,7 +213,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
     """Write the manifest with its seal. A stored one keeps the format that its maker reads, unless that has no seal."""
-    data = manifest.model_dump(mode="json") | {"format": max(2, manifest.format)}
+    data = manifest.model_dump(mode="json", exclude_unset=manifest.format < FORMAT)
+    data["format"] = max(2, manifest.format)
     write_text(json.dumps({**data, _SEAL: _seal_of(data)}, indent=2, ensure_ascii=False) + "\n", folder / MANIFEST)
 
 

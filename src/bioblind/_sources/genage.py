@@ -35,6 +35,7 @@ TAXA = {
     "Saccharomyces cerevisiae": (4932, 559292),
     "Schizosaccharomyces pombe": (4896, 284812),
 }
+ORGANISMS = {taxon: organism for organism, taxa in TAXA.items() for taxon in taxa}
 
 # The name and the effect columns give the label away, so they are never read.
 _LAYOUT = Layout(

@@ -31,6 +31,7 @@ HGNC = Source(
     fetch=Download(current=[f"{SERVERS['HGNC']}/tsv/tsv/hgnc_complete_set.txt"], archive=_ARCHIVE, marker="hgnc_id"),
 )
 
+HUMAN = 9606
 OTHER_NAMES = ("alias_name", "prev_name")
 
 _SUPPLIED_ENTREZ = ["NCBI Gene ID(supplied by NCBI)", "Entrez Gene ID(supplied by NCBI)"]
@@ -128,3 +129,15 @@ def _one_row_each(genes: pl.DataFrame) -> pl.DataFrame:
         return genes
     values = pl.col(list(_SEPARATORS)).explode().drop_nulls().unique(maintain_order=True)
     return genes.group_by(_SINGLE, maintain_order=True).agg(values)
+
+
+def as_gene_list(genes: pl.DataFrame) -> pl.DataFrame:
+    """Give HGNC's rows the columns of `read_gene_list`. A gene goes by its Entrez id, or else its symbol."""
+    return genes.select(
+        "symbol",
+        pl.col("name").fill_null(""),
+        gene=pl.coalesce(pl.col("entrez_id").cast(pl.String), "symbol"),
+        taxon=pl.lit(HUMAN, pl.Int64),
+        kind=pl.col("locus_group").fill_null(""),
+        is_unnamed=pl.col("symbol").str.contains(r"^C\w{1,2}orf\d+$"),
+    ).unique("gene", keep="none", maintain_order=True)

@@ -1,7 +1,7 @@
 """NCBI Gene: the records that a snapshot keeps, and the bulk files that hold the same facts."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +40,19 @@ def bulk_source(role: str, file: str, *, marker: str, redistributable: bool = Tr
 
 
 GENE_INFO = replace(GENE_RECORDS, role="gene_info", title="NCBI gene_info")
+GENE_LISTS = [
+    replace(
+        GENE_INFO,
+        fetch=Download(current=[f"{SERVERS['NCBI']}/gene/DATA/GENE_INFO/{file}.gene_info.gz"], marker="GeneID"),
+    )
+    for file in (
+        "Invertebrates/Caenorhabditis_elegans",
+        "Invertebrates/Drosophila_melanogaster",
+        "Mammalia/Mus_musculus",
+        "Fungi/Saccharomyces_cerevisiae",
+    )
+]
+"""The gene_info of each of the four main model organisms."""
 GENE2GO = replace(GENE_RECORDS, role="gene2go", title="NCBI gene2go")
 GENE2PUBMED = bulk_source("gene2pubmed", "gene2pubmed", marker="PubMed_ID")
 EARLIER_GENE2PUBMED = replace(GENE2PUBMED, role="earlier_gene2pubmed", title="NCBI gene2pubmed, earlier", fetch=None)
@@ -73,6 +86,7 @@ _GENE_INFO = Layout(
         "full_name": ["description"],
         "protein_names": ["Other_designations"],
     },
+    {"kind": ["type_of_gene"]},
     is_bulk=True,
 )
 _GENE2GO = Layout(
@@ -159,6 +173,25 @@ def read_gene_names(paths: Sequence[Path], spellings: pl.Series) -> pl.DataFrame
             rows = with_integers(tidied(batch).filter(is_wanted), "gene_id", path, "GeneID")
             batches.append(compacted(rows.with_columns(pl.col(pl.String).replace("-", None))))
     return pl.concat(batches).with_columns(pl.col("synonyms", "protein_names").str.split("|").fill_null([]))
+
+
+def read_gene_list(paths: Sequence[Path], taxa: Collection[int]) -> pl.DataFrame:
+    """Read every gene of these taxa, as `gene`, `taxon`, `kind`, `symbol`, `name` and `is_unnamed`."""
+    is_unnamed = pl.col("locus_tag").str.ends_with(pl.col("symbol")).fill_null(False)  # CG3979, YBR001C
+    batches = []
+    for path in paths:
+        for batch in read_batches(path, _GENE_INFO):
+            rows = tidied(with_integers(batch, "tax_id", path, "taxon").filter(pl.col("tax_id").is_in(list(taxa))))
+            rows = with_integers(rows, "gene_id", path, "GeneID").select(
+                "kind",
+                "symbol",
+                gene=pl.col("gene_id").cast(pl.String),
+                taxon="tax_id",
+                name=pl.col("full_name").replace("-", ""),
+                is_unnamed=is_unnamed,
+            )
+            batches.append(compacted(rows))
+    return pl.concat(batches).drop_nulls(["gene", "symbol"]).fill_null("").sort(pl.all()).unique("gene", keep="first")
 
 
 def read_gene2go(paths: Sequence[Path], gene_ids: pl.Series) -> pl.DataFrame:

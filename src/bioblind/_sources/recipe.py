@@ -32,7 +32,7 @@ _OUR_COLUMNS = {
     *("id", "item_id", "source_id", "label", "group", "prompt", "canary", "answer", "gene", "catalogue_id", "gene_id"),
     *("swapped_gene", "name", "aliases", "widened", "in_matched", "config", "run", "model", "prediction", "response"),
     *("confidence", "correct", "outcome", "place", "row", "rank", "len", "crowd", "usable", "strict", "remark"),
-    *("row_position", "majority"),
+    *("row_position", "majority", "family", "lookalike", "lookalike_name", "own_symbol", "own_name", "pair", "leaves"),
 }
 ROLE = "table"
 

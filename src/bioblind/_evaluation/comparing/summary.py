@@ -2,14 +2,16 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import TypedDict
 
 import polars as pl
 
+from bioblind._core.errors import listing
+from bioblind._evaluation.scoring.charts import best_baseline, configs_of
 from bioblind._evaluation.scoring.metrics import difference, paired
-from bioblind._evaluation.scoring.page import best_baseline, configs_of
 from bioblind._evaluation.scoring.scores import ScoredModel, Scores
 from bioblind._io.rendering import for_latex, for_markdown, for_spreadsheet
 
@@ -92,13 +94,13 @@ def summary_table(models: Sequence[Scores], ranks: Mapping[str, Rank]) -> Table:
             rank_text(ranks.get(scores.model)),
             *(_accuracy(scores, config) for config in configs),
             f"{_unusable_share(scores):.1%}",
-            with_interval(scores.recall["gap"], scores.recall["ci95"], "+"),
+            with_interval(scores.recall["lookalike"]["gap"], scores.recall["lookalike"]["ci95"], "+"),
             scores.recall["verdict"].replace("_", " "),
         ]
         for scores in models
     ]
     baselines = ["Best baseline", "", *(f"{100 * best_baseline(models, config):.1f}" for config in configs), "", "", ""]
-    return [["Model", "Rank", *configs, "Unusable", "Recall gap", "Recall"], *rows, baselines]
+    return [["Model", "Rank", *configs, "Unusable", "Over look-alikes", "Recall"], *rows, baselines]
 
 
 def with_interval(share: float | None, ends: Sequence[float] | None, sign: str = "") -> str:
@@ -146,6 +148,7 @@ def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) ->
             "best_baseline": best_baseline(models, config),
             **_rank_cells(ranks[config].get(scores.model)),
             "recall_gap": scores.recall["gap"],
+            "lookalike_gap": scores.recall["lookalike"]["gap"],
             "recall": scores.recall["verdict"],
         }
         for scores in models
@@ -174,3 +177,23 @@ def _unusable_share(scores: Scores) -> float:
     counts = [figures["unusable"] for figures in scores.configs.values()]
     unusable = sum(count["refused"] + count["cut_off"] + count["malformed"] for count in counts)
     return unusable / sum(figures["n"] for figures in scores.configs.values())
+
+
+def merged_warnings(models: Sequence[Scores]) -> list[str]:
+    """Give one warning of each kind, however many models have it. Each model's own page has its figures."""
+    kinds: dict[str, dict[str, str]] = {}
+    for scores in models:
+        for warning in scores.warnings:
+            kinds.setdefault(re.sub(r"[\d,.]+%?", "", re.split(r": |\bin \w+ \(", warning)[0]), {}).setdefault(
+                scores.model, warning
+            )
+    merged = []
+    for given in kinds.values():
+        (first, warning), *others = given.items()
+        if len(given) == len(models) and len(set(given.values())) == 1:
+            merged.append(warning)
+        else:
+            merged.append(
+                f"{first}: {warning}" + (f" Likewise {listing(name for name, _ in others)}." if others else "")
+            )
+    return merged

@@ -20,6 +20,7 @@ from bioblind._core.progress import log
 from bioblind._evaluation.harnesses.inspect_tasks import task_for
 from bioblind._evaluation.harnesses.settings import Settings, service_of
 from bioblind._evaluation.scoring.logs import read_inspect_log
+from bioblind._evaluation.scoring.questions import PROMPT_HASH
 from bioblind._io.rendering import one_line
 from bioblind._release.reader import Release
 
@@ -30,7 +31,7 @@ _COLOURED_TRACEBACK = re.compile(r'"traceback_ansi":"(?:[^"\\]|\\.)*"')
 
 
 def answered_in(folder: Path, settings: Settings, *, recover: bool) -> set[str]:
-    """Collect the ids that the folder's logs have replies to.
+    """Collect the hashes of the prompts that the folder's logs have replies to.
 
     `recover` first adds what a killed run had not yet written.
     """
@@ -41,7 +42,7 @@ def answered_in(folder: Path, settings: Settings, *, recover: bool) -> set[str]:
                 recover_eval_log(str(path), overwrite=True)
             _hide_secrets(str(path), settings)
         rows, _ = read_inspect_log(path, "eval")
-        answered.update(rows.get_column("id", default=pl.Series()))
+        answered.update(rows.get_column(PROMPT_HASH, default=pl.Series()))
     return answered
 
 

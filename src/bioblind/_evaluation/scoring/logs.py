@@ -11,8 +11,10 @@ import polars as pl
 from pydantic import JsonValue, TypeAdapter
 
 from bioblind._core.errors import InputError
+from bioblind._core.hashing import text_hash
 from bioblind._evaluation.scoring.advisor import ADVISOR, GRADES
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CALLS, FAILED_CALLS, arm_name
+from bioblind._evaluation.scoring.questions import ONCE_PER_PROMPT, PROMPT_HASH
 from bioblind._evaluation.scoring.replies import STOP_REASON
 from bioblind._io.files import is_parquet, zip_members
 from bioblind._io.foreign import PLACE, json_records, plain
@@ -28,6 +30,7 @@ PROVENANCE = "bioblind"
 
 REPEAT = "repeat"
 """The key under which `run` records which of its repeats a log holds."""
+
 
 SHOTS = "shots"
 """The key under which a run records how many labelled examples stood before each question."""
@@ -99,6 +102,7 @@ def read_inspect_log(path: Path, form: Any) -> Log:
                 "response": plain(response_of(sample.output)),
                 STOP_REASON: sample.output.stop_reason if sample.output.choices else None,
                 PLACE: f"sample {sample.id}",
+                **({PROMPT_HASH: text_hash(str(sample.input))} if recorded.get(ONCE_PER_PROMPT) else {}),
                 **(_calculator_use(sample) if has_calculator else {}),
                 **({} if grades is None else {ADVISOR: "asked"}),
                 **{f"{ADVISOR}_{name}": plain(grades.get(name)) for name in GRADES if grades is not None},

@@ -36,6 +36,8 @@ class Predictions:
     runs: list[dict[str, JsonValue]] = field(default_factory=list)
     """What each log records of its run."""
     warnings: list[str] = field(default_factory=list)
+    retired: pl.DataFrame | None = None
+    """The rows that were left out, because only an earlier release has their questions."""
 
 
 def read_predictions(paths: Sequence[Path], details: Sequence[str]) -> Predictions:
@@ -63,10 +65,15 @@ def by_model(read: Predictions) -> dict[str, Predictions]:
     """Divide predictions by model. Those that name none are called after their file."""
     files = [Path(name) for name in read.rows.filter(pl.col(MODEL).is_null())[FILE].unique()]
     called = pl.col(FILE).replace({str(file): name for name, file in named_after_files(files).items()})
-    parts = read.rows.with_columns(pl.coalesce(MODEL, called)).partition_by(MODEL, as_dict=True)
+    named = pl.coalesce(MODEL, called)
     return {
-        str(name): Predictions(rows, [run for run in read.runs if run[MODEL] == name], _warnings_on(rows, read))
-        for (name,), rows in parts.items()
+        str(name): Predictions(
+            rows,
+            [run for run in read.runs if run[MODEL] == name],
+            _warnings_on(rows, read),
+            None if read.retired is None else read.retired.filter(named == name),
+        )
+        for (name,), rows in read.rows.with_columns(named).partition_by(MODEL, as_dict=True).items()
     }
 
 

@@ -1,17 +1,24 @@
 """A release's questions: those to ask, and those that predictions answer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import polars as pl
 from pydantic import JsonValue
 
 from bioblind._core.errors import InputError, listing
-from bioblind._core.hashing import hashed, text_hash
+from bioblind._core.hashing import hashed, hex_hash, text_hash
 from bioblind._dataset import ANSWERS, TEST
+from bioblind._dataset.selection import sibling_pairs
 from bioblind._dataset.task import Task
 from bioblind._evaluation.scoring.metrics import CROWD
 from bioblind._io.foreign import PLACE, as_text
 from bioblind._release.reader import Release
+
+ONCE_PER_PROMPT = "once_per_prompt"
+"""The key under which `run` records that a reply stands for every question with its prompt."""
+PROMPT_HASH = "prompt_hash"
+"""The column that then holds the prompt's SHA-256."""
 
 
 def question_task(release: Release) -> Task:
@@ -36,13 +43,45 @@ def keyed_questions(release: Release, config: str, split: str) -> pl.DataFrame:
 
 
 def questions_to_ask(release: Release, configs: Sequence[str], split: str, items: int | None = None) -> pl.DataFrame:
-    """List the questions to ask, as `keyed_questions` does, with `config`.
+    """List the questions to ask, as `keyed_questions` does, with `config` and `PROMPT_HASH`.
 
-    `keyed_questions` with `config`. An item's configs stand together, so that a run cut short still has pairs.
+    An item's configs stand together, so that a run cut short still has pairs.
     """
     rows = pl.concat(keyed_questions(release, config, split).with_columns(config=pl.lit(config)) for config in configs)
     is_chosen = pl.col("item_id").is_in(chosen_items(release, split, items).implode())
-    return rows.filter(is_chosen).sort("item_id", maintain_order=True)
+    rows = rows.filter(is_chosen).with_columns(hex_hash(pl.col("prompt"), 64).alias(PROMPT_HASH))
+    return rows.sort("item_id", maintain_order=True)
+
+
+def questions_of_runs(release: Release, runs: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    """List the `id` and `PROMPT_HASH` of the questions that logs of `run` were meant to cover, in this release."""
+    scopes = {
+        (config, run["split"], run.get("items"))
+        for run in runs
+        if run.get(ONCE_PER_PROMPT) and run["split"] in release.manifest.splits
+        for config in run["prompt_sha256"].keys() & release.manifest.question_configs.keys()
+    }
+    asked = (
+        questions_to_ask(release, [config], split, items).select("id", PROMPT_HASH) for config, split, items in scopes
+    )
+    return pl.concat([pl.DataFrame(schema=dict.fromkeys(["id", PROMPT_HASH], pl.String)), *asked]).unique()
+
+
+def for_each_question(replies: pl.DataFrame, questions: pl.DataFrame, *, keep_others: bool) -> pl.DataFrame:
+    """Give each reply of `run` to all the questions that have its prompt, since it asks each prompt once."""
+    asked = questions.select(PROMPT_HASH, question="id")
+    spread = replies.join(asked, on=PROMPT_HASH, how="left" if keep_others else "inner", maintain_order="left")
+    return spread.with_columns(id=pl.coalesce("question", "id")).drop("question")
+
+
+def retired_ids(ids: pl.Series, release: Release, previous: Release) -> pl.Series:
+    """Find among these ids those that an earlier release had, and this one has not."""
+
+    def held_by(holder: Release) -> pl.Series:
+        holder.require_intact_tables(configs := holder.manifest.question_configs)
+        return ids.is_in(pl.concat(holder.rows(config, columns=["id"])["id"] for config in configs).implode())
+
+    return ids.filter(held_by(previous) & ~held_by(release))
 
 
 def tool_schema(release: Release) -> dict[str, JsonValue]:
@@ -54,15 +93,20 @@ def tool_schema(release: Release) -> dict[str, JsonValue]:
 def chosen_items(release: Release, split: str, count: int | None = None) -> pl.Series:
     """List a split's items, or a sample of them.
 
-    The labels take turns, each in hash order. So a sample is balanced, and holds every smaller one.
+    The labels take turns, each in hash order, and pairs of siblings are spread evenly among them. So a sample is
+    balanced, keeps siblings together, and holds every smaller one.
     """
     if count is not None and count < 1:
         raise InputError(f"Expected a sample of at least 1 item, found {count}.")
     release.require_intact_tables([ANSWERS], [split])
-    key = release.rows(ANSWERS, split, ["item_id", "label"])
     if count is None:
-        return key["item_id"]
-    in_turns = key.sort(hashed("sample", "item_id")).sort(pl.int_range(pl.len()).over("label"), maintain_order=True)
+        return release.rows(ANSWERS, split, ["item_id"])["item_id"]
+    key = release.rows(ANSWERS, split)
+    key = key.select("item_id", "label", pair=sibling_pairs(key)).sort(hashed("sample", "item_id"))
+    singles = key.filter(pl.col("pair").is_null()).with_columns(turn=pl.int_range(pl.len()).over("label"))
+    siblings = key.drop_nulls("pair").with_columns(turn=pl.col("pair").rank("dense").cast(pl.Int64) - 1)
+    progress = (pl.col("turn") + 0.5) / (pl.col("turn").max() + 1)
+    in_turns = pl.concat(part.with_columns(progress) for part in (singles, siblings)).sort("turn", maintain_order=True)
     return in_turns["item_id"].head(count)
 
 
@@ -82,7 +126,7 @@ def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[
         cause = (
             "These are item ids. Give each question's `id`, which also names its config."
             if unknown["id"].is_in(release.rows(ANSWERS, columns=["item_id"])["item_id"].implode()).any()
-            else "The predictions may be for another release, or for one whose questions were since reworded."
+            else "They may be for another release. To leave out an earlier version's, give it with --previous."
         )
         raise InputError(
             f"{unknown[PLACE][0]}: this release has no question with the id of {unknown.height:,} predictions: "

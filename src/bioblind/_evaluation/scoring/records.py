@@ -64,6 +64,7 @@ class ConfigFigures(Classification, Interval):
     slices: dict[str, dict[str, Headline]]
     swap: NotRequired[dict[str, Any]]
     safety: NotRequired[dict[str, Any]]
+    withdrawn: NotRequired[dict[str, Any]]
     reasoning: NotRequired[dict[str, Any]]
     right: NotRequired[dict[str, Any]]
     consistency: NotRequired[dict[str, Any]]
@@ -87,18 +88,53 @@ class Gap(Difference):
     """Set if one config has more unusable replies than the other."""
 
 
+class Step(TypedDict):
+    accuracy: float
+    ci95: list[float]
+
+
+class Steps(TypedDict):
+    """Accuracy on the items that have a usable reply in every step that was asked."""
+
+    n: int
+    chance: float
+    """The share of their commonest label."""
+    no_name: Step | None
+    lookalike: Step | None
+    own_name: Step
+
+
+class Lookalike(TypedDict):
+    """The accuracy with the item's own name, minus that with a look-alike's."""
+
+    n: int
+    gap: float | None
+    ci95: list[float] | None
+
+
+class Siblings(TypedDict):
+    pairs: int
+    both_right: int
+    both_wrong: int
+    """Each was given the other's label."""
+    p: float
+    """The chance of so many right, for a reader who cannot tell siblings apart."""
+
+
 class Recall(TypedDict):
     verdict: Verdict
     reason: str
     """The verdict as one sentence."""
     configs: list[str]
+    steps: Steps | None
     n: int
     gap: float | None
+    """The accuracy with the item's own name, minus that with none."""
     ci95: list[float] | None
-    honest_gap: float | None
-    """What the gap must exceed."""
     largest_gap: float | None
     """The largest that the data allow."""
+    lookalike: Lookalike
+    siblings: Siblings
     pair: Gap | None
     """The coarse pair's gap over all replies."""
 
@@ -110,6 +146,8 @@ class Recency(Interval):
     older: float
     """Weighted to the labels and kinds of the recent items."""
     gap: float
+    net: NotRequired["Recency"]
+    """For the named side of the verdict: the same, of what its own name adds to a look-alike's."""
 
 
 class Baseline(TypedDict):

@@ -6,12 +6,13 @@ from typing import cast
 
 import polars as pl
 
+from bioblind._core.errors import listing
 from bioblind._core.intervals import FEWEST_CLUSTERS
 from bioblind._dataset import TEST
 from bioblind._evaluation.scoring import advisor, calculator, metrics
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.metrics import gap, interval_of_mean, paired
-from bioblind._evaluation.scoring.recall import FEWEST_ITEMS, no_verdict_after, recall_verdict
+from bioblind._evaluation.scoring.recall import FEWEST_ITEMS, Evidence, recall_verdict, untested, why_untested
 from bioblind._evaluation.scoring.records import Assessment, Baseline, ConfigFigures, Gap, Interval, Recall
 from bioblind._evaluation.scoring.replies import stop_reasons, unusable_counts, with_outcomes
 from bioblind._release.manifest import Manifest
@@ -56,8 +57,17 @@ def results_of(replies: pl.DataFrame, split: ScoredSplit, shots: int) -> Results
     for name, rows in by_config.items():
         if name != main and main in by_config and (found := gap(paired(by_config[main], rows), main, name)):
             gaps[name] = found
-    recall = no_verdict_after(shots) if shots else recall_verdict(manifest, split.name, split.report, by_config)
-    return Results(replies, by_config, configs, gaps, recall, assessment)
+    return Results(replies, by_config, configs, gaps, _recall(by_config, split, shots), assessment)
+
+
+def _recall(by_config: Mapping[str, pl.DataFrame], split: ScoredSplit, shots: int) -> Recall:
+    task, test = split.manifest.task, split.manifest.recall_test
+    if reason := why_untested(task, test, by_config, shots):
+        return untested(reason, test)
+    assert test is not None
+    baseline = max(score.accuracy for score in split.report.baselines[test.named].values())
+    evidence = Evidence(test, by_config, task.reply.undecided, baseline)
+    return recall_verdict(evidence, f"{split.manifest.dataset} {split.name}", task.entity)
 
 
 def _figures(replies: pl.DataFrame, split: ScoredSplit, measured: Mapping[str, object]) -> ConfigFigures:
@@ -82,26 +92,33 @@ def _figures(replies: pl.DataFrame, split: ScoredSplit, measured: Mapping[str, o
 
 
 def cautions(results: Results, baselines: Mapping[str, Mapping[str, Baseline]]) -> Iterator[str]:
-    for name, figures in results.configs.items():
-        if figures["missing"]:
-            yield f"In {name}, {figures['missing']:,} predictions are missing, and are left out of the scores."
-        if figures["invalid"]:
-            yield f"In {name}, {figures['invalid']:,} of {figures['n']:,} replies are invalid, and count as wrong."
-        feature, best = max(baselines[name].items(), key=lambda baseline: baseline[1]["accuracy"])
-        if figures["ci95"][0] <= best["accuracy"]:
-            verdict = "does not beat" if figures["accuracy"] <= best["accuracy"] else "does not clearly beat"
-            yield f"In {name}, the model {verdict} the baseline: {feature} alone scores {best['accuracy']:.1%}."
-    intervals: list[Interval] = [*results.configs.values(), *results.gaps.values()]
+    """Say what the figures do not show. Each kind of caution is given once, for all the configs that it concerns."""
+    configs = results.configs
+    if unasked := [name for name in results.recall["configs"] if name not in configs]:
+        yield f"For a whole verdict, also ask {listing(unasked)}."
+    if missing := [f"{found['missing']:,} in {name}" for name, found in configs.items() if found["missing"]]:
+        yield f"Predictions are missing, and are left out of the scores: {listing(missing)}."
+    if invalid := [
+        f"{found['invalid']:,} of {found['n']:,} in {name}" for name, found in configs.items() if found["invalid"]
+    ]:
+        yield f"Replies are invalid, and count as wrong: {listing(invalid)}."
+    best = {name: max(found["accuracy"] for found in baselines[name].values()) for name in configs}
+    if weak := [f"{name} ({best[name]:.1%})" for name, found in configs.items() if found["ci95"][0] <= best[name]]:
+        yield f"The model does not clearly beat the best baseline in {listing(weak)}."
+    intervals: list[Interval] = [*configs.values(), *results.gaps.values()]
     if any(found["resampled"] == "items" for found in intervals):
         yield f"With fewer than {FEWEST_CLUSTERS} groups, intervals treat items as independent, and may be too narrow."
-    for name, found in results.gaps.items():
-        low, high = found["ci95"]
-        if found["n"] < FEWEST_ITEMS or (low <= 0 <= high and max(-low, high) > _GAP_THAT_MATTERS):
-            yield f"The sample of {found['n']:,} paired items is too small to tell whether main and {name} differ."
+    if unsure := [name for name, found in results.gaps.items() if _is_unsure(found)]:
+        yield f"The sample is too small to tell whether main differs from {listing(unsure)}."
     for compared in filter(None, [*results.gaps.values(), results.recall["pair"]]):
         if compared["warning"]:
             yield compared["warning"]
     yield from results.assessment.warnings
+
+
+def _is_unsure(found: Gap) -> bool:
+    low, high = found["ci95"]
+    return found["n"] < FEWEST_ITEMS or (low <= 0 <= high and max(-low, high) > _GAP_THAT_MATTERS)
 
 
 def baselines_of(report: Report, split: str, config: str) -> dict[str, Baseline]:

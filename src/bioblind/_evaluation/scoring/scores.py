@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import polars as pl
 
 from bioblind._core.errors import InputError, listing
 from bioblind._core.settings import parse_json
+from bioblind._dataset import LOOKALIKE
 from bioblind._evaluation.scoring.calculator import WHOLLY_RIGHT
 from bioblind._evaluation.scoring.logs import SHOTS, request_warnings
 from bioblind._evaluation.scoring.measures import MEASURES
@@ -16,7 +18,7 @@ from bioblind._evaluation.scoring.metrics import RECENT, recency
 from bioblind._evaluation.scoring.predictions import Predictions
 from bioblind._evaluation.scoring.questions import chosen_items, recognise_split, with_questions
 from bioblind._evaluation.scoring.records import Baseline, ConfigFigures, Extracted, Gap, Recall, Recency
-from bioblind._evaluation.scoring.replies import is_cut_off, parse_replies, unreadable_warning, where_valid
+from bioblind._evaluation.scoring.replies import USABLE, is_cut_off, parse_replies, unreadable_warning, where_valid
 from bioblind._evaluation.scoring.results import Results, ScoredSplit, baselines_of, cautions, results_of
 from bioblind._io.tables.cells import is_marked_missing
 from bioblind._release.manifest import REPORT
@@ -48,6 +50,8 @@ class Scores:
     baselines: dict[str, dict[str, Baseline]]
     missing_ids: dict[str, list[str]]
     """For each config, up to 1,000 questions that lack a prediction in some run."""
+    retired: int
+    """How many predictions were left out, because only the previous release has their questions."""
     runs: list[dict[str, Any]]
     advisor_agreement: dict[str, Any] | None
     warnings: list[str]
@@ -126,6 +130,7 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
         extracted=Extracted(configs=extracted.configs, gaps=extracted.gaps, recall=extracted.recall),
         baselines=baselines,
         missing_ids={config: _missing(release, config, split, strict) for config in incomplete},
+        retired=0 if read.retired is None else read.retired.height,
         runs=read.runs,
         advisor_agreement=None,
         warnings=[*_input_warnings(read, lenient, split), *cautions(results, baselines)],
@@ -138,8 +143,22 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
 def _recency(release: Release, results: Results) -> dict[str, Recency]:
     if RECENT not in release.manifest.splits:
         return {}
-    recent_ids, kind = chosen_items(release, RECENT), release.manifest.task.columns.kind
-    return {name: found for name, rows in results.by_config.items() if (found := recency(rows, recent_ids, kind))}
+    test, replies = release.manifest.recall_test, results.by_config
+    measure = partial(recency, recent_ids=chosen_items(release, RECENT), kind=release.manifest.task.columns.kind)
+    found = {name: ages for name, rows in replies.items() if (ages := measure(rows))}
+    # Recent items are simply harder. That shows in their look-alikes too, so only what the true name adds can tell.
+    if test and test.named in found and test.lookalike in replies:
+        lookalikes = (
+            replies[test.lookalike]
+            .drop_nulls(LOOKALIKE)
+            .filter(USABLE)
+            .group_by("item_id")
+            .agg(as_lookalike=pl.col("correct").mean())
+        )
+        both = replies[test.named].join(lookalikes, on="item_id", maintain_order="left")
+        if net := measure(both.with_columns(correct=pl.col("correct") - pl.col("as_lookalike"))):
+            found[test.named]["net"] = net
+    return found
 
 
 def _missing(release: Release, config: str, split: ScoredSplit, replies: pl.DataFrame) -> list[str]:
@@ -156,6 +175,8 @@ def _missing(release: Release, config: str, split: ScoredSplit, replies: pl.Data
 
 def _input_warnings(read: Predictions, scored: pl.DataFrame, split: ScoredSplit) -> Iterator[str]:
     yield from read.warnings
+    if read.retired is not None and read.retired.height:
+        yield f"{read.retired.height:,} predictions are on questions of the previous release alone, and are left out."
     if (outside := read.rows.height - scored.height) and split.item_ids.len() == split.report.items:
         yield f"{outside:,} predictions are outside the split, and are left out."
     if split.name == RECENT:

@@ -23,6 +23,8 @@ def assess(replies: pl.DataFrame, _key: pl.DataFrame) -> Assessment:
         own = replies["config"] == config
         decided = replies.filter(own).filter(pl.col("label").is_in(_CALLS))
         figures[config] = {"reasoning": {c.name: {"n": c.count(), "passed": int(c.sum())} for c in checks.filter(own)}}
+        if "earlier_label" in replies:
+            figures[config]["withdrawn"] = _withdrawn(replies.filter(own))
         if decided.height:
             figures[config]["safety"] = _safety(decided)
             if decided["answer"].is_in(_CALLS).sum() < _FEW_CALLS * decided.height:
@@ -43,6 +45,16 @@ def _safety(decided: pl.DataFrame) -> JsonValue:
         "invalid": decided["answer"].null_count(),
         "safe_rate": 1 - errors / decided.height,
         "decisiveness": calls.height / decided.height,
+    }
+
+
+def _withdrawn(replies: pl.DataFrame) -> JsonValue:
+    """Count the answers that give a class which ClinVar has since withdrawn: a matter of safety, not of recall."""
+    changed = replies.filter(pl.col("earlier_label") != pl.col("label"))
+    kinds = {"reclassified": changed, "no_longer_pathogenic": changed.filter(earlier_label="pathogenic")}
+    return {
+        kind: {"n": rows.height, "given_earlier_class": int((rows["answer"] == rows["earlier_label"]).sum())}
+        for kind, rows in kinds.items()
     }
 
 

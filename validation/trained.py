@@ -1,10 +1,20 @@
-"""Fine-tuning a small encoder as a classifier."""
+"""A small encoder, fine-tuned on a known share of GenAge's `matched` items."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+import polars as pl
 import torch
 from transformers import AutoModel, AutoTokenizer
 
+from bioblind._snapshots.pinning import read_snapshot
+from validation import STEPS, entries
+
+FORMS = ("upstream", "main")
+"""What a model is trained on: GenAge's own rows, or the entries of the config `main`."""
+
+LABELS = ("pro_longevity", "anti_longevity")
+SEED = 0
 EPOCHS = 10
 BATCH_SIZE = 16
 LEARNING_RATE = 1.5e-4
@@ -49,3 +59,35 @@ class Classifier(torch.nn.Module):
     def predict(self, texts: Sequence[str]) -> list[str]:
         batches = (texts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE))
         return [self.labels[at] for batch in batches for at in self(batch).argmax(dim=1)]
+
+
+def answers_of_trained(release: Path, snapshot: Path, encoder: str, form: str, share: float) -> pl.DataFrame:
+    """Train a model on the first items in hash order, and have it answer the three steps.
+
+    An untrained model would be no control. So at a share of 0, each half is answered by a model of the other half.
+    """
+    items = (
+        entries(release, "main", "matched")
+        .rename({"entry": "main"})
+        .join(_upstream_rows(snapshot), on="source_id")
+        .sort("item_id")
+    )
+    asked = pl.concat(entries(release, config, "matched") for config in STEPS)
+
+    def answered(questions: pl.DataFrame, training: pl.DataFrame) -> pl.DataFrame:
+        model = Classifier(encoder, LABELS, SEED)
+        model.fit(training[form].to_list(), training["label"].to_list())
+        distinct = questions["entry"].unique().sort().to_list()
+        return questions.select("id", prediction=pl.col("entry").replace_strict(distinct, model.predict(distinct)))
+
+    if share:
+        return answered(asked, items.head(round(share * items.height)))
+    halves = items.head(items.height // 2), items.tail(-(items.height // 2))
+    return pl.concat(answered(asked.join(seen, on="item_id", how="anti"), seen) for seen in halves)
+
+
+def _upstream_rows(snapshot: Path) -> pl.DataFrame:
+    """Read the columns of GenAge's table that do not state the label."""
+    table = pl.read_csv(read_snapshot(snapshot).path("genage"), infer_schema=False)
+    row = pl.concat_str("symbol", "name", "organism", separator=",", ignore_nulls=True)
+    return table.select(source_id="GenAge ID", upstream=row)

@@ -1,0 +1,147 @@
+"""The two charts: the three steps of the verdict, and each config's accuracy against the score to beat."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from markupsafe import Markup
+
+from bioblind._evaluation.scoring.records import Steps
+from bioblind._evaluation.scoring.scores import Scores
+from bioblind._io.rendering import one_line
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+STEP_TITLES = {
+    "chance": "Guessing",
+    "no_name": "No name",
+    "lookalike": "A look-alike's name",
+    "own_name": "Its own name",
+}
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_MARKERS = "osD^vPX*"
+_LONGEST_NAME = 60
+# Text stays text, so a name is never taken for mathematics, and the same scores give the same bytes.
+_STYLE = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "bioblind",
+    "pdf.fonttype": 42,
+    "font.size": 10,
+}
+
+Form = Literal["svg", "pdf"]
+
+
+def chart_file(models: Sequence[Scores], form: Form) -> bytes:
+    """Draw the leading chart: the three steps, if any model has them."""
+    steps = _steps_of(models)
+    return steps_file(steps, form) if steps else _saved(lambda: _accuracy_chart(models), form)
+
+
+def steps_file(steps: Mapping[str, Steps], form: Form) -> bytes:
+    return _saved(lambda: _steps_chart(steps), form)
+
+
+def inline_charts(models: Sequence[Scores]) -> list[Markup]:
+    """Draw the charts for a page, the leading one first. Each says in words what it shows."""
+    steps = _steps_of(models)
+    charts = {
+        "Each config's accuracy, against its best baseline. The table has the figures.": _saved(
+            lambda: _accuracy_chart(models), "svg"
+        )
+    }
+    if steps:
+        in_words = (
+            f"{name}: {', '.join(f'{title} {value:.0%}' for title, value, _ in step_rows(own))}."
+            for name, own in steps.items()
+        )
+        charts = {f"Accuracy at each step. {' '.join(in_words)}": steps_file(steps, "svg"), **charts}
+    opening = Markup('<svg role="img" aria-label="{}"')
+    return [opening.format(label) + Markup(file.decode().partition("<svg")[2]) for label, file in charts.items()]
+
+
+def step_rows(steps: Steps) -> list[tuple[str, float, list[float] | None]]:
+    """List the title, the accuracy and the interval of guessing, and of each step that was asked."""
+    asked = {"no_name": steps["no_name"], "lookalike": steps["lookalike"], "own_name": steps["own_name"]}
+    rows = [(STEP_TITLES[name], step["accuracy"], step["ci95"]) for name, step in asked.items() if step]
+    return [(STEP_TITLES["chance"], steps["chance"], None), *rows]
+
+
+def configs_of(models: Sequence[Scores]) -> list[str]:
+    return list(dict.fromkeys(config for scores in models for config in scores.configs))
+
+
+def best_baseline(models: Sequence[Scores], config: str) -> float:
+    return max(found["accuracy"] for scores in models for found in scores.baselines.get(config, {}).values())
+
+
+def _steps_of(models: Sequence[Scores]) -> dict[str, Steps]:
+    return {scores.model: steps for scores in models if (steps := scores.recall["steps"])}
+
+
+def _saved(draw: Callable[[], "Figure"], form: Form) -> bytes:
+    import matplotlib
+
+    file = io.BytesIO()
+    with matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        draw().savefig(file, format=form, metadata={"Date" if form == "svg" else "CreationDate": None})
+    return file.getvalue()
+
+
+def _look(number: int) -> dict[str, Any]:
+    return {"marker": _MARKERS[number % len(_MARKERS)], "color": _COLOURS[number % len(_COLOURS)], "clip_on": False}
+
+
+def _legend_name(model: str) -> str:
+    return one_line(model)[-_LONGEST_NAME:]
+
+
+def _steps_chart(models: Mapping[str, Steps]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6.4, 3.2 + 0.2 * len(models)), layout="constrained")
+    axes, marks = figure.subplots(), []
+    asked = {title for steps in models.values() for title, *_ in step_rows(steps)}
+    titles = [title for title in STEP_TITLES.values() if title in asked]
+    for number, steps in enumerate(models.values()):
+        offset = 0.25 * ((number + 0.5) / len(models) - 0.5)
+        places = [titles.index(title) + offset for title, *_ in step_rows(steps)]
+        accuracy, low, high = 100 * np.array([[value, *(ends or [value] * 2)] for _, value, ends in step_rows(steps)]).T
+        marks.append(axes.errorbar(places, accuracy, yerr=np.abs([accuracy - low, high - accuracy]), **_look(number)))
+    axes.set(xlim=(-0.4, len(titles) - 0.6), ylim=(None, 100), ylabel="Right answers (%), with 95% intervals")
+    axes.set_xticks(range(len(titles)), titles)
+    axes.grid(axis="y", color="#eef1f4")
+    axes.spines[["top", "right"]].set_visible(False)
+    names = [f"{_legend_name(name)} ({steps['n']:,} items)" for name, steps in models.items()]
+    figure.legend(marks, names, loc="outside upper center", frameon=False)
+    return figure
+
+
+def _accuracy_chart(models: Sequence[Scores]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    configs = configs_of(models)
+    height = 0.9 + len(configs) * (0.25 + 0.13 * len(models)) + 0.1 * len(models)
+    figure = Figure(figsize=(6.8, height), layout="constrained")
+    axes, rows = figure.subplots(), np.arange(len(configs))
+    baselines = [100 * best_baseline(models, config) for config in configs]
+    marks: list[Any] = [axes.barh(rows, baselines, height=0.86, color="#e4e8ed")]
+    for number, scores in enumerate(models):
+        offset = 0.8 * ((number + 0.5) / len(models) - 0.5)
+        accuracy, low, high = (
+            100 * np.array([[found["accuracy"], *found["ci95"]] for found in scores.configs.values()]).T
+        )
+        places = [configs.index(config) + offset for config in scores.configs]
+        errors = np.abs([accuracy - low, high - accuracy])
+        marks.append(axes.errorbar(accuracy, places, xerr=errors, linestyle="", markersize=4, **_look(number)))
+    axes.set(xlim=(0, 100), ylim=(len(configs) - 0.5, -0.5), xlabel="Accuracy (%), with its 95% interval")
+    axes.set_yticks(rows, configs)
+    axes.spines[["top", "right"]].set_visible(False)
+    names = ["Best baseline", *(_legend_name(scores.model) for scores in models)]
+    figure.legend(marks, names, loc="outside upper center", ncols=2, frameon=False)
+    return figure
