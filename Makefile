@@ -26,14 +26,13 @@ $(DEV_INSTALLED): pyproject.toml constraints.txt
 demo: install
 	$(BIN)/bioblind demo --out out/demo
 
-# make release DATASET=genage [VERSION=1.1.0] [FETCH=--allow-missing]. A second run on one day reuses its snapshot.
-VERSION ?= 1.0.0
+# make release DATASET=genage [VERSION=1.1.0] [BUILD="--previous lab/genage@1.0.0"] [FETCH=--allow-missing]. A second run on one day reuses its snapshot.
 OUT ?= out
 SNAPSHOT ?= $(OUT)/snapshots/$(DATASET)-$(shell date +%F)
 release: install
 	@test -n "$(DATASET)" || { echo "Usage: make release DATASET=genage" >&2; exit 2; }
 	test -e "$(SNAPSHOT)/snapshot.toml" || $(BIN)/bioblind fetch "$(DATASET)" --out "$(SNAPSHOT)" $(FETCH)
-	$(BIN)/bioblind build "$(DATASET)" --snapshot "$(SNAPSHOT)" --version "$(VERSION)" --out "$(OUT)/$(DATASET)"
+	$(BIN)/bioblind build "$(DATASET)" --snapshot "$(SNAPSHOT)" $(if $(VERSION),--version "$(VERSION)") $(BUILD) --out "$(OUT)/$(DATASET)"
 
 test: install-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder

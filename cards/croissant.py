@@ -1,11 +1,13 @@
 """croissant.json: the release described in MLCommons' Croissant 1.0 format."""
 
 import json
+import re
 
 import polars as pl
 
-from bioblind._release.manifest import tables
+from bioblind._release.manifest import Manifest, tables
 from bioblind._release.reader import Release
+from bioblind._release.terms import licence_addresses
 
 _TERMS = (
     "citeAs column extract field fileObject fileProperty fileSet format includes isLiveDataset jsonPath key md5 "
@@ -17,6 +19,7 @@ _CONTEXT = {
     "sc": "https://schema.org/",
     "cr": "http://mlcommons.org/croissant/",
     "rai": "http://mlcommons.org/croissant/RAI/",
+    "prov": "http://www.w3.org/ns/prov#",
     "dct": "http://purl.org/dc/terms/",
     "conformsTo": "dct:conformsTo",
     "data": {"@id": "cr:data", "@type": "@json"},
@@ -50,15 +53,57 @@ def render_croissant(release: Release) -> str:
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": f"bioblind-{manifest.dataset}",
-        "description": f"{manifest.title}. See README.md.",
+        "description": f"{manifest.title}. {manifest.task.use} README.md has the details.",
         "version": manifest.version,
-        "license": sorted({source.licence for source in manifest.sources}) or ["MIT"],
-        "citeAs": " ".join(dict.fromkeys(source.citation for source in manifest.sources)).strip(),
-        **({"url": f"https://huggingface.co/datasets/{manifest.repository}"} if manifest.repository else {}),
+        **_publication(manifest),
+        **_responsible_use(manifest),
         "distribution": files,
         "recordSet": record_sets,
     }
     return json.dumps(description, indent=2, ensure_ascii=False) + "\n"
+
+
+def _publication(manifest: Manifest) -> dict[str, object]:
+    """Say who published the release, where, when and under what terms. What nobody has stated is left out."""
+    about, sources = manifest.about, manifest.sources
+    people = [{"@type": "sc:Person", "name": name} for name in about.authors]
+    providers = [
+        {"@type": "sc:Organization", "name": title} for title in dict.fromkeys(source.title for source in sources)
+    ]
+    on_hub = manifest.repository and f"https://huggingface.co/datasets/{manifest.repository}"
+    fields = {
+        "creator": people or providers or [{"@type": "sc:Organization", "name": "bioblind"}],
+        "url": on_hub or about.url or next((source.homepage for source in sources if source.homepage), None),
+        "datePublished": about.date.isoformat() if about.date else _latest_date(manifest),
+        "license": licence_addresses(manifest),
+        "citeAs": about.citation or " ".join(dict.fromkeys(source.citation for source in sources)).strip(),
+    }
+    return {name: value for name, value in fields.items() if value}
+
+
+def _latest_date(manifest: Manifest) -> str | None:
+    """Find the date of the newest source. A month counts from its first day."""
+    dates = (re.fullmatch(r"(\d{4}-[01]\d)(-[0-3]\d)?", source.released) for source in manifest.sources)
+    return max((date[1] + (date[2] or "-01") for date in dates if date), default=None)
+
+
+def _responsible_use(manifest: Manifest) -> dict[str, object]:
+    test = manifest.recall_test
+    has_invented_controls = bool(test and test.lookalike and manifest.configs[test.lookalike].purpose == "variant")
+    limits = "It is checked only for the leaks that its card lists, and a model may have been trained on its sources."
+    return {
+        "rai:dataUseCases": manifest.task.use,
+        "rai:dataBiases": manifest.task.biases,
+        "rai:dataLimitations": " ".join([limits, *manifest.left_out]),
+        "rai:personalSensitiveInformation": manifest.task.personal_information,
+        "rai:dataSocialImpact": "It helps to tell reasoning from recall in claims about models. A score on it is no "
+        "evidence that a model is fit for clinical or laboratory decisions.",
+        "rai:hasSyntheticData": manifest.synthetic or not manifest.sources or has_invented_controls,
+        "prov:wasDerivedFrom": list(
+            dict.fromkeys(source.url or source.homepage or source.file for source in manifest.sources)
+        ),
+        "prov:wasGeneratedBy": f"bioblind {manifest.bioblind_version}, with the options and policy in manifest.json",
+    }
 
 
 def _field(record_set: str, column: str, dtype: pl.DataType) -> dict[str, object]:

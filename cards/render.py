@@ -4,18 +4,23 @@ import re
 from functools import cache
 from importlib.resources import files
 
+import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from bioblind._dataset import ANSWERS, LOOKALIKE
 from bioblind._dataset.declaration import Dataset
 from bioblind._io.rendering import for_markdown, markdown_block, markdown_code
-from bioblind._release.manifest import Manifest
-from bioblind._release.reader import Release, example_item
+from bioblind._release.errata import ERRATUM
+from bioblind._release.manifest import LICENCE, Manifest
+from bioblind._release.reader import Release
 from bioblind._release.terms import notices
 from bioblind.qc.leaks.scan import SCAN_REASONS
 from bioblind.qc.report.records import Report
 from bioblind.qc.spotcheck.reviews import Summary
 
 _STAMP = re.compile(r"<!-- stamp -->.*?<!-- end of stamp -->", re.DOTALL)
+_ERRATA = re.compile(r"<!-- errata -->.*?<!-- end of errata -->", re.DOTALL)
+_EXAMPLE_FROM_ROWS = 200
 
 
 def bundled_card(file: str) -> str:
@@ -31,16 +36,32 @@ def render_card(release: Release, dataset: Dataset, report: Report, spot_checks:
             manifest=manifest,
             report=report,
             spot_checks=spot_checks,
-            reasons={**dataset.method.reasons, **SCAN_REASONS},
-            example=example_item(release),
+            reasons={**dataset.method.reasons, **SCAN_REASONS, ERRATUM: "An erratum, as listed below"},
+            example=_example_prompt(release),
         )
     )
     return f"---\n{_metadata(manifest)}\n---\n\n{body}"
 
 
+def _example_prompt(release: Release) -> dict[str, str] | None:
+    """Choose an early `prompt` of the verdict's named side, with its `lookalike` if any has one."""
+    manifest, test = release.manifest, release.manifest.recall_test
+    config = test.named if test else manifest.main_config
+    if manifest.configs[config].prompt is None:
+        return None
+    rows = release.read(release.table(config).path, ["prompt"], _EXAMPLE_FROM_ROWS).with_columns(lookalike=pl.lit(""))
+    if test and test.lookalike:
+        rows = rows.with_columns(
+            release.read(release.table(ANSWERS).path, [LOOKALIKE], _EXAMPLE_FROM_ROWS).fill_null("")
+        )
+    return {"config": config, **rows.sort(pl.col(LOOKALIKE) == "", maintain_order=True).row(0, named=True)}
+
+
 def restamped(card: str, manifest: Manifest) -> str:
     """Write the card of a copy that has another version, repository or set of files."""
     body = card.partition("\n---\n")[2]
+    if manifest.key_repository:
+        body = _ERRATA.sub("The errata reveal labels, so they stand with the key.", body)
     stamp = _environment().get_template("parts/stamp.md").render(manifest=manifest).strip()
     return f"---\n{_metadata(manifest)}\n---\n{_STAMP.sub(lambda _: stamp, body, count=1)}"
 
@@ -75,7 +96,10 @@ def without_stamps(card: str) -> str:
 def _metadata(manifest: Manifest) -> str:
     from huggingface_hub import DatasetCardData
 
-    licences = {source.hub_licence for source in manifest.sources}
+    licences = (
+        {"mit"} if manifest.synthetic or not manifest.sources else {source.hub_licence for source in manifest.sources}
+    )
+    own_terms = {"license_name": "upstream-terms", "license_link": LICENCE} if "other" in licences else {}
     configs = [
         {
             "config_name": name,
@@ -87,7 +111,8 @@ def _metadata(manifest: Manifest) -> str:
     return DatasetCardData(
         pretty_name=manifest.title,
         language=["en"],
-        license=["mit"] if manifest.synthetic or not licences else sorted(licences),
+        license=sorted(licences),
         tags=["biology", "evaluation", "bioblind", *(["synthetic"] if manifest.synthetic else [])],
         configs=configs,
+        **own_terms,
     ).to_yaml()

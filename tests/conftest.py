@@ -79,6 +79,17 @@ def real_genage(shared, built):
     return built("genage", shared / "snapshots/genage.toml")
 
 
+@pytest.fixture(scope="session")
+def lookalike_genage(shared, built):
+    """Real GenAge, built with the organisms' gene lists."""
+    return built("genage", shared / "snapshots/genage-lookalikes.toml")
+
+
+@pytest.fixture(scope="session")
+def real_clinvar(shared, built):
+    return built("clinvar", shared / "snapshots/clinvar-2021.toml")
+
+
 @pytest.fixture
 def release(built, tmp_path):
     """A copy of the sample GenAge release, free to change."""

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 import tarfile
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import pytest
@@ -78,7 +78,7 @@ def test_a_stored_release_rebuilds_to_its_digest_or_names_the_version_that_does(
     release = released / commit / name
     rebuilt = bioblind.rebuild(release, tmp_path / "again", snapshot=snapshot_of(release, shared, tmp_path))
     assert rebuilt.sources_differing == []
-    if commit == "d3ff96e" and name not in ("cell-mixtures", "gene-probes-sample"):
+    if name not in ("cell-mixtures", "gene-probes-sample") and (commit, name) != ("0f2227b", "genage"):
         assert not rebuilt.passed
         assert rebuilt.diff.bump != "none"
         assert f"pip install git+{ROOT.as_uri()}@{commit}" in rebuilt.advice
@@ -110,8 +110,12 @@ def assert_holds(found, expected, place="scores"):
 
 def test_stored_predictions_score_alike(stored):
     expected = json.loads((stored / "genage.scores.json").read_text())
-    expected.pop("page", None)
-    assert_holds(asdict(bioblind.score(stored / "genage", stored / "genage.predictions.jsonl")), expected)
+    for reworded in ("page", "warnings"):
+        expected.pop(reworded, None)
+    for scores in (expected, expected["extracted"]):  # the verdict has a new rule, and the gap stays
+        if "recall" in scores:
+            scores["recall"] = {name: scores["recall"][name] for name in ("n", "gap", "ci95", "pair")}
+    assert_holds(bioblind.score(stored / "genage", stored / "genage.predictions.jsonl").as_json(), expected)
 
 
 def test_a_release_of_format_1_gets_no_verdict(released):

@@ -242,6 +242,8 @@ DATASET = Dataset(
         title="ClinVar variant classification",
         labels=list(LABELS),
         entity="variant",
+        biases="Genes that are often tested, such as BRCA1 and BRCA2, hold many of the variants. Variants from people "
+        "of non-European ancestry are more often uncertain.",
         reply=Reply(
             details=["reasoning", "gene", "consequence", "mechanism", "evidence"],
             facets=["mechanism"],

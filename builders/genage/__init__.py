@@ -254,6 +254,8 @@ DATASET = Dataset(
     task=Task(
         title="GenAge longevity genes",
         labels=list(LABELS.values()),
+        biases="Most genes are the worm's or yeast's, and come from screens that look for longer life. A gene with no "
+        "effect is never listed, and a label may rest on one study.",
         reply=Reply(
             details=["mechanism"],
             facets=["mechanism"],

@@ -200,6 +200,7 @@ DATASET = Dataset(
     name="gene-probes",
     task=Task(
         title="Gene probes for embeddings",
+        use="Comparing embeddings of genes, on text that does not repeat the targets.",
         columns=Columns(gene="source_id"),
         probe=ProbeTargets(
             terms="t1_terms",

@@ -17,12 +17,19 @@ if TYPE_CHECKING:
     from bioblind._commands.lm_eval import LmEvalTasks, lm_eval_tasks
     from bioblind._commands.probe import ProbeScores, probe
     from bioblind._commands.publish import Publication, publish
-    from bioblind._commands.reading import Diff, Verification, diff, load, verify
+    from bioblind._commands.reading import Verification, diff, load, verify
     from bioblind._commands.rebuild import Rebuild, rebuild
     from bioblind._commands.run import RunPlan, run
     from bioblind._commands.score import score
-    from bioblind._commands.spotcheck import SpotCheck, SpotCheckSheet, spotcheck_export, spotcheck_import
+    from bioblind._commands.spotcheck import (
+        SpotCheck,
+        SpotCheckSheet,
+        spotcheck_errata,
+        spotcheck_export,
+        spotcheck_import,
+    )
     from bioblind._evaluation.scoring.scores import Scores
+    from bioblind._release.changes import Diff
     from bioblind._sources.gene_summaries import is_generated_summary
 
 __version__ = "0.2.0"
@@ -60,6 +67,7 @@ __all__ = [
     "rebuild",
     "run",
     "score",
+    "spotcheck_errata",
     "spotcheck_export",
     "spotcheck_import",
     "verify",
@@ -74,12 +82,13 @@ _MODULES = {
     "_commands.lm_eval": ("LmEvalTasks", "lm_eval_tasks"),
     "_commands.probe": ("ProbeScores", "probe"),
     "_commands.publish": ("Publication", "publish"),
-    "_commands.reading": ("Diff", "Verification", "diff", "load", "verify"),
+    "_commands.reading": ("Verification", "diff", "load", "verify"),
     "_commands.rebuild": ("Rebuild", "rebuild"),
     "_commands.run": ("RunPlan", "run"),
     "_commands.score": ("score",),
-    "_commands.spotcheck": ("SpotCheck", "SpotCheckSheet", "spotcheck_export", "spotcheck_import"),
+    "_commands.spotcheck": ("SpotCheck", "SpotCheckSheet", "spotcheck_errata", "spotcheck_export", "spotcheck_import"),
     "_evaluation.scoring.scores": ("Scores",),
+    "_release.changes": ("Diff",),
     "_sources.gene_summaries": ("is_generated_summary",),
 }
 

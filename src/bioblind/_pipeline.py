@@ -1,6 +1,7 @@
 """The path that every dataset takes: draft, screen, freeze, check, document."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,29 +13,59 @@ from bioblind._core.progress import log
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, require_consistent
 from bioblind._io.writing import write_text
 from bioblind._release import canonical
+from bioblind._release.changes import with_history
+from bioblind._release.errata import apply_errata
 from bioblind._release.freezing import freeze
-from bioblind._release.manifest import CARD, CROISSANT, REPORT, Manifest, write_manifest
+from bioblind._release.manifest import (
+    CARD,
+    CROISSANT,
+    LICENCE,
+    REPORT,
+    About,
+    Change,
+    Erratum,
+    Manifest,
+    write_manifest,
+)
 from bioblind._release.reader import Release
+from bioblind._release.terms import licence_text
 from bioblind.cards.croissant import render_croissant
 from bioblind.cards.render import render_card
 from bioblind.qc.leaks.scan import screen
 from bioblind.qc.release_audit import audit_release, scanner_for
 from bioblind.qc.report.page import write_report
-from bioblind.qc.spotcheck.reviews import open_faults, summarise
+from bioblind.qc.spotcheck.reviews import carry_reviews, open_faults, summarise
 
 
-def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], version: str, folder: Path) -> Manifest:
+@dataclass(frozen=True, kw_only=True)
+class Edition:
+    """What a maintainer adds to the sources."""
+
+    version: str | None
+    """If None, it follows from `previous`, or is the first."""
+    errata: Sequence[Erratum] = ()
+    about: About = field(default_factory=About)
+    previous: Release | None = None
+    history: Sequence[Change] = ()
+    """Stands as it is, where there is no `previous`."""
+
+
+def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], edition: Edition, folder: Path) -> Manifest:
     """Fill an empty folder with a release."""
     log.info("Selecting and redacting")
     draft = dataset.method.draft(inputs)
     dataset = replace(dataset, task=draft.task or dataset.task)
     scanner = scanner_for(draft.names, dataset.task, dataset.checks)
-    draft = _in_order(dataset, draft)
+    draft, errata = _in_order(dataset, draft, edition.errata)
     log.info("Scanning %s items for leaks", f"{draft.selection.kept.height:,}")
     draft = replace(draft, selection=screen(draft, dataset.task.columns.gene, scanner))
-    release = freeze(dataset, inputs, draft, version, folder)
+    release = freeze(dataset, inputs, draft, edition.version or "1.0.0", folder)
     del draft  # the checks read the written rows, and at full size both would not fit in memory
     pa.default_memory_pool().release_unused()
+    release = release.updated(errata=errata, about=edition.about, history=list(edition.history))
+    if edition.previous:
+        release = with_history(release, edition.previous, edition.version)
+        carry_reviews(edition.previous, release)
 
     log.info("Checking the written rows")
     report = audit_release(release, scanner)
@@ -47,7 +78,8 @@ def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], version: str, folde
 
 
 def seal(release: Release) -> Release:
-    """Write the Croissant file, and last the manifest with every file's hash."""
+    """Write the licence and the Croissant file, and last the manifest with every file's hash."""
+    write_text(licence_text(release.manifest), release.folder / LICENCE)
     release = release.with_file_hashes()
     write_text(render_croissant(release), release.folder / CROISSANT)
     release = release.with_files({**release.manifest.files, CROISSANT: file_hash(release.folder / CROISSANT)})
@@ -55,7 +87,8 @@ def seal(release: Release) -> Release:
     return release
 
 
-def _in_order(dataset: Dataset, draft: Draft) -> Draft:
+def _in_order(dataset: Dataset, draft: Draft, errata: Sequence[Erratum]) -> tuple[Draft, list[Erratum]]:
+    """Check a draft, apply the errata, and sort the items by their ids."""
     selection = draft.selection
     if selection.kept.is_empty():
         raise InputError(
@@ -63,5 +96,8 @@ def _in_order(dataset: Dataset, draft: Draft) -> Draft:
             "Check that the sources belong together, and the policy and options."
         )
     require_consistent(dataset, draft)
+    selection, outcomes = apply_errata(selection, errata, dataset.task.labels)
+    if selection.kept.is_empty():
+        raise InputError("The errata drop every item.")
     items = selection.kept.with_columns(item_id=canonical.item_id(dataset.name)).sort("item_id")
-    return replace(draft, selection=selection.with_rows(items))
+    return replace(draft, selection=selection.with_rows(items)), outcomes

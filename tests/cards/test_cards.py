@@ -1,10 +1,14 @@
+import json
+import re
+
 import pytest
+import tomli_w
 from markdown_it import MarkdownIt
 
 import bioblind
 from bioblind._io import rendering
 from bioblind.builders import DATASETS
-from tests.support import GENAGE_SAMPLE, edited, manifest, report, rows
+from tests.support import GENAGE_SAMPLE, manifest, report, rows
 
 MARKUP = "<b>x</b> | *y* [z](http://example.org) `c` _u_ &amp; {{ 1 }}"
 
@@ -15,11 +19,13 @@ def html(text):
 
 def test_the_card_states_this_build_s_figures(real_genage):
     card, stored = (real_genage / "README.md").read_text(), manifest(real_genage)
-    organism = report(real_genage)["shortcuts"]["organism"]["accuracy"]
+    best = max(
+        score["accuracy"] for score in report(real_genage)["splits"]["matched"]["baselines"]["main_coarse"].values()
+    )
     for expected in (
         "| `test` | 1,375 | 475 | 874 | 26 |",
-        f"| `test` | organism | {organism:.1%} |",
-        "| `sparse_text` | -142 |",
+        f"| {best:.1%} |",
+        "| -142 | The description has too few words |",
         "| 2023-08-28 | CC BY 3.0 |",
         "doi:10.1093/nar/gkad927",
         stored["digest"],
@@ -28,6 +34,8 @@ def test_the_card_states_this_build_s_figures(real_genage):
     ):
         assert expected in card
     assert "ynthetic" not in card
+    assert "| 0 | The" not in card
+    assert len(re.findall(r"\w\S*", card.partition("\n# ")[2])) < 1100
     assert "contamination-free" not in card
 
 
@@ -36,16 +44,46 @@ def test_a_sample_s_card_says_that_it_is_synthetic(built, dataset):
     assert "Synthetic" in (built(dataset) / "README.md").read_text()
 
 
-def test_markup_in_a_source_stays_text(tmp_path):
-    records = edited(
-        GENAGE_SAMPLE / "gene_records.jsonl",
-        tmp_path / "<i>.jsonl",
-        ("catalytic subunit", MARKUP),
-    )
-    built = bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE, sources={"gene_records": records})
+def test_the_publisher_s_words_stand_on_the_card_as_text_and_in_croissant(tmp_path):
+    about = {
+        "authors": [MARKUP],
+        "contact": MARKUP,
+        "url": "https://example.org/a",
+        "citation": f"```{MARKUP}",
+        "note": MARKUP,
+    }
+    (tmp_path / "about.toml").write_text(tomli_w.dumps(about))
+    (tmp_path / "errata.csv").write_text(f"source_id,label,reason\n900001,,{MARKUP}")
+    given = {"about": tmp_path / "about.toml", "errata": tmp_path / "errata.csv"}
+    built = bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE, **given)
     page = html((built.path / "README.md").read_text())
-    assert " &lt;b&gt;x&lt;/b&gt; | *y* [z](http://example.org) `c` _u_ &amp;amp; {{ 1 }}. " in page
-    assert "<td>&lt;i&gt;.jsonl</td>" in page
+    assert page.count("&lt;b&gt;x&lt;/b&gt; | *y* [z](http://example.org) `c` _u_ &amp;amp; {{ 1 }}") == 5
+    croissant = json.loads((built.path / "croissant.json").read_text())
+    assert (croissant["creator"][0]["name"], croissant["url"]) == (MARKUP, about["url"])
+
+
+@pytest.mark.parametrize("dataset", [name for name in DATASETS if name != "gene-probes"])
+def test_the_card_s_snippet_gives_the_accuracies_that_score_does(built, dataset, capsys, tmp_path):
+    release, stored = built(dataset), manifest(built(dataset))
+    [snippet] = re.findall(r"```python\n(.*?)```", (release / "README.md").read_text(), re.DOTALL)
+    assert "bioblind" not in snippet
+    exec(snippet.replace("path/to/this/folder", str(release)), {})
+    printed = dict(line.split() for line in capsys.readouterr().out.splitlines())
+    key = rows(release, "answers", re.search(r'split="(\w+)"', snippet)[1])
+    key = key.drop_nulls("lookalike") if "counterfactual_lookalike" in printed else key
+    assert ("counterfactual_lookalike" in printed) == ("counterfactual_lookalike" in stored["configs"])
+    assert set(map(float, printed.values())) == {(key["label"] == stored["task"]["labels"][0]).mean()}
+
+
+def test_a_real_release_has_the_metadata_that_venues_ask_for(real_clinvar):
+    croissant = json.loads((real_clinvar / "croissant.json").read_text())
+    asked = "creator url rai:dataLimitations rai:dataBiases rai:personalSensitiveInformation rai:dataUseCases"
+    asked += " rai:dataSocialImpact rai:hasSyntheticData prov:wasDerivedFrom prov:wasGeneratedBy"
+    assert [field for field in asked.split() if not croissant.get(field)] == []
+    assert croissant["datePublished"].startswith("2024-10-")
+    assert all(address.startswith("https://") for address in croissant["license"])
+    assert "license_name: upstream-terms\nlicense_link: LICENSE" in (real_clinvar / "README.md").read_text()
+    assert "NCBI asks for attribution" in (real_clinvar / "LICENSE").read_text()
 
 
 def test_backticks_cannot_end_code():

@@ -47,7 +47,7 @@ def test_both_tags_load_and_no_stale_file_remains(hub, repo, release, smaller):
     stored = hub.repos[repo]
     assert set(stored.files()) == {".gitattributes", "manifest.json", *manifest(smaller)["files"]}
     assert (stored.private, len(stored.commits)) == (True, 3)
-    assert f'load_dataset("{repo}", "answers", split="test", revision="v2.0.0")' in stored.files()["README.md"].decode()
+    assert f'load_dataset("{repo}", config, split="test", revision="v2.0.0")' in stored.files()["README.md"].decode()
     assert Hub.TOKEN.encode() not in b"".join(stored.files().values())
     assert contents(release) == before
 

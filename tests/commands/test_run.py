@@ -14,63 +14,69 @@ from tests.servers.chat import Chat
 from tests.support import cli, in_own_process, keyed
 
 MODELS = [f"openai-api/local/{name}" for name in ("thinker", "memoriser", "prude")]
-CONFIGS = ["main", "counterfactual", "main_coarse", "counterfactual_coarse"]
+CONFIGS = ["main", "counterfactual", "main_coarse", "counterfactual_coarse", "counterfactual_lookalike"]
 
 
 @pytest.fixture
-def chat(real_genage, monkeypatch, tmp_path):
+def chat(lookalike_genage, monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "inspect"))
     server = Chat(
-        {prompt: label for name in CONFIGS for prompt, label in keyed(real_genage, name)["prompt", "label"].rows()}
+        {
+            prompt: label
+            for name in CONFIGS[:-1]
+            for prompt, label in keyed(lookalike_genage, name)["prompt", "label"].rows()
+        }
     )
     yield server
     server.stop()
 
 
-def test_three_models_are_compared_and_a_killed_run_repeats_no_finished_call(real_genage, chat, tmp_path):
-    arguments = ["run", real_genage, "--items", 40, "--base-url", chat.url, "--out", tmp_path / "run", "--json"]
+def test_three_models_are_compared_and_a_killed_run_repeats_no_finished_call(lookalike_genage, chat, tmp_path):
+    arguments = ["run", lookalike_genage, "--items", 80, "--base-url", chat.url, "--out", tmp_path / "run", "--json"]
     arguments += [word for model in MODELS for word in ("--model", model)]
+    distinct = bioblind.run(lookalike_genage, "a/b", tmp_path / "run", items=80, dry_run=True).requests
+    assert distinct < 4 * 80
     chat.busy_for, chat.stalls_after = 2, 235
     with subprocess.Popen([sys.executable, "-m", "bioblind", *map(str, arguments)], stderr=subprocess.DEVNULL) as first:
         assert chat.stalled.wait(200)
         time.sleep(2)  # for the replies that are on their way
         first.kill()
     finished, chat.stalls_after = chat.finished.total(), None
-    assert json.loads(cli(*arguments, "--dry-run").stdout)["requests"] < 480
+    assert json.loads(cli(*arguments, "--dry-run").stdout)["requests"] < 3 * distinct
 
     second = in_own_process(*arguments)
     assert second.returncode == 0, second.stderr
-    assert (finished, chat.finished.total()) == (235, 3 * 40 * 4)
-    assert "prude: 160 of 160 replies" in second.stderr
+    assert (finished, chat.finished.total()) == (235, 3 * distinct)
+    assert f"prude: {distinct} of {distinct} replies" in second.stderr
     result = json.loads(second.stdout)
     thinker, memoriser, prude = (result["models"][name] for name in MODELS)
     assert (next(iter(result["models"])), memoriser["recall"]["verdict"]) == (MODELS[1], "found")
     assert [list(thinker["configs"]), thinker["split"]] == [CONFIGS, "matched"]
     assert {(figures["n"], figures["invalid"], figures["missing"]) for figures in thinker["configs"].values()} == {
-        (40, 0, 0)
+        (80, 0, 0)
     }
     assert (
         prude["configs"]["main"]["unusable"]["refused"]
         == prude["configs"]["main"]["stop_reasons"]["content_filter"]["n"]
     )
-    assert thinker["configs"]["main"]["classes"]["pro_longevity"]["n"] == 20
+    assert thinker["configs"]["main"]["classes"]["pro_longevity"]["n"] == 40
     assert thinker["runs"][0]["sent"]["temperature"] == 0
     assert not any("missing" in warning for warning in thinker["warnings"])
-    from_logs = bioblind.compare(real_genage, tmp_path / "run/logs")
-    assert (from_logs.ranks, from_logs.models[MODELS[0]].items) == (result["ranks"], 40)
+    from_logs = bioblind.compare(lookalike_genage, tmp_path / "run/logs")
+    assert (from_logs.ranks, from_logs.models[MODELS[0]].n_items) == (result["ranks"], 80)
 
 
-def test_a_larger_sample_asks_only_what_is_new(real_genage, chat, tmp_path):
+def test_a_larger_sample_asks_only_what_is_new(lookalike_genage, chat, tmp_path):
     options = {"configs": ["main"], "base_url": chat.url}
     for items in (2, 6, 4):
-        result = bioblind.run(real_genage, MODELS[0], tmp_path, items=items, **options)
+        result = bioblind.run(lookalike_genage, MODELS[0], tmp_path, items=items, **options)
         assert result.models[MODELS[0]].configs["main"]["n"] == items
     assert list(chat.finished.values()) == [1] * 6
 
 
-def test_an_endpoint_without_tools_is_named_as_the_cause(real_genage, chat, tmp_path):
+def test_an_endpoint_without_tools_is_named_as_the_cause(lookalike_genage, chat, tmp_path):
     with pytest.raises(bioblind.InputError, match=r"has no tools.*leave out --tool"):
-        bioblind.run(real_genage, MODELS[0], tmp_path, items=2, tool=True, base_url=chat.url)
+        bioblind.run(lookalike_genage, MODELS[0], tmp_path, items=2, tool=True, base_url=chat.url)
 
 
 def test_inspect_s_mock_model_needs_no_tokenizer(built, tmp_path, monkeypatch):
@@ -85,10 +91,10 @@ def test_inspect_s_mock_model_needs_no_tokenizer(built, tmp_path, monkeypatch):
     assert (main["n"], main["invalid"]) == (24, 24)
 
 
-def test_a_dry_run_counts_and_writes_nothing(real_genage, tmp_path):
+def test_a_dry_run_counts_and_writes_nothing(lookalike_genage, tmp_path):
     arguments = (
         "run",
-        real_genage,
+        lookalike_genage,
         "--model",
         "a/b",
         "--model",
@@ -99,9 +105,10 @@ def test_a_dry_run_counts_and_writes_nothing(real_genage, tmp_path):
         "--json",
     )
     whole, sample = (json.loads(cli(*arguments, *more).stdout) for more in ((), ("--items", 50)))
-    assert (whole["requests"], sample["requests"]) == (2 * 4 * 780, 2 * 4 * 50)
+    prompts = {prompt for name in CONFIGS for prompt in keyed(lookalike_genage, name, "matched")["prompt"]}
+    assert (whole["requests"], whole["lookalikes"], whole["sibling_pairs"]) == (2 * len(prompts), 355, 31)
     assert 300 < whole["input_tokens"] / whole["requests"] < 500
-    assert 0.07 < whole["detectable_gap"] < 0.11 < 0.25 < sample["detectable_gap"]
+    assert (whole["detectable_gap"], sample["detectable_gap"]) == (pytest.approx(0.105, abs=0.001), None)
     assert not (tmp_path / "run").exists()
 
 
@@ -121,19 +128,19 @@ def test_bad_usage_is_named(built, tmp_path, arguments, message):
     assert (result.exit_code, message in result.stderr) == (2, True)
 
 
-def test_another_endpoint_is_asked_afresh(real_genage, chat, tmp_path):
+def test_another_endpoint_is_asked_afresh(lookalike_genage, chat, tmp_path):
     other = Chat(chat.labels)
     for server in (chat, other, chat):
-        bioblind.run(real_genage, MODELS[0], tmp_path / "run", items=2, configs=["main"], base_url=server.url)
+        bioblind.run(lookalike_genage, MODELS[0], tmp_path / "run", items=2, configs=["main"], base_url=server.url)
     other.stop()
     assert (chat.finished.total(), other.finished.total()) == (2, 2)
 
 
-def test_a_key_that_the_server_echoes_reaches_no_message_and_no_log(real_genage, chat, tmp_path, monkeypatch):
+def test_a_key_that_the_server_echoes_reaches_no_message_and_no_log(lookalike_genage, chat, tmp_path, monkeypatch):
     monkeypatch.setenv("LOCAL_API_KEY", "invented-key-1234")
     chat.answer = lambda request: Reply({"error": {"message": f"Bad key: {request.headers['Authorization']}"}}, 401)
     result = cli(
-        "run", real_genage, "--model", MODELS[0], "--items", 2, "--base-url", chat.url, "--out", tmp_path / "run"
+        "run", lookalike_genage, "--model", MODELS[0], "--items", 2, "--base-url", chat.url, "--out", tmp_path / "run"
     )
     assert (result.exit_code, "Bad key: Bearer [hidden]" in result.stderr) == (2, True)
     assert "invented-key" not in result.stderr

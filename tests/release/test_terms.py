@@ -52,7 +52,10 @@ def test_the_card_and_croissant_name_the_terms(built, snapshot):
     assert "| synthetic | CC BY-SA, unless" in card
     assert "- cc-by-sa-3.0\n" in card
     assert f"**Terms.** Some labels derive from data under DepMap's Terms and Conditions ({TERMS})" in card
-    assert "CC BY-SA 3.0" in json.loads((release / "croissant.json").read_text())["license"]
+    assert (
+        "https://creativecommons.org/licenses/by-sa/3.0/"
+        in json.loads((release / "croissant.json").read_text())["license"]
+    )
     assert "**Terms.**" not in (built("gene-probes") / "README.md").read_text()
 
 
@@ -71,3 +74,16 @@ def test_depmap_s_files_are_never_rehosted_whatever_a_stored_release_says(hub, b
     assert SAMPLE.path("gnomad").read_bytes() in published.values()
     assert TERMS in published["README.md"].decode()
     assert bioblind.verify("lab/terms@1.0.0").passed
+
+
+def test_a_key_from_depmap_s_data_goes_public_only_with_their_terms(hub, built, snapshot, tmp_path):
+    release = built("gene-probes", snapshot)
+    with pytest.raises(bioblind.InputError, match="--terms FILE, or keep the key private"):
+        bioblind.publish(release, "lab/depmap", public=True)
+    assert "lab/depmap" not in hub.repos
+    bioblind.publish(release, "lab/depmap-questions", public=True, key_repo="lab/depmap-key")
+    (tmp_path / "terms.txt").write_text("An invented stand-in for DepMap's terms.")
+    bioblind.publish(release, "lab/depmap", public=True, terms=tmp_path / "terms.txt")
+    assert hub.repos["lab/depmap"].files("v1.0.0")["TERMS.txt"].startswith(b"An invented")
+    with pytest.raises(bioblind.InputError, match="--terms FILE"):
+        bioblind.publish(release, "lab/depmap", version="1.0.1")

@@ -48,7 +48,7 @@ class Chat(Server):
 
     def reply_of(self, model, prompt):
         chance = hashlib.sha256(prompt.encode()).digest()
-        knows = model == "memoriser" and "Gene: GENE-X" not in prompt
+        knows = model == "memoriser" and "Gene: GENE-X" not in prompt and prompt in self.labels
         reply = json.dumps(
             {"answer": self.labels[prompt] if knows else ["pro_longevity", "anti_longevity"][chance[0] % 2]}
         )

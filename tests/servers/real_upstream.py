@@ -21,6 +21,9 @@ def serve_real_data(upstream):
         "/NCBI/gene/DATA/gene2pubmed.gz": _bytes("human/gene2pubmed.2026-03.tsv.gz"),
         "/NCBI/gene/DATA/gene_summary.gz": _bytes("human/gene_summary.2022-10.tsv.gz"),
     }
+    for group, organisms in {"Invertebrates": "[CD]*", "Mammalia": "Mus*", "Fungi": "Sacc*"}.items():
+        for file in DATA.glob(f"ncbi/{organisms}.gene_info.gz"):
+            upstream.files[f"/NCBI/gene/DATA/GENE_INFO/{group}/{file.name}"] = file.read_bytes()
     upstream.release_go(
         "2026-08-05", {"ontology/go-basic.obo": gzip.decompress(_bytes("go/go-basic.2026-03-25.obo.gz"))}
     )

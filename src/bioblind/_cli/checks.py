@@ -78,10 +78,17 @@ def spotcheck_export(
     advisor_log: Annotated[
         Path | None, typer.Option(help="Sample the replies that an advisor graded in this Inspect log instead.")
     ] = None,
+    labels: Annotated[
+        bool, typer.Option("--labels", help="Show the labels, so that a wrong one can be reported.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Write a sample of items, without labels, for a person to check."""
-    run(lambda: bioblind.spotcheck_export(release, out, n=n, seed=seed, advisor_log=advisor_log), views.sheet, as_json)
+    """Write a sample of items for a person to check."""
+    run(
+        lambda: bioblind.spotcheck_export(release, out, n=n, seed=seed, advisor_log=advisor_log, labels=labels),
+        views.sheet,
+        as_json,
+    )
 
 
 @spotcheck.command("import")
@@ -93,3 +100,11 @@ def spotcheck_import(
 ) -> None:
     """Record a sheet's verdicts in the release and on its card."""
     run(lambda: bioblind.spotcheck_import(release, sheet, reviewer=reviewer), views.spot_check, as_json)
+
+
+@spotcheck.command("errata")
+def spotcheck_errata(
+    release: ReleaseName, out: Annotated[Path, typer.Option(help="A new .csv file.")], as_json: Json = False
+) -> None:
+    """Write the open faults as errata, for the next build."""
+    run(lambda: bioblind.spotcheck_errata(release, out), views.sheet, as_json)

@@ -54,7 +54,19 @@ def build(
     source: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=FILE", help="Use this file for a role. Repeatable.")
     ] = None,
-    version: Annotated[str, typer.Option(metavar="X.Y.Z", help="The release's version.")] = "1.0.0",
+    version: Annotated[
+        str | None, typer.Option(metavar="X.Y.Z", help="By default 1.0.0, or the next after --previous.")
+    ] = None,
+    errata: Annotated[
+        Path | None, typer.Option(help="A table of source_id, label and reason. An empty label drops the item.")
+    ] = None,
+    previous: Annotated[
+        str | None,
+        typer.Option(metavar="RELEASE", help="The last version, to carry on its history, errata and spot checks."),
+    ] = None,
+    about: Annotated[
+        Path | None, typer.Option(help="TOML with the publisher's authors, contact, url, citation and note.")
+    ] = None,
     policy: Annotated[Path | None, typer.Option(help="A TOML file to use in place of the default policy.")] = None,
     allow_missing: AllowMissing = False,
     as_json: Json = False,
@@ -71,6 +83,9 @@ def build(
             policy=policy,
             options=dataset_options(context.args),
             allow_missing=allow_missing,
+            errata=errata,
+            previous=previous,
+            about=about,
         ),
         views.build,
         as_json,
@@ -112,6 +127,9 @@ def publish(
         bool, typer.Option("--with-snapshot", help="Also upload the sources whose licence allows it.")
     ] = False,
     snapshot: SnapshotPath = None,
+    terms: Annotated[
+        Path | None, typer.Option(help="A source's terms in full, as text, to go with the release.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and change nothing.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -126,6 +144,7 @@ def publish(
             with_snapshot=with_snapshot,
             snapshot=snapshot,
             dry_run=dry_run,
+            terms=terms,
         ),
         views.publication,
         as_json,

@@ -70,6 +70,9 @@ def diff(result: "Diff") -> None:
             table(list(items[0]), [list(item.values()) for item in items[:_LISTED_ITEMS]])
         if len(items) > _LISTED_ITEMS:
             say(f"... and {len(items) - _LISTED_ITEMS:,} more, which --json lists.\n")
+    table(["Config", "Reworded"], [(name, counts["reworded"]) for name, counts in result.configs.items()])
+    for erratum in result.errata:
+        say(f"Erratum on {erratum['source_id']}, {erratum['outcome']}: {erratum['reason']}")
     say(f"Version bump: {result.bump}", "bold")
 
 

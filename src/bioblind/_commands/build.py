@@ -1,7 +1,7 @@
 """Building a release from a snapshot, or one of each dataset from its bundled synthetic sample."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -9,9 +9,12 @@ from bioblind._core.errors import InputError, listing
 from bioblind._core.settings import Strict, parse
 from bioblind._dataset.declaration import Dataset, Inputs
 from bioblind._io.text import read_toml
-from bioblind._pipeline import run_pipeline
+from bioblind._pipeline import Edition, run_pipeline
+from bioblind._release.changes import require_one_dataset
+from bioblind._release.errata import merged, read_errata
 from bioblind._release.folder import staged_release
-from bioblind._release.manifest import REPORT_PAGE, Manifest, checked_version
+from bioblind._release.hub.opening import open_release
+from bioblind._release.manifest import REPORT_PAGE, About, Manifest, checked_version
 from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot, remember_location
 from bioblind.builders import DATASETS, get_dataset, package_of
 from bioblind.builders.table import dataset_from_file
@@ -33,6 +36,8 @@ class Build:
     configs: list[str]
     splits: dict[str, int]
     left_out: list[str]
+    stale_errata: list[str]
+    """The items whose errata no longer apply."""
 
 
 def build(
@@ -41,21 +46,26 @@ def build(
     *,
     snapshot: PathArgument | None = None,
     sources: SourceArguments | None = None,
-    version: str = "1.0.0",
+    version: str | None = None,
     policy: PathArgument | None = None,
     options: Mapping[str, object] | None = None,
     allow_missing: bool = False,
+    errata: PathArgument | None = None,
+    previous: PathArgument | None = None,
+    about: PathArgument | None = None,
 ) -> Build:
     """Build a release in the folder `out`, which may be new, empty or an earlier release of the dataset.
 
     `dataset` is a bundled dataset's name, a recipe's path, or a dataset written with `bioblind.authoring`.
     `sources` maps roles to files that replace those of the snapshot. With neither, the current upstream files are
     fetched, and `allow_missing` goes on without genes that NCBI returns no record of. `policy` is a TOML file that
-    replaces the dataset's own. Raises `InputError` for bad input and `CheckError` if the rows fail a check; either
-    way `out` is left as it was.
+    replaces the dataset's own. `errata` is a table of items to drop or relabel, and `about` is TOML about the
+    publisher. A `previous` release hands on both, with its history and its spot checks, and sets any unset `version`.
+
+    Raises `InputError` for bad input and `CheckError` if the rows fail a check. Either way `out` is left as it was.
     """
     declared = _declaration_of(dataset, has_policy=policy is not None)
-    method, version = declared.method, checked_version(version)
+    method, edition = declared.method, _edition(declared, version, errata, previous, about)
     chosen_policy = method.policy if policy is None else read_toml(Path(policy), type(method.policy))
     chosen_options = _parsed_options(declared, options or {})
     with staged_release(Path(out), declared.name) as folder:
@@ -65,10 +75,29 @@ def build(
             snapshot = fetch_and_keep(declared, allow_missing=allow_missing)
         pinned = open_snapshot(snapshot, sources or {}, method.roles)
         inputs = Inputs(pinned, chosen_policy, chosen_options)
-        manifest = run_pipeline(declared, inputs, version, folder)
+        manifest = run_pipeline(declared, inputs, edition, folder)
     for pin in inputs.snapshot.pins:
         remember_location(pin.sha256, pin.path)
     return summary(Path(out), manifest)
+
+
+def _edition(
+    dataset: Dataset,
+    version: str | None,
+    errata: PathArgument | None,
+    previous: PathArgument | None,
+    about: PathArgument | None,
+) -> Edition:
+    given = [] if errata is None else read_errata(Path(errata))
+    edition = Edition(version=version and checked_version(version), errata=merged([], given))
+    if previous is not None:
+        earlier = open_release(previous)
+        require_one_dataset(earlier.manifest.dataset, dataset.name)
+        earlier.require_intact(earlier.manifest_faults() | earlier.file_faults(earlier.manifest.files))
+        edition = replace(
+            edition, previous=earlier, errata=merged(earlier.manifest.errata, given), about=earlier.manifest.about
+        )
+    return edition if about is None else replace(edition, about=read_toml(Path(about), About))
 
 
 def _declaration_of(dataset: PathArgument | Dataset, *, has_policy: bool) -> Dataset:
@@ -96,6 +125,7 @@ def summary(folder: Path, manifest: Manifest) -> Build:
         configs=list(manifest.configs),
         splits=manifest.splits,
         left_out=manifest.left_out,
+        stale_errata=[erratum.source_id for erratum in manifest.errata if erratum.outcome == "stale"],
     )
 
 

@@ -8,18 +8,21 @@ from pathlib import Path
 from huggingface_hub import get_token
 
 from bioblind._commands.fetch import locate
-from bioblind._commands.reading import Bump, compared_files, diff_of
+from bioblind._commands.reading import diff_of
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.progress import log
+from bioblind._io.text import read_text
 from bioblind._io.writing import write_text
 from bioblind._pipeline import seal
+from bioblind._release.changes import Bump, compared_files, next_version
+from bioblind._release.errata import withheld
 from bioblind._release.hub.opening import open_release
 from bioblind._release.hub.repository import Head, Repository, parsed_version
 from bioblind._release.hub.upload import SNAPSHOT_FOLDER, Upload, carry_out, plan, require_no_key
 from bioblind._release.integrity import faults_of
 from bioblind._release.manifest import CARD, checked_version, tables
 from bioblind._release.reader import Release
-from bioblind._release.terms import under_current_terms
+from bioblind._release.terms import TERMS, require_terms, under_current_terms
 from bioblind._snapshots.pinning import PathArgument, Snapshot, copy_snapshot, read_snapshot
 from bioblind.cards.render import restamped
 from bioblind.qc.spotcheck.reviews import open_faults
@@ -47,11 +50,13 @@ def publish(
     with_snapshot: bool = False,
     snapshot: PathArgument | None = None,
     dry_run: bool = False,
+    terms: PathArgument | None = None,
 ) -> Publication:
     """Verify a release, upload it in one commit, read it back and tag it. The local release is not changed.
 
     With `key_repo`, that private repository gets the whole release, and `repo_id` only what reveals no label.
     `with_snapshot` adds the sources that may be shared; `snapshot` says where they are, if they have moved.
+    `terms` is a text file with a source's terms in full, to go with the release.
     """
     if key_repo is not None and key_repo.lower() == repo_id.lower():
         raise InputError("The key's repository must differ from the questions'.")
@@ -68,8 +73,14 @@ def publish(
         shown = "every version" if key else "every version, with its key"
         log.warning("%s exists and stays private. Making it public in its settings would show %s.", repo_id, shown)
 
+    terms_text = None if terms is None else read_text(Path(terms))
+    if key is None and (public or (head and not head.private)):
+        require_terms(local.manifest, terms_text)
+
     with tempfile.TemporaryDirectory() as scratch:
-        stamp = {"version": version, "repository": key_repo or repo_id}
+        stamp: dict[str, object] = {"version": version, "repository": key_repo or repo_id}
+        if terms_text:
+            write_text(terms_text, Path(scratch, "whole", TERMS))
         whole = _stamped_copy(local, _own_files(local), Path(scratch, "whole"), stamp)
         previous, bump = _check_version(questions, head, whole, key_repo)
         if with_snapshot:
@@ -77,7 +88,7 @@ def publish(
         if key is None:
             destinations = [_Destination(questions, head, whole, private=not public)]
         else:
-            stamp |= {"repository": repo_id, "key_repository": key.id}
+            stamp |= {"repository": repo_id, "key_repository": key.id, "errata": withheld(local.manifest.errata)}
             keyless = _stamped_copy(local, _label_free_files(local), Path(scratch, "keyless"), stamp)
             # The key goes first, so that no questions are ever published without it.
             destinations = [
@@ -137,30 +148,21 @@ def _check_version(
     if head is None or not head.versions or version in head.versions:
         return None, None
     last = head.versions[-1]
-    if key_repo is None and (withheld := repository.manifest_only(f"v{last}").manifest.key_repository):
-        raise InputError(f"Version {last} keeps its key out of {repository.id}. Give --key-repo {withheld} again.")
+    if key_repo is None and (key_place := repository.manifest_only(f"v{last}").manifest.key_repository):
+        raise InputError(f"Version {last} keeps its key out of {repository.id}. Give --key-repo {key_place} again.")
     bump = diff_of(open_release(f"{repository.id}@{last}", needs=compared_files), release).bump
-    least = _next_version(last, bump)
-    if parsed_version(version) < least:
+    least = next_version(last, bump)
+    if parsed_version(version) < parsed_version(least):
         raise InputError(
             f"Version {version} is too low: the last published is {last}, and the change since then is {bump}. "
-            f"Give --version {'.'.join(map(str, least))}. `bioblind diff {repository.id}@{last} RELEASE` lists it."
+            f"Give --version {least}. `bioblind diff {repository.id}@{last} RELEASE` lists it."
         )
     return last, bump
 
 
-def _next_version(last: str, bump: Bump) -> tuple[int, int, int]:
-    major, minor, patch = parsed_version(last)
-    if bump == "major":
-        return major + 1, 0, 0
-    if bump == "minor":
-        return major, minor + 1, 0
-    return major, minor, patch + 1
-
-
-def _stamped_copy(release: Release, files: Iterable[str], folder: Path, stamp: dict[str, str]) -> Release:
+def _stamped_copy(release: Release, files: Iterable[str], folder: Path, stamp: dict[str, object]) -> Release:
     release.copy_to(folder, files)
-    copy = Release(folder, release.manifest.model_copy(update=stamp)).with_file_hashes()
+    copy = Release(folder, release.manifest).updated(**stamp).with_file_hashes()
     card = (release.folder / CARD).read_text(encoding="utf-8")
     write_text(restamped(card, copy.manifest), folder / CARD)
     return seal(copy)

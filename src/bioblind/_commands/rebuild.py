@@ -8,13 +8,14 @@ from pathlib import Path
 
 from bioblind import __version__
 from bioblind._commands.fetch import locate
-from bioblind._commands.reading import Diff, compared_files, diff_of
+from bioblind._commands.reading import diff_of
 from bioblind._core.errors import BioblindError, CheckError, InputError
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
 from bioblind._core.settings import parse
 from bioblind._dataset.declaration import Dataset, Inputs
-from bioblind._pipeline import run_pipeline
+from bioblind._pipeline import Edition, run_pipeline
+from bioblind._release.changes import Diff, compared_files
 from bioblind._release.folder import staged_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import REVIEWS, Manifest, is_seal_broken
@@ -45,12 +46,14 @@ class Rebuild:
 def rebuild(
     release: PathArgument, out: PathArgument, *, snapshot: PathArgument | None = None, dataset: Dataset | None = None
 ) -> Rebuild:
-    """Build a release again in `out`, with its sources, options and policy.
+    """Build a release again in `out`, with its sources, options, policy and errata.
 
     If a source is nowhere to be found but `snapshot` has another file in its role, that file is used and named.
     `dataset` is needed for a release whose dataset is not a bundled one.
     """
-    original = open_release(release, needs=lambda found: {REVIEWS} & found.manifest.files.keys(), with_key=False)
+    original = open_release(release, needs=_reviews, with_key=False)
+    if any(erratum.outcome == "withheld" for erratum in original.manifest.errata):
+        original = open_release(release, needs=_reviews)
     manifest, origin = original.manifest, f"The manifest of {release}"
     if Path(out).resolve() == original.folder.resolve():
         raise InputError(f"{out} is the release itself. Rebuild it into another folder.")
@@ -59,13 +62,14 @@ def rebuild(
     dataset = _dataset_of(manifest, dataset)
     policy = parse(manifest.policy, type(dataset.method.policy), origin)
     options = parse(manifest.options, dataset.method.options, origin)
+    edition = Edition(version=manifest.version, errata=manifest.errata, about=manifest.about, history=manifest.history)
     with staged_release(Path(out), dataset.name) as folder:
         pins, differing = _sources(manifest, read_snapshot(Path(snapshot)) if snapshot is not None else None)
         inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options)
         if (original.folder / REVIEWS).exists() and not (folder / REVIEWS).exists():
             original.copy_to(folder, [REVIEWS])  # the same questions have the same faults
         try:
-            rebuilt = run_pipeline(dataset, inputs, manifest.version, folder)
+            rebuilt = run_pipeline(dataset, inputs, edition, folder)
         except CheckError as error:
             raise CheckError(f"{error} {_advice(manifest) or ''}".strip()) from error
     same = rebuilt.digest == manifest.digest
@@ -80,6 +84,10 @@ def rebuild(
         diff=None if same else _differences(release, Release(Path(out), rebuilt)),
         advice=None if same else _advice(manifest),
     )
+
+
+def _reviews(release: Release) -> set[str]:
+    return {REVIEWS} & release.manifest.files.keys()
 
 
 def _advice(manifest: Manifest) -> str | None:

@@ -6,10 +6,13 @@ from pathlib import Path
 from bioblind._commands.score import read_against
 from bioblind._core.errors import InputError
 from bioblind._core.settings import parse_json
+from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring import advisor
 from bioblind._evaluation.scoring.scores import parsed
-from bioblind._io.writing import staged_files, write_record, write_text
+from bioblind._io.rendering import for_spreadsheet
+from bioblind._io.writing import staged_files, write_record, write_rows, write_text
 from bioblind._pipeline import seal
+from bioblind._release import errata
 from bioblind._release.folder import staged_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.integrity import faults_of
@@ -20,7 +23,7 @@ from bioblind.cards.render import with_spot_checks
 from bioblind.qc.report.page import write_report
 from bioblind.qc.report.records import Report
 from bioblind.qc.spotcheck import sheets
-from bioblind.qc.spotcheck.reviews import open_faults, read_reviews, summarise
+from bioblind.qc.spotcheck.reviews import Verdict, open_faults, read_reviews, summarise
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +46,15 @@ class SpotCheck:
 
 
 def spotcheck_export(
-    release: PathArgument, out: PathArgument, *, n: int = 30, seed: int = 0, advisor_log: PathArgument | None = None
+    release: PathArgument,
+    out: PathArgument,
+    *,
+    n: int = 30,
+    seed: int = 0,
+    advisor_log: PathArgument | None = None,
+    labels: bool = False,
 ) -> SpotCheckSheet:
-    """Write a sample of `n` items, without their labels, to a new .xlsx or .csv file.
+    """Write a sample of `n` items to a new .xlsx or .csv file. Their labels are hidden, unless `labels` is true.
 
     With `advisor_log`, it is a sample of the replies that an advisor graded there, without its grades.
     """
@@ -60,10 +69,9 @@ def spotcheck_export(
     if advisor_log is None:
         opened.require_intact_tables(opened.manifest.headline_configs)
         opened.require_intact(opened.file_faults([ORIGINALS]))
-        form, rows = sheets.FORM, sheets.sheet_rows(opened, n, seed)
+        form, rows = sheets.blank_sheet(opened, n, seed, with_labels=labels)
     else:
-        key, read = read_against(opened, advisor_log)
-        replies = parsed(read, opened, key).rows
+        replies = parsed(read_against(opened, advisor_log, None), opened, opened.checked_rows(ANSWERS)).rows
         form, rows = advisor.FORM, advisor.sheet_rows(replies, opened, n, seed)
     content = form.as_file(rows, path.suffix.lower())
     try:
@@ -98,8 +106,35 @@ def spotcheck_import(release: PathArgument, sheet: PathArgument, *, reviewer: st
         items=summary.items,
         faults=summary.faults,
         fault_rate_ci90=summary.interval,
-        blocking=summary.blocking,
+        blocking=[fault.item_id for fault in summary.open_faults],
     )
+
+
+def spotcheck_errata(release: PathArgument, out: PathArgument) -> SpotCheckSheet:
+    """Write a release's open faults to a new .csv file, as errata for `build`.
+
+    A wrong label is corrected if the reviewer gave the right one. Every other item is dropped.
+    """
+    path, opened = Path(out), open_release(release)
+    if path.suffix.lower() != ".csv" or path.exists():
+        raise InputError(f"{path}: expected the name of a new file, ending in .csv.")
+    key, summary = opened.checked_rows(ANSWERS, columns=["item_id", "source_id"]), summarise(opened)
+    if not (summary and summary.open_faults):
+        raise InputError(f"{release} has no open fault. Import a sheet with one first.")
+    source_ids = dict(key.rows())
+    rows = [
+        list(map(for_spreadsheet, [source_ids[fault.item_id], fault.right_label or "", _reason(fault)]))
+        for fault in summary.open_faults
+    ]
+    with staged_files(path.parent) as folder:
+        write_rows(errata.COLUMNS, rows, folder / path.name)
+    return SpotCheckSheet(
+        path=path, items=len(rows), instructions=["Read them, and give the file to `build` as --errata."]
+    )
+
+
+def _reason(fault: Verdict) -> str:
+    return f"Spot check, {fault.verdict.replace('_', ' ')}" + (f": {fault.note}" if fault.note else "")
 
 
 def _record_reviews(release: Release) -> None:

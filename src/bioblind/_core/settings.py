@@ -20,6 +20,11 @@ class Strict(BaseModel):
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def as_list(value: object) -> object:
+    """Let people write one text where a list of them is expected."""
+    return [value] if isinstance(value, str) else value
+
+
 def parse_json(path: Path, model: type[Model]) -> Model:
     try:
         return model.model_validate_json(path.read_bytes())

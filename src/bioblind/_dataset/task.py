@@ -76,6 +76,10 @@ class Task(Strict):
     """The classes. Empty if items have no single label."""
     entity: str = "gene"
     """What an item is about, as the verdict calls it."""
+    use: str = "Testing whether a model's answers rest on the evidence or on knowing the item. It is not for training."
+    """What the dataset is meant for. The card and the Croissant file give this, and the next."""
+    biases: str = "The items are those that someone has studied and recorded, so well-known ones are over-represented."
+    personal_information: str = "None is known. No row is about a person, unless the publisher's own table is."
     reply: Reply = Reply()
     columns: Columns = Columns()
     recall: RecallTest | None = None

@@ -1,5 +1,6 @@
 """manifest.json: what a release holds, and all that is needed to make it again."""
 
+import datetime
 import json
 import os
 import re
@@ -7,11 +8,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, StringConstraints
 
 from bioblind._core.errors import InputError
 from bioblind._core.hashing import text_hash
-from bioblind._core.settings import parse
+from bioblind._core.settings import Strict, as_list, parse
 from bioblind._dataset import ANSWERS, TEST
 from bioblind._dataset.declaration import Purpose
 from bioblind._dataset.task import Checks, RecallTest, Task
@@ -22,6 +23,7 @@ FORMAT = 3
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
+LICENCE = "LICENSE"
 CROISSANT = "croissant.json"
 REPORT = "qc/report.json"
 REPORT_PAGE = "qc/report.html"
@@ -100,6 +102,43 @@ class Funnel(Record):
     dropped: dict[str, int]
 
 
+class Erratum(Record):
+    """A maintainer's correction of one item."""
+
+    source_id: str
+    label: str | None
+    """The right label. None drops the item."""
+    reason: str
+    outcome: Literal["dropped", "corrected", "stale", "withheld"] | None = None
+    """What it did in this release. A stale one did nothing, and a copy without the key withholds what each says."""
+    was: str | None = None
+    """The label that the sources give."""
+
+
+class Change(Record):
+    """What one version changed in the one before it."""
+
+    version: str
+    previous: str
+    bump: str
+    added: int
+    removed: int
+    relabelled: int
+    reworded: int
+
+
+class About(Strict):
+    """What the publisher says of a release."""
+
+    authors: Annotated[list[str], BeforeValidator(as_list)] = Field(default_factory=list)
+    contact: str = ""
+    url: Annotated[str, StringConstraints(pattern=r"^(?:https?://[^\s<>]+)?$")] = ""
+    citation: str = ""
+    note: str = ""
+    date: datetime.date | None = None
+    """Stands for the date of publication, where no source has one."""
+
+
 class Manifest(Record):
     format: int = FORMAT
     dataset: str
@@ -124,6 +163,10 @@ class Manifest(Record):
     options: dict[str, JsonValue]
     policy: dict[str, JsonValue]
     checks: Checks
+    errata: list[Erratum] = Field(default_factory=list)
+    history: list[Change] = Field(default_factory=list)
+    """The newest first."""
+    about: About = About()
 
     @property
     def title(self) -> str:

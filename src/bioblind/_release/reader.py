@@ -76,12 +76,16 @@ class Release:
                 faults[name] = f"{fault}, and cannot be read: {str(error).rstrip('.')}"
         return faults
 
+    def updated(self, **fields: object) -> Self:
+        """Give the same folder, under a manifest with other values for these fields."""
+        return type(self)(self.folder, self.manifest.model_copy(update=fields))
+
     def with_file_hashes(self) -> Self:
         names = [name for name in self.files_on_disk() if name != MANIFEST]
         return self.with_files({name: file_hash(self.folder / name) for name in names})
 
     def with_files(self, hashes: Mapping[str, str]) -> Self:
-        return type(self)(self.folder, self.manifest.model_copy(update={"files": dict(sorted(hashes.items()))}))
+        return self.updated(files=dict(sorted(hashes.items())))
 
     def file_faults(self, names: Iterable[str]) -> dict[str, str]:
         faults = {}

@@ -15,7 +15,8 @@ from bioblind._io.tables.layout import Layout
 from bioblind._io.tables.matrix import open_grid
 from bioblind._sources import Source
 
-_TERMS = "DepMap's Terms and Conditions (https://depmap.org/portal/terms/)"
+TERMS_URL = "https://depmap.org/portal/terms/"
+_TERMS = f"DepMap's Terms and Conditions ({TERMS_URL})"
 NOTICE = (
     f"Some labels derive from data under {_TERMS}. They allow research use, and exclude commercial use, which "
     "includes training or improving machine-learning models other than for internal research. Whoever rehosts the "

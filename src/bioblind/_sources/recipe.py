@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from bioblind._core.errors import InputError, listing, nearest
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.progress import log
-from bioblind._core.settings import Phrase, Strict, parse
+from bioblind._core.settings import Phrase, Strict, as_list, parse
 from bioblind._io.foreign import PLACE, read_file
 from bioblind._io.lists import names_in, text_in
 from bioblind._io.tables.cells import (
@@ -40,11 +40,7 @@ _MOST_LABELS = 100
 _FORMATTED_NUMBER = r"^(?:\d{1,3}(?:[,.'\s]\d{3})+|\d[.,]\d+[eE]\+\d+)$"
 
 
-def _as_list(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-Texts = Annotated[list[Text], BeforeValidator(_as_list)]
+Texts = Annotated[list[Text], BeforeValidator(as_list)]
 
 
 class Recipe(Strict):
@@ -57,7 +53,7 @@ class Recipe(Strict):
     context: Texts = Field(default_factory=list)
     aliases: Texts | None = None
     labels: dict[Text, Text] = Field(default_factory=dict)
-    redact: Annotated[list[Phrase], BeforeValidator(_as_list)] = Field(default_factory=list)
+    redact: Annotated[list[Phrase], BeforeValidator(as_list)] = Field(default_factory=list)
     redact_by: Literal["word", "sentence"] = "word"
     blind_by: Literal["word", "sentence"] = "word"
     match_on: Texts = Field(default_factory=list)

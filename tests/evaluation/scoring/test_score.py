@@ -133,8 +133,8 @@ def test_a_small_sample_and_a_weak_model_are_called_so(real_genage, scored):
         copied(real_genage, config).with_columns(prediction=pl.lit(ANTI)) for config in ("main", "counterfactual")
     )
     warnings = " ".join(scored(real_genage, next(guesses), next(guesses).head(12)).warnings)
-    assert "In main, the model does not beat the baseline: " in warnings
-    assert "12 paired items is too small to tell" in warnings
+    assert "does not clearly beat the best baseline in main (" in warnings
+    assert "too small to tell whether main differs from counterfactual" in warnings
 
 
 def test_answers_that_follow_the_swapped_gene_are_counted(real_genage, scored):
@@ -159,7 +159,10 @@ def test_a_split_can_be_taken_from_a_whole_run(real_genage, scored):
     result = scored(real_genage, copied(real_genage), split="matched")
     assert (result.configs["main"]["n"], result.warnings) == (
         780,
-        ["595 predictions are outside the split, and are left out."],
+        [
+            "595 predictions are outside the split, and are left out.",
+            "For a whole verdict, also ask main_coarse, counterfactual_coarse.",
+        ],
     )
 
 

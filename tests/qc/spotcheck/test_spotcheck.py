@@ -204,3 +204,36 @@ def test_control_characters_in_stored_reviews_go_no_further(release, sheet, tmp_
     assert not shown_anywhere(release, done)
     assert "Tester A, Tester B checked" in done.stdout
     assert "It is fine" in card(release)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [("verdict Ann,note Ann", "names_gene,seen"), ("Ann", "names gene"), ("verdict,reviewer", "names_gene,Ann")],
+)
+def test_a_second_reviewer_in_columns_of_her_own_counts(release, sheet, tmp_path, header, cells):
+    lines = [
+        f"item_id,release,verdict,reviewer,{header}",
+        f"{sheet[0]['item_id']},{sheet[0]['release']},ok,Tester A,{cells}",
+    ]
+    (tmp_path / "two.csv").write_text("\n".join(lines))
+    result = bioblind.spotcheck_import(release, tmp_path / "two.csv")
+    assert (result.reviewers, result.blocking) == (["Ann", "Tester A"], [sheet[0]["item_id"]])
+
+
+def test_a_second_reviewer_without_a_name_is_refused(release, sheet, tmp_path):
+    file = filled([row | {"verdict 2": "names_gene"} for row in sheet], tmp_path / "two.csv", ["ok"])
+    with pytest.raises(bioblind.InputError, match="a header such as 'verdict Ann'"):
+        bioblind.spotcheck_import(release, file)
+
+
+def test_a_wrong_label_is_reported_exported_and_mended(release, tmp_path):
+    sheet = exported(release, tmp_path / "empty.csv", n=10, labels=True)
+    wrong = next(row for row in sheet if row["label"] == "pro_longevity")
+    wrong["right_label"] = "Anti-Longevity"
+    verdicts = ["wrong_label" if row is wrong else "ok" for row in sheet]
+    bioblind.spotcheck_import(release, filled(sheet, tmp_path / "done.csv", verdicts, note="=1+1"))
+    assert cli("spotcheck", "errata", release, "--out", tmp_path / "errata.csv").exit_code == 0
+    bioblind.build("genage", release, snapshot=GENAGE_SAMPLE, errata=tmp_path / "errata.csv")
+    assert rows(release, "answers").filter(item_id=wrong["item_id"])["label"].item() == "anti_longevity"
+    assert "checked 10 items and found a fault in 1 (10.0%), of which 1 since mended" in card(release)
+    assert bioblind.audit(release, tmp_path / "audit").passed

@@ -126,7 +126,7 @@ def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[
         cause = (
             "These are item ids. Give each question's `id`, which also names its config."
             if unknown["id"].is_in(release.rows(ANSWERS, columns=["item_id"])["item_id"].implode()).any()
-            else "They may be for another release. To leave out an earlier version's, give it with --previous."
+            else "They may be for a release that was since reworded. Give that with --previous to leave them out."
         )
         raise InputError(
             f"{unknown[PLACE][0]}: this release has no question with the id of {unknown.height:,} predictions: "

@@ -1,0 +1,84 @@
+"""Errata: a maintainer's table of items to drop or to relabel, applied to a builder's items."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from bioblind._core.errors import InputError, listing
+from bioblind._core.progress import log
+from bioblind._dataset.selection import Selection
+from bioblind._io.foreign import PLACE, read_file
+from bioblind._io.rendering import one_line
+from bioblind._io.tables.cells import require
+from bioblind._io.tables.layout import Layout, header_key
+from bioblind._release.manifest import Erratum
+
+ERRATUM = "erratum"
+"""The reason under which the funnel counts the items that errata drop."""
+COLUMNS = ("source_id", "label", "reason")
+
+_LAYOUT = Layout("a table of errata", {name: [name] for name in COLUMNS}, advice="An empty label drops the item.")
+_SHIELDED = re.compile(r"^'(?=[-=+@])")  # so that a spreadsheet takes a cell for text
+
+
+def read_errata(path: Path) -> list[Erratum]:
+    rows = read_file(path, _LAYOUT).with_columns(pl.col("source_id").str.replace(r"^(\d+)[.,]0$", "$1"))
+    source_id = pl.col("source_id")
+    require(rows, source_id.is_not_null(), "source_id", path, "an item's source_id, as the key gives it")
+    require(rows, source_id.is_first_distinct(), "source_id", path, "an item that no earlier row names")
+    require(rows, pl.col("reason").is_not_null(), "reason", path, "a reason, which the card prints")
+    return [
+        Erratum(source_id=_SHIELDED.sub("", item), label=label and _SHIELDED.sub("", label), reason=one_line(reason))
+        for item, label, reason in rows.drop(PLACE).select(COLUMNS).iter_rows()
+    ]
+
+
+def merged(earlier: Iterable[Erratum], given: Iterable[Erratum]) -> list[Erratum]:
+    """Carry on the earlier errata that still applied, unless one is given for the same item."""
+    by_item = {erratum.source_id: erratum for erratum in [*(old for old in earlier if old.outcome != "stale"), *given]}
+    return [by_item[source_id] for source_id in sorted(by_item)]
+
+
+def apply_errata(
+    selection: Selection, errata: Sequence[Erratum], labels: Sequence[str]
+) -> tuple[Selection, list[Erratum]]:
+    """Drop and relabel items. Return the errata too, each with its outcome."""
+    if not errata:
+        return selection, []
+    source_id = pl.col("source_id")
+    named = selection.kept.filter(source_id.is_in([erratum.source_id for erratum in errata]))
+    upstream = dict(named["source_id", "label"].rows())
+    judged = [_judged(erratum, upstream.get(erratum.source_id), labels) for erratum in errata]
+    if stale := [erratum.source_id for erratum in judged if erratum.outcome == "stale"]:
+        log.warning("These errata no longer apply, since the item is gone or has that label: %s.", listing(stale, 20))
+
+    reasons = {erratum.source_id: erratum.reason for erratum in judged if erratum.outcome == "dropped"}
+    corrections = {erratum.source_id: erratum.label for erratum in judged if erratum.outcome == "corrected"}
+    selection = selection.with_columns(
+        label=source_id.replace_strict(corrections, default=pl.col("label"), return_dtype=pl.String)
+    )
+    return selection.drop(ERRATUM, source_id.is_in(list(reasons)), source_id.replace(reasons)), judged
+
+
+def _judged(erratum: Erratum, was: str | None, labels: Sequence[str]) -> Erratum:
+    label = None if erratum.label is None else label_among(erratum.label, labels)
+    if erratum.label is not None and label is None:
+        raise InputError(
+            f"The erratum on {erratum.source_id} has the label {erratum.label!r}, expected "
+            f"{f'one of {listing(labels)}, or ' if labels else ''}an empty one, which drops the item."
+        )
+    outcome = "stale" if was in (None, label) else "corrected" if label else "dropped"
+    return erratum.model_copy(update={"label": label, "outcome": outcome, "was": was})
+
+
+def label_among(typed: str, labels: Sequence[str]) -> str | None:
+    """Find the label that a person has typed, in any case and punctuation."""
+    alike = [label for label in labels if header_key(label) == header_key(typed)]
+    return typed if typed in labels else alike[0] if len(alike) == 1 and header_key(typed) else None
+
+
+def withheld(errata: Iterable[Erratum]) -> list[Erratum]:
+    """Keep only which items have errata, for a copy that must reveal no label."""
+    return [Erratum(source_id=erratum.source_id, label=None, reason="", outcome="withheld") for erratum in errata]

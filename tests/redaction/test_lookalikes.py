@@ -1,0 +1,126 @@
+"""Look-alikes and siblings. The genes are invented, unless a test takes a real release."""
+
+import polars as pl
+import pytest
+
+import bioblind
+from bioblind._dataset.selection import sibling_pairs
+from bioblind._evaluation.scoring.questions import chosen_items
+from bioblind._release.reader import Release
+from bioblind._sources.clinvar import change_key
+from bioblind.authoring import Blinder, BlindingPolicy, draw_lookalikes
+from bioblind.builders import genage
+from bioblind.builders.clinvar.lookalikes import lookalikes
+from tests.support import GENAGE_SAMPLE, keyed, rows
+
+
+def drawn(own, other, aliases=(), **differing):
+    common = {"taxon": 1, "kind": "protein-coding", "is_unnamed": False, "is_listed": False}
+    genes = [
+        {"gene": "1", "symbol": own[0], "name": own[1], **common},
+        {"gene": "2", "symbol": other[0], "name": other[1], **common, **differing},
+    ]
+    blinder = Blinder(pl.DataFrame({"gene": "1", "name": [own[0], *aliases], "is_symbol": True}), BlindingPolicy())
+    return draw_lookalikes(pl.Series(["1"]), pl.DataFrame(genes), blinder)["lookalike"].item()
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "is_alike"),
+    [
+        (("zcy-28", "Receptor-type zorbase zcy-28"), ("zcy-15", "Probable receptor-type zorbase zcy-15"), True),
+        (("Zpara", "zorb receptor alpha"), ("Zparg", "zorb receptor gamma"), True),
+        (("zep-1", "Transcription factor zep-1"), ("quin-26", "Transcription factor quin-26"), False),
+        (("zaf-2", "Zorb receptor"), ("zaf-9", "Wump hydroxylase"), False),
+        (("Zlc25a4", "zorb carrier family 25 member 4"), ("Zlc6a4", "zorb carrier family 6 member 4"), False),
+    ],
+)
+def test_a_look_alike_has_the_stem_and_the_meaning(own, other, is_alike):
+    assert drawn(own, other) == (other[0] if is_alike else None)
+
+
+@pytest.mark.parametrize("bar", [{"is_listed": True}, {"taxon": 2}, {"kind": "pseudo"}, {"aliases": ["ZQA2"]}])
+def test_a_listed_gene_another_organism_s_or_an_alias_is_no_look_alike(bar):
+    assert drawn(("ZQA1", "zorbase 1"), ("ZQA2", "zorbase 2")) == "ZQA2"
+    assert drawn(("ZQA1", "zorbase 1"), ("ZQA2", "zorbase 2"), **bar) is None
+
+
+def test_real_look_alikes_are_not_in_genage_and_change_only_the_identity(shared, lookalike_genage):
+    named, alike, nameless = (
+        keyed(lookalike_genage, name) for name in ("main_coarse", "counterfactual_lookalike", "counterfactual_coarse")
+    )
+    has_one = named["lookalike"].is_not_null()
+    assert named["organism", "description"].equals(alike["organism", "description"])
+    assert alike.filter(~has_one)["prompt"].equals(nameless.filter(~has_one)["prompt"])
+    listed = pl.read_csv(shared / "data/genage/genage_models.build21.csv")
+    assert alike.join(listed, left_on=["gene", "organism_key"], right_on=["symbol", "organism"]).is_empty()
+
+
+def test_labels_play_no_part_in_look_alikes_or_crowds(built, tmp_path):
+    table = (GENAGE_SAMPLE / "genage_models.csv").read_text()
+    (tmp_path / "flipped.csv").write_text(
+        table.replace("Pro-", "Was-").replace("Anti-", "Pro-").replace("Was-", "Anti-")
+    )
+    flipped = bioblind.build(
+        "genage", tmp_path / "out", snapshot=GENAGE_SAMPLE, sources={"genage": tmp_path / "flipped.csv"}
+    )
+    assert rows(flipped.path, "counterfactual_lookalike").equals(rows(built("genage"), "counterfactual_lookalike"))
+
+
+def test_a_family_with_two_prompts_stops_the_build(tmp_path, monkeypatch):
+    monkeypatch.setattr(genage, "matched", lambda items, *_: pl.lit(False))
+    arrange = genage._with_swaps
+    monkeypatch.setattr(genage, "_with_swaps", lambda *given: arrange(*given).with_columns(family=pl.lit("one")))
+    with pytest.raises(bioblind.CheckError, match="the items of 1 families do not share one prompt"):
+        bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE, options={"crowd": 2})
+
+
+@pytest.mark.parametrize(
+    ("labels", "pairs"), [("ab", 1), ("aaab", 1), ("aabbcc", 3), ("aaabc", 2), ("abc", 1), ("aa", 0)]
+)
+def test_as_many_siblings_are_paired_as_can_be(labels, pairs):
+    items = pl.DataFrame({"label": list(labels), "family": "f"})
+    found = items.with_columns(pair=sibling_pairs(items)).drop_nulls().group_by("pair").agg("label")
+    assert [len(set(pair)) for pair in found["label"]] == [2] * pairs
+
+
+def test_matched_and_samples_keep_siblings_together(lookalike_genage):
+    decided = rows(lookalike_genage, "answers").filter(pl.col("label") != "unclear")
+    key = rows(lookalike_genage, "answers", "matched")
+    key = key.with_columns(pair=sibling_pairs(key))
+    assert key["pair"].count() == sibling_pairs(decided).count()
+    sample = key.filter(pl.col("item_id").is_in(chosen_items(Release.open(lookalike_genage), "matched", 200).implode()))
+    assert set(sample["label"].unique_counts()) == {100}
+    assert sample["pair"].drop_nulls().unique_counts().to_list() == [2] * 8
+
+
+def moved(change, protein, consequence="missense", listed=()):
+    variant = {"group": "ZQA1", "transcript": "NM_1.1", "source_id": "1", "change": change, "consequence": consequence}
+    keys = pl.DataFrame({"name": [f"ZQA1):{name}" for name in listed]}, {"name": pl.String}).select(
+        change_key(pl.col("name"))
+    )
+    return lookalikes(pl.DataFrame([variant]).with_columns(protein=pl.lit(protein, pl.String)), keys.to_series()).row(
+        0
+    )[:2]
+
+
+@pytest.mark.parametrize(
+    ("change", "protein", "listed", "expected"),
+    [
+        ("c.100A>G", "p.Lys34Glu", ["c.91A>G"], ("NM_1.1:c.109A>G", "p.Lys37Glu")),
+        ("c.100A>G", "p.Lys34Glu", ["c.91A>G", "c.109A>G", "c.118A>G"], ("NM_1.1:c.82A>G", "p.Lys28Glu")),
+        ("c.7_12del", "p.Lys3_Glu4del", [], ("NM_1.1:c.16_21del", "p.Lys6_Glu7del")),
+        ("c.8dup", "p.Lys4fsTer12", [], ("NM_1.1:c.17dup", "p.Lys7fsTer12")),
+        ("c.9+2T>C", None, [], ("NM_1.1:c.18+2T>C", "")),
+        ("c.-14C>T", None, [], (None, "")),
+    ],
+)
+def test_a_variant_moves_to_the_nearest_place_that_is_not_listed(change, protein, listed, expected):
+    assert moved(change, protein, listed=listed) == expected
+
+
+def test_no_real_variant_s_look_alike_is_listed_with_any_stars(shared, real_clinvar):
+    [file] = shared.glob("data/clinvar/variant_summary.2021*")
+    names = pl.read_csv(file, separator="\t", quote_char=None, columns=["Name"])["Name"].str.extract(r"\((\S+\):\S+)")
+    key = rows(real_clinvar, "answers").drop_nulls("lookalike")
+    assert key.height > 12_000
+    assert not (key["group"] + "):" + key["lookalike"].str.extract(":(.*)")).is_in(names.implode()).any()
