@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -99,7 +100,9 @@ def _metadata(manifest: Manifest) -> str:
     licences = (
         {"mit"} if manifest.synthetic or not manifest.sources else {source.hub_licence for source in manifest.sources}
     )
-    own_terms = {"license_name": "upstream-terms", "license_link": LICENCE} if "other" in licences else {}
+    own_terms: dict[str, Any] = (
+        {"license_name": "upstream-terms", "license_link": LICENCE} if "other" in licences else {}
+    )
     configs = [
         {
             "config_name": name,

@@ -118,28 +118,28 @@ def best_matches(queries: pl.Series, entries: pl.Series) -> Any:
     return vstack([first_ranked(asked[start : start + size]) for start in range(0, queries.len(), size)], format="csr")
 
 
-def what_the_gap_detects(found: Blinding, crowd: int | None, split: str) -> str:
+def what_the_gap_detects(found: Blinding, crowd: int | None, split: str, entity: str) -> str:
     if found.readers is None:
         return (
-            f"Retrieval over the source still finds the gene for {found.retrieval:.1%} of items, so this gap shows "
-            "what the name adds, but cannot rule out that a model recognises the gene."
+            f"Retrieval over the source still finds the {entity} for {found.retrieval:.1%} of items, so this gap shows "
+            f"what the name adds, but cannot rule out that a model recognises the {entity}."
         )
     readers = found.readers
     if crowd:
         return (
-            f"At least {crowd} genes share each prompt, so on {split} no reader can score above "
+            f"At least {crowd} {entity}s share each prompt, so on {split} no reader can score above "
             f"{readers.best_possible:.1%}, against a memoriser's {readers.memoriser_named:.1%} on {found.named}. "
             "A small gap rules recall out. A large one may be only what the name means."
         )
     if readers.memoriser_named - readers.memoriser < _LEAST_FALL:
         return (
             f"A reader that has memorised every row still scores {readers.memoriser:.1%}, so this gap cannot detect "
-            "recall, only whether the gene's name sways a model."
+            "recall, only whether the name sways a model."
         )
     return (
         f"A memoriser falls from {readers.memoriser_named:.1%} to {readers.memoriser:.1%}, but the best possible "
-        f"reader scores {readers.best_possible:.1%} and more than the name changes, so this gap can hint at recall, "
-        "but can neither prove it nor rule it out."
+        f"reader scores {readers.best_possible:.1%} on {split} and more than the name changes, so this gap can hint at "
+        "recall, but can neither prove it nor rule it out."
     )
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 
 import polars as pl
 
-from bioblind._dataset import FAMILY, GENE_MASK, TEST
+from bioblind._dataset import FAMILY, TEST, each_name
 from bioblind._dataset.declaration import HIDES_THE_GENE
 from bioblind._dataset.task import Task
 from bioblind._release.manifest import ConfigRecord, Manifest
@@ -32,8 +32,8 @@ class ConfigAudit:
     null_prompts: int
     most_right: int
     """How many items of `test` a perfect memoriser gets right."""
-    split_families: int
-    """How many families have more than one prompt."""
+    split_families: int | None
+    """How many families have more than one prompt. None where they need not share one."""
     baselines: dict[str, dict[str, Score]]
     mask_controls: dict[str, dict[str, Score]]
     sharing: dict[str, Sharing]
@@ -63,7 +63,7 @@ def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanne
         fields=test.texts.columns,
         null_prompts=sum(rows[PROMPT_REMAINDER].null_count() for rows in tables.values()),
         most_right=most_right(_hashed_prompts(test, tables[TEST])),
-        split_families=_split_families(test) if config.crowd and FAMILY in key else 0,
+        split_families=_split_families(test) if config.crowd and FAMILY in key else None,
         baselines=_baselines(views, manifest, report),
         mask_controls=_mask_controls(manifest, name, views),
         sharing=sharing,
@@ -100,9 +100,10 @@ def _share_singled_out(view: View, config: ConfigRecord, task: Task) -> float:
     """Measure how many items have evidence that no other gene has. Options and swapped-in symbols are no evidence."""
     evidence = view.texts.drop(task.columns.choices or [])
     if task.columns.swapped_gene:
-        donor = pl.lit(view.items[task.columns.swapped_gene])
         swapped = [name for name in config.swapped_fields if name in evidence]
-        evidence = evidence.with_columns(pl.col(name).str.split(donor).list.join(GENE_MASK) for name in swapped)
+        donors = each_name(pl.lit(view.items[task.columns.swapped_gene]), len(task.masks))
+        for donor, mask in zip(donors, task.masks, strict=True):
+            evidence = evidence.with_columns(pl.col(name).str.split(donor).list.join(mask) for name in swapped)
     return overlap.singled_out(view.items[GENE], evidence.hash_rows())
 
 
@@ -123,7 +124,9 @@ def _mask_controls(manifest: Manifest, config: str, views: Mapping[str, View]) -
         return {}
     samples = {split: view.head(MOST_ITEMS) for split, view in views.items()}
     return {
-        split: mask_controls(sample.texts, AnswerKey.of(sample.items["label"], sample.items["group"]))
+        split: mask_controls(
+            sample.texts, AnswerKey.of(sample.items["label"], sample.items["group"]), manifest.task.masks
+        )
         for split, sample in samples.items()
     }
 

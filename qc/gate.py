@@ -30,13 +30,16 @@ def control_failures(split: str, controls: Mapping[str, Score]) -> Iterator[str]
 
 
 def guesser_failures(guessers: Mapping[str, Score]) -> Iterator[str]:
-    """Fail each guesser that needs no knowledge and beats chance, by a control's bounds."""
+    """Fail each guesser that needs no knowledge and beats chance by a control's bounds, where it applies."""
     for name, score in guessers.items():
         significant = score.p_value is not None and score.p_value < CONTROL_P_VALUE
-        if significant and score.accuracy - score.chance >= CONTROL_MARGIN:
+        judged, items = score.where_it_applies or score, "items"
+        if score.where_it_applies:
+            items = f"{score.where_it_applies.items:,} items to which it applies"
+        if significant and judged.accuracy - judged.chance >= CONTROL_MARGIN:
             yield (
-                f"{name} needs no knowledge but is right in {score.accuracy:.1%} of the items, against "
-                f"{score.chance:.1%} by chance, p = {score.p_value:.2g}"
+                f"{name} needs no knowledge but is right in {judged.accuracy:.1%} of the {items}, against "
+                f"{judged.chance:.1%} by chance, p = {score.p_value:.2g}"
             )
 
 
@@ -54,9 +57,9 @@ def giveaway_failures(
             yield f"In {config}, {name} alone gives the label away: balanced accuracy {score.balanced_accuracy:.1%}"
 
 
-def crowd_failures(config: str, fewest_genes: int, crowd: int | None) -> Iterator[str]:
+def crowd_failures(config: str, fewest_genes: int, crowd: int | None, entity: str) -> Iterator[str]:
     if crowd is not None and fewest_genes < crowd:
-        yield f"In {config}, at least {crowd} genes must share each prompt, but one is shared by {fewest_genes}"
+        yield f"In {config}, at least {crowd} {entity}s must share each prompt, but one is shared by {fewest_genes}"
 
 
 def confusion_failures(named: str, main: str, lost: int) -> Iterator[str]:

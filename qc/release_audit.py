@@ -1,7 +1,8 @@
 """Checking a release afresh, from the rows that it publishes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 
 import polars as pl
 
@@ -15,7 +16,7 @@ from bioblind.qc.blinding import QUERIES, how_to_test_recall, nearest_agreement,
 from bioblind.qc.config_audit import ConfigAudit, audit_config
 from bioblind.qc.inspection import best_first, class_counts, leaks_of
 from bioblind.qc.leaks.lexicon import Lexicon
-from bioblind.qc.leaks.scan import GENE, Scanner
+from bioblind.qc.leaks.scan import GENE, IDENTITY, LABEL_TERMS, Scanner
 from bioblind.qc.published import beside
 from bioblind.qc.report.page import before_and_after
 from bioblind.qc.report.records import Blinding, Leaks, Readers, Report, SplitReport
@@ -28,7 +29,7 @@ Configs = Mapping[str, ConfigAudit]
 
 
 def scanner_for(names: pl.DataFrame, task: Task, checks: Checks) -> Scanner:
-    return Scanner(names, Lexicon.parse(checks.lexicon), task.columns.choices)
+    return Scanner(names, Lexicon.parse(checks.lexicon), task.columns.choices, task.masks)
 
 
 def audit_release(release: Release, scanner: Scanner) -> Report:
@@ -50,13 +51,16 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
         for split, item_ids in members.items()
     }
 
-    failures = list(_failures(manifest, leaks, split_reports, configs, suites))
+    checks = {name: list(found) for name, found in _checks(manifest, leaks, split_reports, configs, suites)}
+    failures = list(chain.from_iterable(checks.values()))
     has_blinding = bool(split_reports[TEST].blinding and manifest.task.labels)
     return Report(
         title=manifest.title,
         digest=manifest.digest,
         passed=not failures,
         failures=failures,
+        checks={name: not found for name, found in checks.items()},
+        entity=manifest.task.entity,
         unchecked=[] if manifest.checks.lexicon else ["Label language was not checked: the dataset has no lexicon."],
         recall_test=how_to_test_recall(manifest) if has_blinding else None,
         recommended_split=manifest.recommended_split,
@@ -73,61 +77,86 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
     )
 
 
-def _failures(
+def _checks(
     manifest: Manifest,
     leaks: Mapping[str, Leaks],
-    split_reports: Mapping[str, SplitReport],
+    splits: Mapping[str, SplitReport],
     configs: Configs,
     suites: list[SuiteResult],
-) -> Iterator[str]:
-    """Apply every check that can stop a release."""
-    legitimate = manifest.checks.legitimate
+) -> Iterator[tuple[str, Iterable[str]]]:
+    """Yield each check that applies to the release, as what it requires and the failures that it finds."""
+    legitimate, test = manifest.checks.legitimate, manifest.recall_test
+    crowded = {name: config for name, config in configs.items() if manifest.configs[name].crowd and config.sharing}
 
-    # No text names its gene or its label.
-    yield from gate.leak_failures(leaks)
+    if manifest.task.columns.gene or leaks[IDENTITY].items:
+        yield f"No blinded text names its {manifest.task.entity}", gate.leak_failures({IDENTITY: leaks[IDENTITY]})
+    if manifest.checks.lexicon:
+        yield "No text has label language", gate.leak_failures({LABEL_TERMS: leaks[LABEL_TERMS]})
+    elif manifest.task.labels:
+        yield "No text spells its own label", _spelt_labels(splits[TEST])
+    if manifest.task.labels:
+        yield (
+            "Row order, ids and matched columns do not predict the label",
+            chain.from_iterable(gate.control_failures(name, split.controls) for name, split in splits.items()),
+        )
+        yield "Masks do not predict the label, unless a reason is given", _telling_masks(manifest, splits)
+        yield "No field gives the label away alone, unless a reason is given", _giveaways(configs, legitimate)
+    if test:
+        lost = configs[manifest.main_config].most_right - configs[test.named].most_right
+        yield (
+            "The test of recall keeps the whole question",
+            gate.confusion_failures(test.named, manifest.main_config, lost),
+        )
+    if crowded:
+        yield (
+            "Each crowd is as large as promised",
+            chain.from_iterable(
+                gate.crowd_failures(
+                    name, config.sharing[TEST].fewest_genes, manifest.configs[name].crowd, manifest.task.entity
+                )
+                for name, config in crowded.items()
+            ),
+        )
+    if any(config.split_families is not None for config in configs.values()):
+        yield (
+            "Siblings differ only in their names",
+            (
+                f"In {name}, the items of {config.split_families:,} families do not share one prompt"
+                for name, config in configs.items()
+                if config.split_families
+            ),
+        )
+    yield (
+        "Every row has a prompt",
+        (
+            f"In {name}, {config.null_prompts:,} rows have no prompt"
+            for name, config in configs.items()
+            if config.null_prompts
+        ),
+    )
+    yield (
+        "Every table meets its expectations",
+        (f"{suite.config}/{suite.split}: {failure}" for suite in suites for failure in suite.failures),
+    )
 
-    # Row order, ids and the matched-on columns say nothing about the label.
-    for split, report in split_reports.items():
-        yield from gate.control_failures(split, report.controls)
 
-    # Nor do masks, unless the dataset gives a reason and the split is not matched.
-    for split, report in split_reports.items():
-        waived = () if manifest.matched_on(split) else legitimate
-        binding = {name: score for name, score in report.mask_controls.items() if mask_kind(name) not in waived}
-        yield from gate.mask_failures(f"{manifest.headline_configs[-1]}/{split}", binding, with_remedy=True)
+def _spelt_labels(split: SplitReport) -> Iterator[str]:
+    if spelt := split.shortcuts.get(LABEL_IN_TEXT):
+        for failure in gate.guesser_failures({LABEL_IN_TEXT: spelt}):
+            yield f"{failure}. The texts spell their labels. In a recipe, list those words in `redact`"
 
-    # No field gives the label away alone.
+
+def _telling_masks(manifest: Manifest, splits: Mapping[str, SplitReport]) -> Iterator[str]:
+    for name, split in splits.items():
+        binding = {control: score for control, score in split.mask_controls.items() if control not in split.waived}
+        yield from gate.mask_failures(f"{manifest.headline_configs[-1]}/{name}", binding, with_remedy=True)
+
+
+def _giveaways(configs: Configs, legitimate: Collection[str]) -> Iterator[str]:
     for name, config in configs.items():
         if config.report.purpose != "leaky_control":
             gated = [field for field in config.fields if field not in legitimate]
             yield from gate.giveaway_failures(name, config.report.shortcuts, gated, config.report.scored_classes)
-
-    # Where nobody has listed the label language, at least the labels themselves are not in the text.
-    if spelt := split_reports[TEST].shortcuts.get(LABEL_IN_TEXT):
-        for failure in gate.guesser_failures({LABEL_IN_TEXT: spelt}):
-            yield f"{failure}. The texts spell their labels. In a recipe, list those words in `redact`"
-
-    # The named side of the test of recall tells apart all that the main config does.
-    if test := manifest.recall_test:
-        lost = configs[manifest.main_config].most_right - configs[test.named].most_right
-        yield from gate.confusion_failures(test.named, manifest.main_config, lost)
-
-    # Each crowd is as large as promised.
-    for name, config in configs.items():
-        if config.sharing:
-            yield from gate.crowd_failures(name, config.sharing[TEST].fewest_genes, manifest.configs[name].crowd)
-
-    # Siblings differ in nothing but their names.
-    for name, config in configs.items():
-        if config.split_families:
-            yield f"In {name}, the items of {config.split_families:,} families do not share one prompt"
-
-    # Every row has a prompt, and every table meets its expectations.
-    for name, config in configs.items():
-        if config.null_prompts:
-            yield f"In {name}, {config.null_prompts:,} rows have no prompt"
-    for suite in suites:
-        yield from (f"{suite.config}/{suite.split}: {failure}" for failure in suite.failures)
 
 
 def _key_of(release: Release) -> pl.DataFrame:
@@ -201,7 +230,7 @@ def _blinding(
         )
         promised = manifest.configs[name].crowd
         crowd = promised if promised and configs[name].sharing[TEST].fewest_genes >= promised else None
-        return found.model_copy(update={"meaning": what_the_gap_detects(found, crowd, split)})
+        return found.model_copy(update={"meaning": what_the_gap_detects(found, crowd, split, manifest.task.entity)})
 
     return {name: summary(name) for name, config in configs.items() if split in config.sharing}
 
@@ -217,12 +246,15 @@ def _split_report(release: Release, split: str, configs: Configs, blinding: dict
         for name, config in configs.items()
         if split in config.baselines
     }
+    masks = configs[manifest.headline_configs[-1]].mask_controls.get(split, {})
+    reasons = {} if manifest.matched_on(split) else manifest.checks.legitimate  # none excuses a matched split
     return SplitReport(
         items=key.height,
         classes=class_counts(key["label"], manifest.task.labels),
         shortcuts=baselines.get(manifest.main_config, declared),
         controls=controls(release, split),
-        mask_controls=configs[manifest.headline_configs[-1]].mask_controls.get(split, {}),
+        mask_controls=masks,
+        waived={name: reasons[mask_kind(name)] for name in masks if mask_kind(name) in reasons},
         baselines=baselines,
         blinding=blinding,
         mix=matched_mix(release, split),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from bioblind._core.frames import for_each_distinct
-from bioblind._dataset import FAMILY, GENE_MASK, LOOKALIKE_CONFIG
+from bioblind._dataset import FAMILY, GENE_MASKS, LOOKALIKE_CONFIG
 from bioblind._dataset.declaration import Config
 from bioblind._dataset.task import RecallTest
 from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION, Ontology, OntologyFile
@@ -48,12 +48,18 @@ def shared_evidence(items: pl.DataFrame, gene: str, evidence: Sequence[str], siz
 
 
 def coarse_pair(
-    evidence: Mapping[str, pl.Expr], identity: Mapping[str, pl.Expr], prompt: str, size: int, description: str
+    evidence: Mapping[str, pl.Expr],
+    identity: Mapping[str, pl.Expr],
+    prompt: str,
+    size: int,
+    description: str,
+    masks: Mapping[str, str] = GENE_MASKS,
+    entity: str = "gene",
 ) -> list[Config]:
     """Declare two configs that differ only in the fields of `identity`."""
-    hidden = {name: pl.lit(GENE_MASK if name == "gene" else "") for name in identity}
-    needs = f"at least {size} genes"
-    blinded = f"{description}. At least {size} genes share each prompt, so no reader can tell them apart"
+    hidden = {name: pl.lit(masks.get(name, "")) for name in identity}
+    needs = f"at least {size} {entity}s"
+    blinded = f"{description}. At least {size} {entity}s share each prompt, so no reader can tell them apart"
     named = f"The evidence of `{COARSE_PAIR.blinded}`, plus the identity. The pair differs in nothing else"
     return [
         Config(COARSE_PAIR.named, "variant", named, {**identity, **evidence}, prompt, needs=needs),

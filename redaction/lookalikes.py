@@ -12,7 +12,7 @@ import polars as pl
 
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.hashing import hashed
-from bioblind._dataset import FAMILY, GENE_MASK, LOOKALIKE, LOOKALIKE_CONFIG
+from bioblind._dataset import FAMILY, GENE_MASKS, LOOKALIKE, LOOKALIKE_CONFIG
 from bioblind._dataset.declaration import Config, Purpose
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.kinds import without_member
@@ -93,13 +93,16 @@ def _meaning_of(symbol: str, name: str) -> str:
 
 
 def lookalike_config(
-    named: Config, identity: Mapping[str, pl.Expr], what: str, purpose: Purpose = "lookalike"
+    named: Config,
+    identity: Mapping[str, pl.Expr],
+    what: str,
+    purpose: Purpose = "lookalike",
+    masks: Mapping[str, str] = GENE_MASKS,
 ) -> Config:
     """Copy the named side of a test of recall, with a look-alike's `identity`. An item that has none shows no name."""
     has_one = pl.col(LOOKALIKE).is_not_null()
     shown = {
-        name: pl.when(has_one).then(field).otherwise(pl.lit(GENE_MASK if name == "gene" else ""))
-        for name, field in identity.items()
+        name: pl.when(has_one).then(field).otherwise(pl.lit(masks.get(name, ""))) for name, field in identity.items()
     }
     return replace(
         named,

@@ -101,6 +101,7 @@ class Text:
                 Levenshtein.distance(candidate, key, score_cutoff=edits) <= edits
                 and _NUMBER.findall(candidate) == _NUMBER.findall(key)
                 and not _BREAK.search(self.text, start, end)
+                and not (self.text[start + 1] == " " and candidate[0] != key[0])  # "2 g ascorbic acid" has no L-
             ):
                 yield start, end
 

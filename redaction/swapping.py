@@ -1,13 +1,13 @@
 """Choosing another gene's symbol to stand where the mask was."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import chain
 
 import polars as pl
 
 from bioblind._core.hashing import hashed
-from bioblind._dataset import GENE_MASK
+from bioblind._dataset import GENE_MASKS, each_name
 from bioblind._dataset.declaration import Config
 
 _SCHEMA = pl.Schema({"gene": pl.String, "swapped_gene": pl.String, "donor": pl.String})
@@ -42,14 +42,18 @@ def swapped_symbols(items: pl.DataFrame, gene: str, symbol: str, suits: Callable
     return pl.col(gene).replace_strict(swaps["gene"], swaps["swapped_gene"]).alias("swapped_gene")
 
 
-def swapped_config(blinded: Config, *texts: str, donor: str = "another gene's symbol") -> Config:
-    """Copy a blinded config, with the column `swapped_gene` for its `gene` and for each mask in `texts`."""
-    symbol = pl.col("swapped_gene")
-    filled = {name: blinded.fields[name].str.split(GENE_MASK).list.join(symbol) for name in texts}
+def swapped_config(
+    blinded: Config, *texts: str, donor: str = "another gene's symbol", masks: Mapping[str, str] = GENE_MASKS
+) -> Config:
+    """Copy a blinded config, with the column `swapped_gene` for the fields of `masks` and for each mask in `texts`."""
+    symbols = dict(zip(masks, each_name(pl.col("swapped_gene"), len(masks)), strict=True))
+    filled = {name: blinded.fields[name] for name in texts}
+    for field, mask in masks.items():
+        filled = {name: text.str.split(mask).list.join(symbols[field]) for name, text in filled.items()}
     return replace(
         blinded,
         name=f"{blinded.name}_swapped",
-        description=f"`{blinded.name}` with `{GENE_MASK}` replaced by {donor}",
-        fields={**blinded.fields, "gene": symbol, **filled},
-        needs="a second gene to swap in",
+        description=f"`{blinded.name}` with {' and '.join(f'`{mask}`' for mask in masks.values())} replaced by {donor}",
+        fields={**blinded.fields, **symbols, **filled},
+        needs="a second name to swap in",
     )

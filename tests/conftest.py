@@ -120,11 +120,17 @@ def upstream(monkeypatch, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def driver():
     from playwright.sync_api import sync_playwright
 
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(driver):
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-    with sync_playwright() as driver, driver.chromium.launch(executable_path=program("chromium"), args=quiet) as opened:
+    with driver.chromium.launch(executable_path=program("chromium"), args=quiet) as opened:
         yield opened
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -43,6 +44,11 @@ def manifest(release):
 
 def report(release):
     return json.loads((release / "qc/report.json").read_text())
+
+
+def report_text(release):
+    """The words of the report's page, with single spaces between them."""
+    return " ".join(re.sub(r"<[^>]*>", " ", (release / "qc/report.html").read_text()).split())
 
 
 def data_file(release, config, split="test"):

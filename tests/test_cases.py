@@ -1,5 +1,9 @@
 """The invented inputs in ../shared/cases, with the right values that its README gives."""
 
+import tarfile
+from functools import reduce
+from operator import getitem
+
 import pytest
 
 import bioblind
@@ -57,3 +61,54 @@ def test_missing_labels(build):
 def test_mac_roman(build):
     with pytest.raises(bioblind.InputError, match="Mac Roman"):
         build("recipes/essential.toml", "recipes/mac-roman.csv")
+
+
+@pytest.fixture(scope="module")
+def stored(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    with tarfile.open(shared / "released/d3ff96e.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return lambda name: next(path.parent for path in folder.rglob(f"{name}/manifest.json"))
+
+
+@pytest.mark.parametrize(
+    ("replies", "release", "strict", "extracted", "invalid"),
+    [
+        *(
+            (name, "genage", 1, 1, 0)
+            for name in ("harmony", "bracket-think", "responses-phase", "content-chunks", "gemini-batch")
+        ),
+        ("boxed", "genage", 0, 1, 0),
+        ("answer-tag", "go-sample", 0, 1, 0),
+        ("several-letters", "go-sample", 0, 0, 12),
+        ("negated", "go-sample", 0, 0, 12),
+    ],
+)
+def test_replies(shared, stored, replies, release, strict, extracted, invalid):
+    scores = bioblind.score(stored(release), shared / f"cases/replies/{replies}.jsonl")
+    lenient = scores.extracted["configs"]["main"]
+    assert (scores.configs["main"]["accuracy"], lenient["accuracy"], lenient["invalid"]) == (strict, extracted, invalid)
+
+
+@pytest.mark.parametrize(
+    ("table", "columns", "passes", "figure", "value"),
+    [
+        (
+            "ideal-distractors.jsonl",
+            {"label": "ideal", "choices": ["ideal", "distractors"]},
+            True,
+            "shortcuts.longest_option.chance",
+            0.25,
+        ),
+        ("middle-number.csv", {"choices": list("ABCD")}, False, "shortcuts.number_rank.accuracy", 1),
+        ("options-in-question.csv", {}, False, "shortcuts.longest_option.accuracy", 1),
+        ("keyed-by-id.json", {}, True, "items", 100),
+        ("numpy-numbers.csv", {"choices": "options"}, True, "shortcuts.number_rank.where_it_applies.items", 200),
+        ("merged-cells.xlsx", {"identity": "symbol"}, False, "leaks.identity.items", 60),
+    ],
+)
+def test_tables(shared, tmp_path, table, columns, passes, figure, value):
+    audit = bioblind.audit_table(
+        shared / "cases/tables" / table, tmp_path, **{"text": "question", "label": "answer"} | columns
+    )
+    assert (audit.passed, reduce(getitem, figure.split("."), audit.report)) == (passes, value)

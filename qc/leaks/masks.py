@@ -7,7 +7,8 @@ import polars as pl
 
 from bioblind._dataset import GENE_MASK, TEXT_MASK
 
-MASK = f"{re.escape(GENE_MASK)}|{re.escape(TEXT_MASK)}"
+MASK = rf"\b[A-Z]{{4,}}-[U-Z]\b|{re.escape(GENE_MASK)}|{re.escape(TEXT_MASK)}"
+"""Finds the masks of any dataset, such as COMPOUND-X, to count or highlight them. The scan goes by a release's own."""
 
 _TOKEN = re.compile(rf"{MASK}|\w+|[^\w\s]")
 _DENSITY_BINS = {"none": 0, "to 5%": 0.05, "to 10%": 0.1, "to 20%": 0.2, "to 30%": 0.3, "over 30%": float("inf")}

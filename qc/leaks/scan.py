@@ -34,7 +34,6 @@ FINDINGS_SCHEMA = pl.Schema(
 # Masks and HGVS notation are not language. Each is replaced by a gap that no name or phrase can span.
 _NOT_LANGUAGE = "|".join(
     [
-        re.escape(GENE_MASK),
         re.escape(TEXT_MASK),
         r"(?-u:\b)[cgmnr]\.[-*]?[0-9?](?:[-0-9?_+*>=\[\]ACGTN]|del|ins|dup|inv)*",
         r"(?-u:\b)p\.\(?(?:[A-Z][a-z]{2}|[A-Z*])?[0-9?](?:[0-9_*=?+\[\]]|del|ins|dup|fs|ext|[A-Z][a-z]{2}|[A-Z])*",
@@ -46,7 +45,7 @@ _ACCESSION = r"\b(?:[NX][CGMPR]_\d{4,}|ENS[A-Z]*\d{9,}|LRG_\d+)"
 MAX_FLAGGED_SHARE = 0.02
 
 SCAN_REASONS = {
-    f"scan_{IDENTITY}": "The leak scan found the gene named in a blinded config",
+    f"scan_{IDENTITY}": "The leak scan found the item named in a blinded config",
     f"scan_{LABEL_TERMS}": "The leak scan found label language",
 }
 
@@ -64,7 +63,10 @@ class Scanner:
     Configs share most of their texts and many whole columns, so what was found clean is remembered by its hash.
     """
 
-    def __init__(self, names: pl.DataFrame, lexicon: Lexicon, choices: str | None = None) -> None:
+    def __init__(
+        self, names: pl.DataFrame, lexicon: Lexicon, choices: str | None = None, masks: Sequence[str] = (GENE_MASK,)
+    ) -> None:
+        self._not_language = "|".join([*map(re.escape, masks), _NOT_LANGUAGE])
         self._choices = choices
         self._lexicon = lexicon
         self._names = names
@@ -103,7 +105,7 @@ class Scanner:
         distinct = (
             texts.lazy()
             .select(pl.col("text").unique())
-            .with_columns(language=pl.col("text").str.replace_all(_NOT_LANGUAGE, _GAP))
+            .with_columns(language=pl.col("text").str.replace_all(self._not_language, _GAP))
             .filter(~pl.col("language").is_in(["", _GAP]))
             .collect()
         )

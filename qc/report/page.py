@@ -15,6 +15,8 @@ from bioblind.qc import gate
 from bioblind.qc.leaks.masks import MASK, mask_count, removed
 from bioblind.qc.report.records import Example, Report
 from bioblind.qc.shortcuts import overlap
+from bioblind.qc.shortcuts.choices import METHODS
+from bioblind.qc.shortcuts.scores import clearest_first
 
 _LONGEST_TEXT = 900
 
@@ -29,8 +31,12 @@ def write_report(report: Report, folder: Path) -> None:
         "marked": _marked,
         "masks": _with_masks_marked,
         "removed": removed,
+        "clearest_first": clearest_first,
     }
-    page = render_page(__package__, "report.html", filters, report=report, gate=gate, near_ratio=overlap.NEAR_RATIO)
+    template = "report.html" if report.digest else "table.html"
+    page = render_page(
+        __package__, template, filters, report=report, gate=gate, near_ratio=overlap.NEAR_RATIO, methods=METHODS
+    )
     write_record(report, folder / "report.json")
     write_text(page, folder / "report.html")
 

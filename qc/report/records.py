@@ -11,6 +11,14 @@ from bioblind.expectations.runner import SuiteResult
 _SPOT_CHECK = "A spot check found faults in"
 
 
+class Subset(Record):
+    """A guesser's figures on the rows where it prefers some options to others."""
+
+    items: int
+    accuracy: float
+    chance: float
+
+
 class Score(Record):
     accuracy: float
     accuracy_ci95: tuple[float, float]
@@ -20,6 +28,8 @@ class Score(Record):
     method: str
     folds: str
     p_value: float | None = None
+    where_it_applies: Subset | None = None
+    """Set if there are enough other rows to hide a flaw in these."""
     credit: Any = Field(default=None, exclude=True, repr=False)
     """For each item, from 0 to 1. It is not stored."""
 
@@ -97,6 +107,8 @@ class SplitReport(Record):
     """The baselines of the main config."""
     controls: dict[str, Score]
     mask_controls: dict[str, Score] = Field(default_factory=dict)
+    waived: dict[str, str] = Field(default_factory=dict)
+    """The controls on masks that cannot fail this split, each with the dataset's reason."""
     baselines: dict[str, dict[str, Score]] = Field(default_factory=dict)
     """For each config."""
     blinding: dict[str, Blinding] = Field(default_factory=dict)
@@ -122,11 +134,32 @@ class Kept(Record):
     shortcuts: dict[str, Score]
 
 
+class Question(Record):
+    place: str
+    text: str
+    options: list[str]
+    answer: int | str
+    """The right option's place, or else the label."""
+
+
+class Finding(Record):
+    """One reason for which a table fails, with the rows that show it."""
+
+    reason: str
+    method: str = ""
+    rows: int = 0
+    questions: list[Question] = Field(default_factory=list)
+    leaks: list[Leak] = Field(default_factory=list)
+
+
 class Report(Record):
     title: str
     digest: str | None = None
     passed: bool
     failures: list[str]
+    checks: dict[str, bool] = Field(default_factory=dict)
+    """What each check that ran requires, and whether that holds."""
+    entity: str = "gene"
     unchecked: list[str] = Field(default_factory=list)
     open_faults: list[str] = Field(default_factory=list)
     """The items in which a spot check found a fault that nobody has accepted."""
@@ -142,6 +175,8 @@ class Report(Record):
     """In a table, the rows with each kind of repeat."""
     items_right: dict[str, list[str]] = Field(default_factory=dict)
     """In a table, the rows that each shortcut gets right."""
+    findings: list[Finding] = Field(default_factory=list, exclude=True)
+    """In a table, for its page. They are not stored."""
     kept: Kept | None = None
     funnel: Funnel | None = None
     tables: dict[str, list[dict[str, int | str]]] = Field(default_factory=dict)

@@ -3,14 +3,15 @@
 Each gives every option a score. Its credit for an item is the right option's share of the top score.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
 from bioblind._core.intervals import Codes, Floats
-from bioblind.qc.report.records import Score
+from bioblind.qc.report.records import Score, Subset
 from bioblind.qc.shortcuts.guessers import (
     Words,
     codes,
@@ -25,9 +26,34 @@ from bioblind.qc.shortcuts.scores import AnswerKey, rounded
 OPTIONS_ALONE = "options_alone"
 LABEL_IN_TEXT = "label_in_text"
 
+METHODS = {
+    "option_position": "Choose the position that is most often right in other questions.",
+    "longest_option": "Choose the longest option.",
+    "shortest_option": "Choose the shortest option.",
+    "option_length_rank": "Choose by length: the longest, the second longest or whichever is most often right.",
+    "odd_formatting": "Choose the option whose capitals or punctuation differ from all the others'.",
+    "most_like_the_others": "Choose the option that shares most words with the others.",
+    "least_like_the_others": "Choose the option that shares fewest words with the others.",
+    OPTIONS_ALONE: "Choose by the words of the options, as learned from other questions. The question is not read.",
+    "number_rank": "Choose a number by its size: the largest, the second largest or whichever is most often right.",
+    "all_of_the_above": 'Choose "all of the above".',
+    "none_of_the_above": 'Choose "none of the above".',
+    "word_overlap": "Choose the option with the largest share of its words in the question.",
+    "option_in_question": "Choose the option that the question spells out.",
+    LABEL_IN_TEXT: "Choose the label that the text spells out.",
+}
+"""What each guesser does, for the report."""
+
+_NEARLY_ALL = 0.9
 _SHORTEST_TELLING_LABEL = 3
 _WORDS = r"[\p{L}\d]{3,}|\d+"
 _FORMATS = (r"[.!?]$", r"^\p{Lu}", r"\d", r"[(\[]", r"[,;:]", r"[*_`\x22]", r"^[^\p{Ll}]*$", r"\s", r"\s\s|^\s|\s$")
+_NUMBER = r"^[^\p{L}\d.\-\u2212]*([-\u2212]?(?:\d[\d,]*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)(?: ?/ ?(\d+))?\D{0,20}$"
+_OF_THE_OPTIONS = r"(?: of)?(?: the)? (?:above|these|them|options|choices|answers|preceding|previous|foregoing)\b"
+_CATCH_ALLS = {
+    "all_of_the_above": rf"(?i)^\W*(?:all|each|both){_OF_THE_OPTIONS}|^\W*all (?:\w+ )?are (?:correct|true)\W*$",
+    "none_of_the_above": rf"(?i)^\W*(?:none|neither){_OF_THE_OPTIONS}",
+}
 _OPTION, _ITEM = pl.col("option"), "item"
 
 
@@ -86,6 +112,34 @@ class Choices:
             "option_in_question": self._scored(pl.lit(stands_whole), "rule"),
         }
 
+    def from_special_options(self) -> dict[str, Score]:
+        """Score the guessers for numeric options and for catch-alls, each on the questions that have them alone."""
+        scores = {}
+        numbers = _number_in(_OPTION)
+        counted, offered = numbers.count().over(_ITEM), pl.len().over(_ITEM)
+        is_numeric = (counted == offered) | ((counted == offered - 1) & (counted > 2))  # one may be "None of these"
+        if numeric := self._questions_where(is_numeric):
+            rank = numbers.rank("min").over(_ITEM).fill_null(0)
+            scores["number_rank"] = self._widened(numeric, lambda own: own._scored(own._learned_from(rank), "lookup"))
+        for name, pattern in _CATCH_ALLS.items():
+            is_catch_all = _OPTION.str.contains(pattern)
+            if offering := self._questions_where(is_catch_all):
+                scores[name] = self._widened(offering, partial(Choices._scored, score=is_catch_all, method="rule"))
+        return scores
+
+    def _questions_where(self, of_any_option: pl.Expr) -> list[int]:
+        return self._rows.filter(of_any_option)[_ITEM].unique(maintain_order=True).to_list()
+
+    def _widened(self, places: list[int], measure: Callable[["Choices"], Score]) -> Score:
+        """Measure a guesser on some questions. Its credit for the others is that of chance."""
+        groups = None if self.key.groups is None else pl.Series(self.key.groups[places])
+        key = AnswerKey.of(pl.Series(self.key.names).gather(self.key.labels[places]), groups)
+        score = measure(Choices(self.options.gather(places), self.answers[places], key))
+        credit = self.chance.copy()
+        credit[places] = score.credit
+        subset = Subset(items=len(places), accuracy=score.accuracy, chance=score.chance)
+        return score.model_copy(update={"credit": credit, "where_it_applies": subset})
+
     @cached_property
     def _items(self) -> Codes:
         """The item of each option."""
@@ -99,7 +153,11 @@ class Choices:
         credit = np.bincount(self._items, is_top & self._rows["is_right"].to_numpy()) / ties
         found = self.key.score_credit(credit, method, "none" if method == "rule" else None)
         p_value = p_above_chance(credit, self.chance, ties, is_trained=method != "rule")
-        update = {"chance": rounded(self.chance.mean()), "p_value": p_value}
+        applies, subset = ties < self.options.list.len().to_numpy(), None
+        if 0 < applies.mean() < _NEARLY_ALL:
+            accuracy, chance = (rounded(values[applies].mean()) for values in (credit, self.chance))
+            subset = Subset(items=int(applies.sum()), accuracy=accuracy, chance=chance)
+        update = {"chance": rounded(self.chance.mean()), "p_value": p_value, "where_it_applies": subset}
         return found.model_copy(update=update)
 
     @cached_property
@@ -165,6 +223,13 @@ def p_above_chance(credit: Floats, chance: Floats, ties: Floats, *, is_trained: 
     trials = rate * (1 - rate) * len(credit) ** 2 / variance
     successes = float(credit.mean()) * trials
     return float(f"{betainc(successes, trials - successes + 1, rate):.3g}")
+
+
+def _number_in(option: pl.Expr) -> pl.Expr:
+    """Read an option that is one number or fraction, which may have a unit. Null for any other."""
+    numerator, denominator = (option.str.extract(_NUMBER, group) for group in (1, 2))
+    without_thousands = numerator.str.replace_all(r",(\d{3})\b", "${1}").str.replace_many([",", "\u2212"], [".", "-"])
+    return without_thousands.cast(pl.Float64, strict=False) / denominator.cast(pl.Float64, strict=False).fill_null(1)
 
 
 def _stands_apart(has_form: pl.Expr) -> pl.Expr:

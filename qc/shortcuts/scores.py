@@ -1,5 +1,6 @@
 """How good a set of guesses is, and how sure that figure is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -86,6 +87,16 @@ class AnswerKey:
         clusterings = [] if self.groups is None else [self.groups]
         low, high = interval_around(estimate, margin_of_error(influence, *clusterings), len(influence))
         return rounded(low), rounded(high)
+
+
+def clearest_first(scores: Mapping[str, Score]) -> list[tuple[str, Score]]:
+    """Sort guessers by how unlikely luck is to explain them, and then by their balanced accuracy."""
+
+    def doubt(named: tuple[str, Score]) -> tuple[float, float]:
+        _, score = named
+        return 1 if score.p_value is None else score.p_value, -score.balanced_accuracy
+
+    return sorted(scores.items(), key=doubt)
 
 
 def p_of_independence(table: Codes) -> float:

@@ -23,10 +23,9 @@ _LEAST_SHARE_OF_NUMBERS = 0.9
 
 MOST_ITEMS = 50_000
 
-_KINDS = {"redaction": TEXT_MASK, "gene_mask": GENE_MASK}
 _REMEDIES = {
     "redaction": 'Remove whole sentences, which leaves no mark. In a recipe, set redact_by = "sentence"',
-    "gene_mask": 'Remove the sentences that name the gene. In a recipe, set blind_by = "sentence"',
+    "gene_mask": 'Remove the sentences that have the name. In a recipe, set blind_by = "sentence"',
 }
 _PLACES = 10
 
@@ -117,15 +116,16 @@ def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
     }
 
 
-def mask_controls(texts: pl.DataFrame, key: AnswerKey) -> dict[str, Score]:
+def mask_controls(texts: pl.DataFrame, key: AnswerKey, masks: Sequence[str] = (GENE_MASK,)) -> dict[str, Score]:
     """Score the number and the places of each kind of mask, which must not predict the label.
 
     For each kind of mask that occurs. A field that is the same for every item says nothing, and is left out.
     """
     varying = [field.name for field in texts if field.n_unique() > 1]
     entries = whole_entries(texts, varying) if varying else pl.Series(dtype=pl.String)
+    entries = entries.str.replace_many(dict.fromkeys(masks, GENE_MASK))
     controls = {}
-    for kind, mask in _KINDS.items():
+    for kind, mask in {"redaction": TEXT_MASK, "gene_mask": GENE_MASK}.items():
         counts = entries.str.count_matches(mask, literal=True)
         if counts.sum():
             after_last = entries.str.split(mask).list.last().set(counts == 0, None)
@@ -140,7 +140,7 @@ def mask_controls(texts: pl.DataFrame, key: AnswerKey) -> dict[str, Score]:
 
 
 def mask_kind(control: str) -> str:
-    return next(kind for kind in _KINDS if kind in control)
+    return next(kind for kind in _REMEDIES if kind in control)
 
 
 def remedy_for(control: str) -> str:

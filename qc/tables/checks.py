@@ -1,6 +1,8 @@
 """The checks on someone else's table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -9,12 +11,12 @@ from bioblind._dataset import NAMES_SCHEMA
 from bioblind.qc import gate
 from bioblind.qc.inspection import class_counts, inspect, leaks_of, scored_rows
 from bioblind.qc.leaks.lexicon import Lexicon
-from bioblind.qc.leaks.scan import GENE, Scanner
+from bioblind.qc.leaks.scan import GENE, IDENTITY, LABEL_TERMS, Scanner
 from bioblind.qc.published import POSITION
-from bioblind.qc.report.records import ConfigReport, Report, Score, SplitReport
-from bioblind.qc.shortcuts.choices import Choices, label_in_text
+from bioblind.qc.report.records import ConfigReport, Finding, Leaks, Question, Report, Score, SplitReport
+from bioblind.qc.shortcuts.choices import METHODS, Choices, label_in_text
 from bioblind.qc.shortcuts.guessers import FOLDS, binned, codes
-from bioblind.qc.shortcuts.scores import AnswerKey
+from bioblind.qc.shortcuts.scores import AnswerKey, clearest_first
 from bioblind.qc.shortcuts.search import mask_controls, whole_entries
 from bioblind.qc.tables.items import OPTIONS, TableItems
 
@@ -22,48 +24,96 @@ SAMPLE_ROWS = 50_000
 TABLE = "table"
 
 _MOST_LISTED = 10_000
+_MOST_SHOWN = 400
 _FEWEST_ROWS = 30
+
+Scored = Mapping[str, Score]
 
 
 def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
-    findings = leaks_in(table, lexicon)
-    leaks = leaks_of(findings, examples=_MOST_LISTED)
+    found_leaks = leaks_in(table, lexicon)
+    leaks = leaks_of(found_leaks, examples=_MOST_LISTED)
     items = table.in_hash_order()
     shown = items.shown
     fields = shown.with_columns(items.features)
-    inspected = inspect(items.rows, fields, shown.columns, findings, purpose=TABLE, sample=SAMPLE_ROWS)
+    sample = SAMPLE_ROWS if table.has_positions else 0
+    inspected = inspect(items.rows, fields, shown.columns, found_leaks, purpose=TABLE, sample=sample)
     guessers = guessers_of(items)
     key = AnswerKey.of(items.rows["label"], items.rows["group"])
-    controls, masks = order_controls(items, key), mask_controls(shown, key)
+    controls, masks = (order_controls(items, key), mask_controls(shown, key)) if table.has_positions else ({}, {})
+    right = _items_right(scored_rows(items.rows, SAMPLE_ROWS), inspected.shortcuts)
+    right |= _items_right(guessed(items).rows, guessers)
+
+    def with_evidence(scores: Mapping[str, Score], failures_of: Callable[[Scored], Iterable[str]]) -> list[Finding]:
+        return [
+            _finding(reason, name, right.get(name, []), table)
+            for name, score in clearest_first(scores)
+            for reason in failures_of({name: score})
+        ]
+
     # Any one shortcut that is nearly perfect fails a table, since nobody has declared its signal legitimate.
     gated = {*fields.columns, *inspected.shortcuts}
-    failures = [
-        *gate.leak_failures(leaks),
-        *gate.guesser_failures(guessers),
-        *gate.control_failures("the table", controls),
-        *gate.mask_failures("the table", masks, with_remedy=False),
-        *gate.giveaway_failures("the table", inspected.shortcuts, gated, inspected.scored_classes),
-    ]
-    shortcuts = inspected.shortcuts | guessers
-    classes = class_counts(items.rows["label"])
+    giveaways = partial(gate.giveaway_failures, "the table", fields=gated, classes=inspected.scored_classes)
+    checks: dict[str, list[Finding]] = {}
+    if table.names is not None:
+        checks["No text spells a name that it should hide"] = _leak_findings(IDENTITY, leaks)
+    if lexicon.entries:
+        checks["No text has label language"] = _leak_findings(LABEL_TERMS, leaks)
+    if guessers:
+        checks["No rule that needs no knowledge beats chance"] = with_evidence(guessers, gate.guesser_failures)
+    if controls:
+        failures = gate.control_failures("the table", controls)
+        checks["Row order does not predict the label"] = [Finding(reason=reason) for reason in failures]
+    if masks:
+        failures = gate.mask_failures("the table", masks, with_remedy=False)
+        checks["Masks do not predict the label"] = [Finding(reason=reason) for reason in failures]
+    if inspected.shortcuts:
+        checks["No column gives the label away alone"] = with_evidence(inspected.shortcuts, giveaways)
+
+    findings = list(chain.from_iterable(checks.values()))
+    classes = class_counts(items.rows["label"]) if table.has_positions else {}
+    split = SplitReport(
+        items=table.rows.height, classes=classes, shortcuts=guessers, controls=controls, mask_controls=masks
+    )
     return Report(
         title=title,
-        passed=not failures,
-        failures=failures,
+        passed=not findings,
+        failures=[finding.reason for finding in findings],
+        findings=findings,
+        checks={name: not found for name, found in checks.items()},
         unchecked=list(_unchecked(table, lexicon, inspected)),
         items=table.rows.height,
         leaks=leaks,
-        shortcuts=shortcuts,
-        splits={
-            TABLE: SplitReport(
-                items=table.rows.height, classes=classes, shortcuts=guessers, controls=controls, mask_controls=masks
-            )
-        },
+        shortcuts=inspected.shortcuts | guessers,
+        splits={TABLE: split},
         configs={TABLE: inspected},
         repeats=repeats_in(table),
-        items_right=_items_right(scored_rows(items.rows, SAMPLE_ROWS), inspected.shortcuts)
-        | _items_right(guessed(items).rows, guessers),
+        items_right=right,
     )
+
+
+def _leak_findings(kind: str, leaks: Mapping[str, Leaks]) -> list[Finding]:
+    found = leaks[kind]
+    return [
+        Finding(reason=reason, rows=found.items, leaks=found.examples[:_MOST_SHOWN])
+        for reason in gate.leak_failures({kind: found})
+    ]
+
+
+def _finding(reason: str, guesser: str, item_ids: list[str], table: TableItems) -> Finding:
+    """Put a failure beside the questions that its guesser gets right."""
+    shown = table.take(table.rows["item_id"].is_in(item_ids[:_MOST_SHOWN]).arg_true())
+    texts = shown.texts.with_columns(f"{column.name}: " + column for column in shown.features)
+    questions = [
+        Question(
+            place=row["item_id"],
+            text="\n".join(filter(None, cells)),
+            options=row.get(OPTIONS, []),
+            answer=row.get("answer", row["label"]),
+        )
+        for row, cells in zip(shown.rows.iter_rows(named=True), texts.iter_rows(), strict=True)
+    ]
+    return Finding(reason=reason, method=METHODS.get(guesser, ""), rows=len(item_ids), questions=questions)
 
 
 def leaks_in(table: TableItems, lexicon: Lexicon) -> pl.DataFrame:
@@ -94,7 +144,8 @@ def guessers_of(items: TableItems) -> dict[str, Score]:
     same_options = pl.col(OPTIONS).list.sort().list.join("\n")
     groups = rows.select(pl.col("group").first().over(same_options, pl.lit(questions))).to_series()
     choices = Choices(rows[OPTIONS], rows["answer"].to_numpy(), AnswerKey.of(rows["label"], groups))
-    return choices.from_the_options() | choices.from_the_question(questions)
+    scores = choices.from_the_options() | choices.from_special_options() | choices.from_the_question(questions)
+    return {name: score for name, score in scores.items() if items.has_positions or name != "option_position"}
 
 
 def order_controls(items: TableItems, key: AnswerKey) -> dict[str, Score]:
@@ -137,7 +188,9 @@ def _unchecked(table: TableItems, lexicon: Lexicon, inspected: ConfigReport) -> 
         yield f"Identity was not checked in {nameless:,} rows, which give no name to look for."
     if not lexicon.entries:
         yield "Label language was not checked: no --lexicon was given."
-    if len(classes) < 2:
+    if not table.has_positions:
+        yield "Positions were not checked: an answer and its distractors have no order. Shuffle them when you ask."
+    elif len(classes) < 2:
         yield "No shortcut could be checked: every row has the same label."
     elif min(classes.values()) < FOLDS:
         yield f"No column was checked for giving the label away: that needs two classes with {FOLDS} rows each."

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from bioblind._core.errors import InputError
+from bioblind._core.errors import InputError, listing
 from bioblind._core.intervals import Codes, Floats
 from bioblind.qc import gate
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.published import POSITION
-from bioblind.qc.report.records import Kept
+from bioblind.qc.report.records import Kept, Score
 from bioblind.qc.shortcuts.guessers import codes
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import mask_controls, shortcuts_in, with_enough_of_each_class
@@ -33,19 +33,23 @@ def kept_subset(table: TableItems, lexicon: Lexicon) -> tuple[Kept, list[int]]:
     """Find the subset. Return the outcome, and the positions of its rows in the order in which to write them."""
     if table.rows.height > SAMPLE_ROWS:
         raise InputError(f"--keep takes up to {SAMPLE_ROWS:,} rows, found {table.rows.height:,}. Divide the table.")
-    items = _without_faults(table, lexicon)
+    items, causes = _without_faults(table, lexicon)
+    stubborn: list[str] = []
     for attempt in range(_MOST_ROUNDS):
         if items.rows.height < FEWEST_KEPT:
             break
         items = items.in_hash_order(f"round {attempt}")
         excess = _excess_by_shortcut(items)
-        if not _off_chance(excess, standard_errors=2):
+        if not (stubborn := _off_chance(excess, standard_errors=2)):
             break
+        stubborn.sort(key=lambda name: -abs(excess[name].mean()))
         items = items.take(_balancing(excess, items))
 
     count, lost = items.rows.height, table.rows.height - items.rows.height
     if count < FEWEST_KEPT:
-        failure = f"Fewer than {FEWEST_KEPT} rows are left once the shortcuts are at chance"
+        if stubborn:
+            causes.append(f"too few rows can be found on which {listing(stubborn, 3)} would be at chance")
+        failure = f"A subset needs {FEWEST_KEPT} rows, but {' and '.join(causes) or f'the table has {count}'}"
         return Kept(items=0, lost=table.rows.height, passed=False, failures=[failure], shortcuts={}), []
     in_order = items.take(items.rows[POSITION].arg_sort())
     report = check_table("", in_order.renumbered(), lexicon)
@@ -58,11 +62,17 @@ def kept_subset(table: TableItems, lexicon: Lexicon) -> tuple[Kept, list[int]]:
     return kept, in_order.rows[POSITION].to_list()
 
 
-def _without_faults(table: TableItems, lexicon: Lexicon) -> TableItems:
-    """Drop the rows that leak, those that contradict each other, and those of a class too rare to score."""
-    faulty = [*leaks_in(table, lexicon)["item_id"], *repeats_in(table)["different_answers"]]
-    rows = table.rows.with_row_index("row").filter(~pl.col("item_id").is_in(faulty))
-    return table.take((rows if table.has_options else with_enough_of_each_class(rows))["row"])
+def _without_faults(table: TableItems, lexicon: Lexicon) -> tuple[TableItems, list[str]]:
+    """Drop the rows that leak, those that contradict each other, and those of a class too rare to score. Say so."""
+    leaking, contradicting = set(leaks_in(table, lexicon)["item_id"]), repeats_in(table)["different_answers"]
+    sound = table.rows.with_row_index("row").filter(~pl.col("item_id").is_in([*leaking, *contradicting]))
+    scorable = sound if table.has_options else with_enough_of_each_class(sound)
+    lost = {
+        "leak": len(leaking),
+        "repeat a question with another answer": len(contradicting),
+        "have a class too rare to score": sound.height - scorable.height,
+    }
+    return table.take(scorable["row"]), [f"{count:,} rows {cause}" for cause, count in lost.items() if count]
 
 
 def _excess_by_shortcut(items: TableItems) -> dict[str, Floats]:
@@ -72,7 +82,7 @@ def _excess_by_shortcut(items: TableItems) -> dict[str, Floats]:
     """
     if items.has_options:
         chance = 1 / items.rows[OPTIONS].list.len().to_numpy()
-        return {name: score.credit - chance for name, score in guessers_of(items).items()}
+        return {name: _where_it_applies(score, score.credit - chance) for name, score in guessers_of(items).items()}
     key = AnswerKey.of(items.rows["label"], items.rows["group"])
     fields = items.texts.with_columns(items.features)
     scores = shortcuts_in(fields, key, items.rows[POSITION], items.texts.columns)
@@ -83,6 +93,11 @@ def _excess_by_shortcut(items: TableItems) -> dict[str, Floats]:
         for name, score in scores.items()
         if name not in _NOT_OF_THE_ITEM
     }
+
+
+def _where_it_applies(score: Score, excess: Floats) -> Floats:
+    """Scale an excess so that its mean is that of the rows to which the guesser applies. It is 0 in the others."""
+    return excess * len(excess) / score.where_it_applies.items if score.where_it_applies else excess
 
 
 def _off_chance(excess: Mapping[str, Floats], standard_errors: float) -> list[str]:

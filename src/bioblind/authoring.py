@@ -10,10 +10,10 @@ from bioblind._dataset.declaration import Config, Dataset, Draft, Inputs, Method
 from bioblind._dataset.prompts import read_template
 from bioblind._dataset.selection import Selection, matched, matched_size
 from bioblind._dataset.task import Checks, Columns, ProbeTargets, RecallTest, Reply, Task
-from bioblind._genes import gene_dataset
-from bioblind._genes.catalogue import texts_to_look_up
-from bioblind._genes.drafting import GenePolicy
-from bioblind._genes.question import GeneQuestion
+from bioblind._entities import gene_dataset
+from bioblind._entities.catalogue import texts_to_look_up
+from bioblind._entities.masking import GenePolicy
+from bioblind._entities.question import GeneQuestion
 from bioblind._io.tables import read_table
 from bioblind._io.tables.layout import Layout
 from bioblind._snapshots.pinning import Snapshot

@@ -13,7 +13,7 @@ import bioblind
 from bioblind._dataset.declaration import Inputs
 from bioblind.builders.cell_mixtures import Options, draft
 from bioblind.builders.cell_mixtures.problems import CellType, solve
-from tests.support import cli, keyed, manifest, rows
+from tests.support import cli, keyed, manifest, report_text, rows
 
 EXAMPLE = [CellType("A", 17, 22), CellType("B", 53, 50)]
 
@@ -109,14 +109,14 @@ def test_each_family_is_what_its_name_says():
     )
 
 
-def test_all_families_make_a_release_with_a_split_and_the_lookups_on_its_card(built, tmp_path):
+def test_all_families_make_a_release_with_a_split_and_the_lookups_in_its_report(built, tmp_path):
     release = tmp_path / "all"
     assert cli("build", "cell-mixtures", "--out", release, "--families", "all").exit_code == 0
     assert set(rows(built("cell-mixtures"), "main")["id"]) < set(rows(release, "main")["id"])
     assert set(rows(release, "answers", "held_out")["change"]) == {"zero_vertex", "many_types"}
     for split in ("test", "held_out"):
-        figures = " | ".join(f"{best_lookup(rows(release, 'answers', split), *columns):.1%}" for columns in LOOKUPS)
-        assert f"| {split} | {figures} |" in (release / "README.md").read_text().replace("\\", "")
+        figures = " ".join(f"{best_lookup(rows(release, 'answers', split), *columns):.1%}" for columns in LOOKUPS)
+        assert f"{split} {figures}" in report_text(release)
     assert bioblind.rebuild(release, tmp_path / "again").passed
     refused = cli("build", "cell-mixtures", "--out", tmp_path / "other", "--families", "most")
     assert (refused.exit_code, "'basic' or 'all'" in refused.stderr) == (2, True)

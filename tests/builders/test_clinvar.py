@@ -7,7 +7,7 @@ import bioblind
 from bioblind._dataset.selection import matched
 from bioblind._sources.clinvar import Vocabulary, read_variants
 from bioblind.builders.clinvar import hgvs
-from tests.support import BLINDED, ROOT, cli, dropped, edited, keyed, manifest, rows, sample_of
+from tests.support import BLINDED, ROOT, cli, dropped, edited, keyed, manifest, report_text, rows, sample_of
 
 SAMPLE = sample_of("clinvar")
 TWO_STARS = "criteria provided, multiple submitters, no conflicts"
@@ -167,7 +167,7 @@ def test_matched_is_balanced_within_each_gene(table):
     key = rows(result.path, "answers", "matched")
     assert key.height == 300
     assert set(key.group_by("group").agg(pl.col("label").n_unique())["label"]) == {3}
-    assert "`matched` by consequence: missense 300." in (result.path / "README.md").read_text()
+    assert "matched by consequence missense 300" in report_text(result.path)
 
 
 def test_with_too_few_such_genes_matched_is_balanced_across_genes_and_says_so(table):

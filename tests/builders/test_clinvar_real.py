@@ -6,7 +6,7 @@ import pytest
 
 import bioblind
 from bioblind.builders.clinvar import hgvs
-from tests.support import BLINDED, crowd_sizes, keyed, manifest, report, rows
+from tests.support import BLINDED, crowd_sizes, keyed, manifest, report, report_text, rows
 
 SEQUENCE_ONTOLOGY = {
     "intronic": "intron",
@@ -74,7 +74,7 @@ def test_the_gene_and_the_consequence_score_at_chance_on_matched(release):
     for name in ("gene", "consequence", "condition"):
         assert splits["matched"]["shortcuts"][name]["accuracy"] == pytest.approx(1 / 3, abs=0.01)
         assert splits["test"]["shortcuts"][name]["accuracy"] > 0.68
-    assert "`matched` by consequence: missense 948, intronic 54" in (release / "README.md").read_text()
+    assert "matched by consequence missense 948 intronic 54" in report_text(release)
 
 
 def test_the_coarse_pair_hides_the_gene_from_a_memoriser(release):

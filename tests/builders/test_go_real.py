@@ -10,7 +10,7 @@ import bioblind
 from bioblind._sources.gene_ontology import read_ontology
 from bioblind._sources.go_annotations import read_annotations, read_gaf
 from bioblind._sources.hgnc import read_hgnc
-from tests.support import BLINDED, keyed, manifest, report, rows
+from tests.support import BLINDED, keyed, manifest, report, report_text, rows
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def test_the_counts(release):
     assert (facts["terms"], facts["pairs"], facts["first_studied"]) == (4644, 527_536, 778)
     [bins] = facts["tables"].values()
     assert [row["Genes"] for row in bins] == [1285, 6959, 8530, 2329, 136, 19_239]
-    assert "| 1-10 | 6,959 |" in (release / "README.md").read_text()
+    assert "1-10 6,959" in report_text(release)
 
 
 def test_the_options_alone_give_nothing_away(release):

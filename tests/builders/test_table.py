@@ -72,7 +72,7 @@ def test_a_recipe_gives_a_whole_release_that_does_not_need_it(build, tmp_path, h
     assert bioblind.rebuild(built.path, tmp_path / "again").passed
     assert bioblind.diff(built.path, tmp_path / "again").bump == "none"
     assert bioblind.spotcheck_export(built.path, tmp_path / "sheet.csv").items == 30
-    assert bioblind.run(built.path, "a/b", tmp_path / "run", dry_run=True).requests == 4 * built.splits["matched"]
+    assert bioblind.run(built.path, "a/b", tmp_path / "run", dry_run=True).items == built.splits["matched"]
     bioblind.publish(built.path, "lab/glow", with_snapshot=True)
     keyed(built.path, "main").select("id", prediction="label").write_csv(tmp_path / "key.csv")
     assert bioblind.score("lab/glow@1.0.0", tmp_path / "key.csv").configs["main"]["accuracy"] == 1

@@ -158,7 +158,7 @@ def test_a_key_repository_gets_all_that_reveals_labels(hub, repo, release, small
     bioblind.publish(release, repo, public=True, key_repo=key_repo, with_snapshot=True)
     questions = [data_file(release, name).relative_to(release).as_posix() for name in manifest(release)["configs"]][:-1]
     public, private = hub.repos[repo].files(), hub.repos[key_repo].files()
-    assert set(public) == {".gitattributes", "README.md", "croissant.json", "manifest.json", *questions}
+    assert set(public) == {".gitattributes", "LICENSE", "README.md", "croissant.json", "manifest.json", *questions}
     assert hub.repos[key_repo].private
     assert {"qc/dropped.parquet", "qc/report.html", "snapshot/snapshot.toml"} <= set(private)
     assert manifest(release)["key_digest"] in public["README.md"].decode()

@@ -147,3 +147,34 @@ def test_a_key_that_the_server_echoes_reaches_no_message_and_no_log(lookalike_ge
     [log] = tmp_path.glob("run/logs/*/*.eval")
     written = read_eval_log(log).model_dump_json()
     assert ("Bad key" in written, "invented-key" in written) == (True, False)
+
+
+def test_generation_settings_are_sent_recorded_and_part_of_what_is_reused(lookalike_genage, chat, tmp_path):
+    bodies, answer = [], chat.answer
+    chat.answer = lambda request: (bodies.append(json.loads(request.body)), answer(request))[1]
+    system = tmp_path / "system.txt"
+    arguments = ["run", lookalike_genage, "--model", MODELS[0], "--base-url", chat.url, "--out", tmp_path / "run"]
+    arguments += ["--items", 1, "--config", "main", "--json", "--system", system]
+    for text, temperature, effort in [("Be brief.", 0.5, "low")] * 2 + [
+        ("Be bold.", 0.5, "low"),
+        ("Be bold.", 1, "low"),
+        ("Be bold.", 1, "high"),
+    ]:
+        system.write_text(text)
+        done = cli(*arguments, "--temperature", temperature, "--reasoning-effort", effort)
+    assert [(body["messages"][0]["content"], body["temperature"], body["reasoning_effort"]) for body in bodies] == [
+        ("Be brief.", 0.5, "low"),
+        ("Be bold.", 0.5, "low"),
+        ("Be bold.", 1, "low"),
+        ("Be bold.", 1, "high"),
+    ]
+    (recorded,) = json.loads(done.stdout)["models"][MODELS[0]]["runs"]
+    assert (recorded["system"], recorded["temperature"], recorded["reasoning_effort"]) == ("Be bold.", 1, "high")
+
+
+def test_a_dry_run_estimates_the_output(built, tmp_path):
+    def per_request(**settings):
+        plan = bioblind.run(built("genage"), "a/b", tmp_path, dry_run=True, **settings)
+        return plan.output_tokens / plan.requests
+
+    assert per_request(max_tokens=50) == 50 < per_request() < per_request(reasoning_effort="high")

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import bioblind
+from bioblind._dataset.task import Reply as Form
 from bioblind._evaluation.scoring.predictions import read_predictions
 from tests.servers.chat import Chat
 from tests.support import cli, keyed
@@ -38,7 +39,7 @@ def test_a_deep_record_is_read_or_its_file_is_named(tmp_path, kind):
     for depth in depths():
         file.write_text(nested(RECORDS[kind], depth))
         try:
-            assert read_predictions([file], []).rows["id"].to_list() == ["q"]
+            assert read_predictions([file], Form()).rows["id"].to_list() == ["q"]
         except bioblind.InputError as error:
             refusals.append(str(error))
     assert refusals

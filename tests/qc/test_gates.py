@@ -10,7 +10,7 @@ import bioblind
 from bioblind._release import freezing, reader
 from bioblind.builders import genage
 from bioblind.redaction.blinding import Blinder
-from tests.support import BLINDED, GENAGE_SAMPLE, cli, contents, crowd_sizes, data_file, dropped, rows
+from tests.support import BLINDED, GENAGE_SAMPLE, cli, contents, crowd_sizes, data_file, dropped, report_text, rows
 
 
 def genes(folder, count, leaking):
@@ -118,7 +118,8 @@ def test_a_field_that_gives_the_label_away_stops_the_build_unless_it_is_declared
     with pytest.raises(bioblind.CheckError, match="In main, description alone gives the label away"):
         build_with(tmp_path, hinted)
     release = build_with(tmp_path, hinted, legitimate={"description": "It is the evidence."}).path
-    assert "`description` is declared legitimate. It is the evidence." in (release / "README.md").read_text()
+    assert "description is declared legitimate. It is the evidence." in report_text(release)
+    assert "legitimate in description" in (release / "README.md").read_text()
 
 
 def test_a_split_that_is_not_matched_stops_the_build(tmp_path):

@@ -48,6 +48,9 @@ def test_ids_and_digests_are_as_the_format_page_defines_them(release):
     def sha256(*lines):
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()
 
+    def canonical(value):
+        return "\t" if value is None else f"{len(value.encode())}\t{value}"
+
     question, answer = (rows(release, config).row(0, named=True) for config in ("counterfactual", "answers"))
     assert answer["item_id"] == "i" + sha256("genage", answer["source_id"])[:16]
     assert question["id"] == "q" + sha256("counterfactual", question["prompt"], question["item_id"])[:24]
@@ -57,7 +60,7 @@ def test_ids_and_digests_are_as_the_format_page_defines_them(release):
     for name, config in stored["configs"].items():
         for split in config["splits"]:
             table = rows(release, name, split)
-            lines = ["\t".join(f"{len(value.encode())}\t{value}" for value in row) for row in table.rows()]
+            lines = ["\t".join(map(canonical, row)) for row in table.rows()]
             digest = sha256("\t".join(table.columns), *lines, "")
             tables.append(f"{name} {split} {digest}")
     assert stored["digest"] == sha256(*sorted(tables))

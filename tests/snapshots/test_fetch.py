@@ -26,6 +26,12 @@ from tests.support import GENAGE_SAMPLE, ROOT, cli, contents, dropped, keyed, ma
 
 TABLE = "/GENAGE/genes/models_genes.zip"
 OBO = "/GO/ontology/go-basic.obo"
+GENE_LISTS = {
+    "Invertebrates/Caenorhabditis_elegans": b"6239",
+    "Invertebrates/Drosophila_melanogaster": b"7227",
+    "Mammalia/Mus_musculus": b"10090",
+    "Fungi/Saccharomyces_cerevisiae": b"559292",
+}
 GAF = b"!gaf-version: 2.2\nUniProtKB\tZ00001\tZQA1\tenables\tGO:9900001\n"
 PAGE = b"<!DOCTYPE html><html><body>Down for maintenance</body></html>"
 ERROR_BODY = b"<eFetchResult><ERROR>Backend failed for key s3cret</ERROR></eFetchResult>"
@@ -39,6 +45,10 @@ def upstream(upstream):
     )
     obo += b"".join(b"\n[Term]\nid: GO:98%05d\nname: filler\n" % n for n in range(9000))
     upstream.files = {TABLE: zipped({"genage_models.csv": (GENAGE_SAMPLE / "genage_models.csv").read_bytes()})}
+    header, *genes = (GENAGE_SAMPLE / "gene_info.tsv").read_bytes().splitlines(keepends=True)
+    for file, taxon in GENE_LISTS.items():
+        listed = b"".join([header, *(gene for gene in genes if gene.startswith(taxon))])
+        upstream.files[f"/NCBI/gene/DATA/GENE_INFO/{file}.gene_info.gz"] = gzip.compress(listed)
     upstream.release_go("2001-02-03", {"ontology/go-basic.obo": obo})
     records = [
         *map(json.loads, (GENAGE_SAMPLE / "gene_records.jsonl").read_text().splitlines()),

@@ -34,10 +34,17 @@ def _bioblind(
     """
 
 
+def _unless_a_write_failed(error: "sys.UnraisableHookArgs") -> None:
+    """Keep quiet when a library's half-written file fails again as it is freed. The first failure was reported."""
+    if not isinstance(error.exc_value, OSError):
+        sys.__unraisablehook__(error)
+
+
 def main() -> None:
     """Run the command line."""
     # Unwind on SIGTERM as on Ctrl-C, so that unfinished folders are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.unraisablehook = _unless_a_write_failed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a gene name must not crash an ASCII terminal
     app(prog_name="bioblind")

@@ -1,7 +1,7 @@
 """The commands that evaluate a model."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -34,6 +34,15 @@ def run_models(
         list[str] | None, typer.Option(help="Repeatable. By default main, counterfactual and those of the verdict.")
     ] = None,
     items: Items = None,
+    likelihood: Annotated[
+        bool, typer.Option("--likelihood", help="Rank the labels with a local model, such as hf/gpt2.")
+    ] = False,
+    temperature: Annotated[float, typer.Option(help="From 0 to 2.")] = 0,
+    reasoning_effort: Annotated[
+        Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None,
+        typer.Option(case_sensitive=False, help="For models that think. By default the provider's own."),
+    ] = None,
+    system: Annotated[Path | None, typer.Option(metavar="FILE", help="A system message.")] = None,
     tool: Annotated[bool, typer.Option("--tool", help="Force the reply through the dataset's tool.")] = False,
     calculator: Annotated[
         bool, typer.Option("--calculator", help="Offer a tool for arithmetic. The rows are named MODEL+calculator.")
@@ -49,7 +58,7 @@ def run_models(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the requests, and ask nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Ask models a release's questions through Inspect, and compare them. The same command again resumes."""
+    """Ask models a release's questions, and compare them. The same command again resumes."""
     run(
         lambda: bioblind.run(
             release,
@@ -58,6 +67,10 @@ def run_models(
             split=split,
             configs=config,
             items=items,
+            likelihood=likelihood,
+            temperature=temperature,
+            reasoning_effort=reasoning_effort,
+            system=system,
             tool=tool,
             calculator=calculator,
             repeats=repeats,
@@ -70,6 +83,7 @@ def run_models(
         ),
         views.run,
         as_json,
+        views.document,
     )
 
 
@@ -93,6 +107,7 @@ def compare(
         ),
         views.comparison,
         as_json,
+        views.document,
     )
 
 
@@ -116,6 +131,7 @@ def score(
         ),
         views.scores,
         as_json,
+        views.document,
     )
 
 

@@ -21,6 +21,15 @@ _STRATA = {"understudied": "Genes with 0 to 10 articles (T3: 0 to 5, at the earl
 _T3 = ("t3", "t3_novel", "t3_family_restricted")
 
 
+def document(result: "Scores | Comparison | RunPlan") -> object:
+    """Give what `--json` prints: the figures, without the replies."""
+    if isinstance(result, bioblind.Scores):
+        return result.as_json() | {"page": result.page}
+    if isinstance(result, bioblind.Comparison):
+        return vars(result) | {"models": {name: document(own) for name, own in result.models.items()}}
+    return result
+
+
 def scores(result: "Scores") -> None:
     say(f"{result.model} on {result.dataset} {result.version}, split {result.split}", "bold")
     _verdict(result)
@@ -86,11 +95,12 @@ def comparison(result: "Comparison") -> None:
     for name, own in result.models.items():
         say(name, "bold")
         _verdict(own)
-    say(f"{first.dataset} {first.version}, {first.items:,} items of {first.split}. Accuracy in percent (95%).", "bold")
+    say(
+        f"{first.dataset} {first.version}, {first.n_items:,} items of {first.split}. Accuracy in percent (95%).", "bold"
+    )
     table(["", *(row[0] for row in rows), baselines[0]], list(zip(headers, *rows, baselines, strict=True))[1:])
-    for found in result.differences:
-        if found["config"] == headers[2]:
-            say(f"{found['a']} minus {found['b']} on {found['config']}: {found['gap']:+.1%} ({_range(found['ci95'])})")
+    if result.conclusion:
+        say(result.conclusion, "bold")
     for effect in result.calculator:
         _calculator_effect(effect)
     for name, own in result.models.items():
@@ -108,7 +118,8 @@ def run(result: "Comparison | RunPlan") -> None:
         comparison(result)
         return
     say(f"{result.items:,} items of {result.split}, in {', '.join(result.configs)}.")
-    say(f"{result.requests:,} requests are to be made, with about {result.input_tokens:,} tokens of input.", "bold")
+    tokens = f"about {result.input_tokens:,} tokens of input and roughly {result.output_tokens:,} of output"
+    say(f"{result.requests:,} requests are to be made, with {tokens}.", "bold")
     if result.detectable_gap is not None:
         lead = f"a lead of {100 * result.detectable_gap:.0f} points for the true name"
         say(f"With {result.lookalikes:,} look-alikes, {lead} would be found four times in five.")

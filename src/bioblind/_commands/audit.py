@@ -8,7 +8,8 @@ from typing import Any
 from bioblind._commands.table_input import NamedColumns, table_items
 from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
-from bioblind._io.foreign import read_file_or_dataset, read_whole
+from bioblind._io.foreign import file_or_dataset, read_file, read_whole
+from bioblind._io.in_memory import TableArgument, path_or_frame
 from bioblind._io.text import read_lines
 from bioblind._io.writing import TABLE_SUFFIXES, staged_files, write_rows
 from bioblind._release.folder import require_outside_a_release
@@ -34,6 +35,10 @@ class Audit:
     report: dict[str, Any]
     """The content of report.json."""
 
+    def __repr__(self) -> str:
+        verdict = f"{'Passed' if self.passed else 'Failed'}. Report: {self.page}"
+        return "\n".join([verdict, *(f"{failure}." for failure in self.failures), *self.report["unchecked"]])
+
 
 def audit(release: PathArgument, out: PathArgument = DEFAULT_FOLDER) -> Audit:
     """Check a release's rows afresh, and write report.json and report.html into the folder `out`."""
@@ -57,7 +62,7 @@ def audit(release: PathArgument, out: PathArgument = DEFAULT_FOLDER) -> Audit:
 
 
 def audit_table(
-    table: PathArgument,
+    table: TableArgument,
     out: PathArgument = DEFAULT_FOLDER,
     *,
     text: str | Sequence[str],
@@ -73,12 +78,13 @@ def audit_table(
     hgnc: PathArgument | None = None,
     keep: PathArgument | None = None,
 ) -> Audit:
-    """Audit a CSV, spreadsheet, JSON Lines or Parquet file, or a Hub dataset given as OWNER/NAME[@REVISION].
+    """Audit a frame, a CSV, spreadsheet, JSON or Parquet file, or a Hub dataset given as OWNER/NAME[@REVISION].
 
     `text` names the columns that a model reads, and `identity` those whose values must not occur in them, nor with
     `hgnc` their aliases. Each of `features` is scored as a shortcut. `group` keeps related rows in one fold. `lexicon`
     is a file of label language. `choices` are the options of multiple choice, and `answer_as` says how the label
-    names one, where that is ambiguous. `keep` is a new file for the rows on which the shortcuts are at chance.
+    names one, where that is ambiguous. If `label` is among them, the others are its distractors.
+    `keep` is a new file for the rows on which the shortcuts are at chance.
     """
     require_outside_a_release(Path(out))
     named = NamedColumns(
@@ -91,22 +97,25 @@ def audit_table(
     )
     if not named.texts:
         raise InputError("Name at least one column of text, with --text.")
-    if (hgnc is not None and not named.identities) or (answer_as is not None and not named.choices):
-        raise InputError("--hgnc needs --identity, and --answer-as needs --choices.")
+    if hgnc is not None and not named.identities:
+        raise InputError("--hgnc needs --identity.")
     if keep is not None:
         _require_new_table(Path(keep))
     words = _lexicon(lexicon)
-    read = read_file_or_dataset(str(table), named.layout, config, split)
-    items, unchecked = table_items(read, named, str(table), answer_as, None if hgnc is None else Path(hgnc))
+    origin = file_or_dataset(path_or_frame(table, "the table"), config, split)
+    read = read_file(origin, named.layout)
+    items, unchecked = table_items(read, named, str(origin), answer_as, None if hgnc is None else Path(hgnc))
+    if answer_as is not None and not items.has_options:
+        raise InputError("--answer-as needs --choices, or lettered options in the text that the labels name.")
     log.info("Auditing %s rows", f"{read.height:,}")
-    report = check_table(Path(table).name, items, words)
+    report = check_table(Path(origin.name).name, items, words)
     report = report.model_copy(update={"unchecked": [*report.unchecked, *unchecked]})
     if keep is not None:
         log.info("Looking for a subset on which the shortcuts are at chance")
         kept, positions = kept_subset(items, words)
         report = report.model_copy(update={"kept": kept})
         if kept.passed:
-            headers, rows = read_whole(str(table), named.layout, config, split)
+            headers, rows = read_whole(origin, named.layout)
             with staged_files(Path(keep).parent) as folder:
                 write_rows(headers, [rows[at] for at in positions], folder / Path(keep).name)
     return _written(report, Path(out))

@@ -1,6 +1,6 @@
 """Comparing several models on one split of a release."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,10 @@ from bioblind._evaluation.comparing import summary
 from bioblind._evaluation.comparing.board import PARTIAL, Estimate, Row, add_to_board, read_board
 from bioblind._evaluation.comparing.summary import ModelDifference, Rank, differences_between, ranks_in
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CalculatorEffect, arm_name, effects
-from bioblind._evaluation.scoring.charts import chart_file, configs_of, inline_charts
+from bioblind._evaluation.scoring.charts import best_baseline, chart_file, configs_of, inline_charts
 from bioblind._evaluation.scoring.logs import SHOTS
-from bioblind._evaluation.scoring.page import render_scores
-from bioblind._evaluation.scoring.predictions import Predictions, by_model
+from bioblind._evaluation.scoring.page import in_a_notebook, render_scores
+from bioblind._evaluation.scoring.predictions import Predictions, PredictionsArgument, by_model
 from bioblind._evaluation.scoring.scores import ScoredModel, Scores, parsed, score_model, scored_split
 from bioblind._io.rendering import render_page
 from bioblind._io.writing import staged_files, write_json, write_text
@@ -31,6 +31,8 @@ from bioblind._snapshots.pinning import PathArgument, safe_name
 class Comparison:
     models: dict[str, Scores]
     """Best first."""
+    conclusion: str
+    """Which model is better, in a sentence."""
     differences: list[ModelDifference]
     ranks: dict[str, dict[str, Rank]]
     """For each config, and in it for each model."""
@@ -41,9 +43,16 @@ class Comparison:
     warnings: list[str]
     page: Path | None
 
+    def __repr__(self) -> str:
+        return "\n".join([self.conclusion, *map(repr, self.models.values())]).strip()
+
+    def _repr_html_(self) -> str:
+        return in_a_notebook(list(self.models.values()), self.conclusion)
+
     def as_json(self) -> dict[str, Any]:
         models = {name: scores.as_json() for name, scores in self.models.items()}
         return {
+            "conclusion": self.conclusion,
             "models": models,
             "differences": self.differences,
             "ranks": self.ranks,
@@ -54,7 +63,7 @@ class Comparison:
 
 def compare(
     release: PathArgument,
-    predictions: PathArgument | Sequence[PathArgument],
+    predictions: PredictionsArgument,
     *,
     split: str | None = None,
     items: int | None = None,
@@ -64,9 +73,9 @@ def compare(
 ) -> Comparison:
     """Score each model of the predictions, and compare them item by item.
 
-    A model is named by its log, its batch result, a column `model`, or else its file. With `out`, the comparison is
-    written there as a page, JSON, CSV, Markdown, LaTeX, SVG and PDF. `board` is a leaderboard to add the models to.
-    `previous` is as for `score`.
+    A model is named by its key in a mapping, its log, its batch result, a column `model`, or else its file. With
+    `out`, the comparison is written there as a page, JSON, CSV, Markdown, LaTeX, SVG and PDF. `board` is a
+    leaderboard to add the models to. `previous` is as for `score`.
     """
     check_destinations(out, board)
     opened = open_release(release)
@@ -90,10 +99,12 @@ def compare_read(
     all_scores = [model.scores for model in scored.values()]
     differences = differences_between(scored)
     ranks = {config: ranks_in(config, scored, differences) for config in configs_of(all_scores)}
-    leading = next(ranks[config] for config in opened.manifest.configs if config in ranks)
+    ranked_on = next(config for config in opened.manifest.configs if config in ranks)
+    leading = ranks[ranked_on]
     all_scores.sort(key=lambda scores: leading[scores.model]["rank"] if scores.model in leading else len(scored) + 1)
     comparison = Comparison(
         models={scores.model: scores for scores in all_scores},
+        conclusion=summary.conclusion(all_scores, ranked_on, leading, differences),
         differences=differences,
         ranks=ranks,
         calculator=list(_calculator_effects(scored)),
@@ -140,7 +151,9 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         "comparison.html",
         title=release.manifest.title,
         charts=inline_charts(models),
-        table=comparison.table,
+        conclusion=comparison.conclusion,
+        table=[[name, verdict, *figures] for name, *figures, verdict in comparison.table],
+        warnings=summary.merged_warnings(models),
         ranked_on=next(config for config in release.manifest.configs if config in comparison.ranks),
         models=models,
         first=models[0],
@@ -155,7 +168,7 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         (folder / "comparison.svg").write_bytes(chart_file(models, "svg"))
         (folder / "comparison.pdf").write_bytes(chart_file(models, "pdf"))
         for scores in models:
-            own_page = render_scores(scores, scored[scores.model].replies, release)
+            own_page = render_scores(scores, scored[scores.model].replies, release, back="comparison.html")
             write_text(own_page, folder / f"scores-{file_name_for(scores.model)}.html")
     return replace(comparison, models={scores.model: scores for scores in models}, page=out / "comparison.html")
 
@@ -174,7 +187,7 @@ def _board_row(scores: Scores) -> Row:
     }
     missing = sum(figures["missing"] for figures in scores.configs.values())
     # A model that had a calculator or examples, or skipped items, had another task.
-    track = [f"{scores.items:,} items"]
+    track = [f"{scores.n_items:,} items"]
     if any(CALCULATOR in figures for figures in scores.configs.values()):
         track.append("with a calculator")
     if any(run.get(SHOTS) for run in scores.runs):
@@ -192,5 +205,6 @@ def _board_row(scores: Scores) -> Row:
         track=", ".join(track),
         version=scores.version,
         scores=accuracies,
+        baselines={config: round(100 * best_baseline([scores], config), 4) for config in scores.configs},
         notes=notes,
     )

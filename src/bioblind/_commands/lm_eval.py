@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._dataset import TEST
+from bioblind._evaluation.harnesses.likelihood import opening_of_reply
 from bioblind._evaluation.scoring.logs import PROVENANCE
 from bioblind._evaluation.scoring.questions import keyed_questions, provenance, question_task
 from bioblind._io.writing import staged_files, write_frame, write_text
@@ -52,7 +53,7 @@ def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST
                 "test_split": TEST,
                 "output_type": "multiple_choice",
                 "doc_to_text": "prompt",
-                "gen_prefix": f'{{"{reply.answer}": "',  # the start of the reply that the prompt asks for
+                "gen_prefix": opening_of_reply(reply.answer),
                 "doc_to_choice": "choices",
                 "doc_to_target": "target",
                 "target_delimiter": "",

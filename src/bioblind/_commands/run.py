@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,12 +11,12 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from bioblind._commands.compare import Comparison, check_destinations, compare_read, file_name_for
-from bioblind._core.errors import InputError, listing
+from bioblind._core.errors import InputError
 from bioblind._core.progress import log
 from bioblind._dataset import ANSWERS, LOOKALIKE
 from bioblind._dataset.selection import sibling_pairs
-from bioblind._evaluation.harnesses.settings import Settings
-from bioblind._evaluation.scoring.calculator import arm_name
+from bioblind._evaluation.harnesses.askers import Asker, Models, askers_for
+from bioblind._evaluation.harnesses.settings import Effort, Settings
 from bioblind._evaluation.scoring.logs import REPEAT
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.predictions import read_predictions
@@ -31,6 +30,7 @@ from bioblind._evaluation.scoring.questions import (
     tool_schema,
 )
 from bioblind._evaluation.scoring.recall import FEWEST_ITEMS
+from bioblind._io.text import read_text
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
@@ -49,6 +49,8 @@ class RunPlan:
     """Those that are still to be made, over all models and repeats. A calculator's further turns are not counted."""
     input_tokens: int
     """An estimate, at four characters a token."""
+    output_tokens: int
+    """A rough estimate, from the reasoning effort and `max_tokens`."""
     detectable_gap: float | None
     """The least lead of the true name over a look-alike's that would be found four times in five, if any can be."""
     lookalikes: int
@@ -60,15 +62,19 @@ class RunPlan:
 
 def run(
     release: PathArgument,
-    models: str | Sequence[str],
-    out: PathArgument,
+    models: Models,
+    out: PathArgument = "bioblind-run",
     *,
     split: str | None = None,
     configs: Sequence[str] | None = None,
     items: int | None = None,
+    likelihood: bool = False,
     tool: bool = False,
     calculator: bool = False,
     repeats: int = 1,
+    temperature: float = 0,
+    reasoning_effort: Effort | None = None,
+    system: PathArgument | None = None,
     max_tokens: int | None = None,
     max_connections: int | None = None,
     base_url: str | None = None,
@@ -76,47 +82,57 @@ def run(
     board: PathArgument | None = None,
     dry_run: bool = False,
 ) -> Comparison | RunPlan:
-    """Ask each model through Inspect, keep the logs in `out`, and compare the models there.
+    """Ask each model, keep the logs in `out`, and compare the models there.
 
-    Models are named as Inspect names them. Each distinct prompt that the logs lack is asked once. With `dry_run`
-    nothing is asked or written, and the result is a `RunPlan`. With `calculator` a model may call one, and is named
-    MODEL+calculator. `repeats` asks each question that many times.
+    A model is PROVIDER/MODEL, as Inspect names it, or a function from a prompt to the reply. Each distinct prompt that
+    the logs lack is asked once. A function may have changed unseen, so it resumes only under a name: {NAME: function}.
+
+    `likelihood` ranks the labels with a local model, and generates nothing. `system` is a file with a system message.
+    With `calculator` a model may call one, and is named MODEL+calculator. `repeats` asks each question that many
+    times. With `dry_run` nothing is asked or written, and the result is a `RunPlan`.
     """
-    names = list(dict.fromkeys([models] if isinstance(models, str) else models))
-    if not names or not all("/" in name for name in names):
-        raise InputError(f"Expected models as PROVIDER/MODEL, such as openai/gpt-4o, found {listing(names) or 'none'}.")
     if repeats < 1:
         raise InputError(f"Expected at least 1 repeat, found {repeats}.")
-    if tool and calculator:
-        raise InputError("--tool forces the reply at once, which leaves no turn for --calculator. Choose one.")
+    settings = Settings(
+        likelihood=likelihood,
+        tool=tool,
+        calculator=calculator,
+        temperature=float(temperature),
+        reasoning_effort=reasoning_effort,
+        system=None if system is None else _system_message(Path(system)),
+        max_tokens=max_tokens,
+        model_args=model_args or {},
+        base_url=base_url,
+        max_connections=max_connections,
+    )
     check_destinations(out, board)
     opened = open_release(release)
-    question_task(opened)
+    reply = question_task(opened).reply
     if tool:
         tool_schema(opened)
     split = split or opened.manifest.recommended_split
     chosen = list(dict.fromkeys(configs or _default_configs(opened.manifest, repeats)))
     questions = questions_to_ask(opened, chosen, split, items)
     prompts = questions.unique(PROMPT_HASH, keep="first", maintain_order=True)
-    settings = Settings(
-        tool=tool,
-        calculator=calculator,
-        max_tokens=max_tokens,
-        model_args=model_args or {},
-        base_url=base_url,
-        max_connections=max_connections,
-    )
-    folders = {name: _log_folders(name, settings, opened.manifest, repeats, Path(out)) for name in names}
-    every_folder = list(chain.from_iterable(folders.values()))
+    askers = askers_for(models, settings, opened, split)
+    folders = {asker: _log_folders(asker, opened.manifest, repeats, Path(out)) for asker in askers}
     if dry_run:
-        remaining = [_unanswered(prompts, folder, settings, recover=False) for folder in every_folder]
-        return _plan(opened, split, chosen, questions["item_id"], pl.concat(remaining))
+        remaining = [
+            _unanswered(prompts, asker, folder, recover=False) for asker in askers for folder in folders[asker]
+        ]
+        return _plan(opened, split, chosen, questions["item_id"], pl.concat(remaining), settings)
 
     recorded = {**provenance(opened, chosen, split), "items": items, ONCE_PER_PROMPT: True}
-    _ask_all(folders, settings, opened, prompts, recorded, Path(out))
-    read = read_predictions(every_folder, opened.manifest.task.reply.details)
+    _ask_all(folders, prompts, recorded, Path(out))
+    read = read_predictions(list(chain.from_iterable(folders.values())), reply)
     read = replace(read, rows=for_each_question(read.rows, questions, keep_others=False))
     return compare_read(opened, read, split, items, out, board)
+
+
+def _system_message(file: Path) -> str:
+    if not (message := read_text(file).strip()):
+        raise InputError(f"{file}: expected a system message, found an empty file.")
+    return message
 
 
 def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
@@ -125,73 +141,63 @@ def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
     return [*manifest.headline_configs, *for_recall, *(name for name in for_repeats if name in manifest.configs)]
 
 
-def _log_folders(model: str, settings: Settings, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
+def _log_folders(asker: Asker, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
     """Name a folder of logs for each repeat, under these settings. All versions of a dataset share it."""
-    name = file_name_for(arm_name(model, calculator=settings.calculator), manifest.dataset, settings.fingerprint(model))
+    name = file_name_for(asker.name, manifest.dataset, asker.fingerprint)
     names = [name, *(f"{name}-repeat-{repeat}" for repeat in range(2, repeats + 1))]
     return [out / "logs" / name for name in names]
 
 
 def _ask_all(
-    folders: Mapping[str, Sequence[Path]],
-    settings: Settings,
-    release: Release,
-    questions: pl.DataFrame,
-    recorded: Mapping[str, object],
-    out: Path,
+    folders: Mapping[Asker, Sequence[Path]], questions: pl.DataFrame, recorded: Mapping[str, object], out: Path
 ) -> None:
     """Ask each model its unanswered questions. One model's failure does not keep the others waiting."""
-    _require_inspect()
-    from bioblind._evaluation.harnesses.asking import ask
-
     failures = []
     try:
         lock = FileLock(out / "logs" / ".lock").acquire(timeout=0)
     except Timeout as error:
         raise InputError(f"Another run is writing into {out}. Wait for it to end, or choose another --out.") from error
     with lock:
-        for model, repeats in folders.items():
+        for asker, repeats in folders.items():
             try:
-                for repeat, folder in enumerate(repeats, start=1):
-                    remaining = _unanswered(questions, folder, settings, recover=True)
-                    title = f"{model}, repeat {repeat}" if len(repeats) > 1 else model
-                    log.info(
-                        "%s: %s of %s distinct prompts to ask", title, f"{remaining.height:,}", f"{questions.height:,}"
-                    )
-                    if remaining.height:
-                        ask(model, settings, release, remaining, {**recorded, REPEAT: repeat}, folder)
+                _ask(asker, repeats, questions, recorded)
             except InputError as error:
                 failures.append(str(error))
     if failures:
-        raise InputError(f"{' '.join(failures)} The replies so far are kept, and the same command resumes.")
+        raise InputError(f"{' '.join(failures)} The replies so far are kept in {out}.")
 
 
-def _unanswered(questions: pl.DataFrame, folder: Path, settings: Settings, *, recover: bool) -> pl.DataFrame:
+def _ask(asker: Asker, folders: Sequence[Path], questions: pl.DataFrame, recorded: Mapping[str, object]) -> None:
+    for repeat, folder in enumerate(folders, start=1):
+        remaining = _unanswered(questions, asker, folder, recover=True)
+        title = f"{asker.name}, repeat {repeat}" if len(folders) > 1 else asker.name
+        log.info("%s: %s of %s distinct prompts to ask", title, f"{remaining.height:,}", f"{questions.height:,}")
+        if remaining.height:
+            asker.ask(remaining, {**recorded, REPEAT: repeat}, folder)
+
+
+def _unanswered(questions: pl.DataFrame, asker: Asker, folder: Path, *, recover: bool) -> pl.DataFrame:
     if not folder.is_dir():
         return questions
-    _require_inspect()
-    from bioblind._evaluation.harnesses.asking import answered_in
-
-    return questions.filter(~pl.col(PROMPT_HASH).is_in(list(answered_in(folder, settings, recover=recover))))
+    return questions.filter(~pl.col(PROMPT_HASH).is_in(list(asker.answered_in(folder, recover=recover))))
 
 
-def _require_inspect() -> None:
-    if find_spec("inspect_ai") is None:
-        raise InputError("Running models needs Inspect. In a checkout, install it with: pip install '.[inspect]'")
-
-
-def _plan(release: Release, split: str, configs: list[str], item_ids: pl.Series, requests: pl.DataFrame) -> RunPlan:
+def _plan(
+    release: Release, split: str, configs: list[str], item_ids: pl.Series, requests: pl.DataFrame, settings: Settings
+) -> RunPlan:
     key = release.rows(ANSWERS, split).filter(pl.col("item_id").is_in(item_ids.implode()))
     test = release.manifest.recall_test
     test = test if test and test.named in configs else None
     lookalikes = key[LOOKALIKE].count() if test and test.lookalike in configs else 0
     characters = int(requests["prompt"].str.len_chars().cast(pl.Int64).sum())
+    characters += requests.height * len(settings.system or "")
     return RunPlan(
         split=split,
         configs=configs,
         items=key.height,
         requests=requests.height,
         input_tokens=math.ceil(characters / _CHARACTERS_PER_TOKEN),
+        output_tokens=requests.height * settings.output_tokens,
         detectable_gap=_detectable_gap(lookalikes),
         lookalikes=lookalikes,
         sibling_pairs=sibling_pairs(key).count() // 2 if test and test.lookalike else 0,

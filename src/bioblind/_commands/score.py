@@ -1,6 +1,5 @@
 """Scoring predictions against a release's frozen key."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from bioblind._core.errors import InputError, listing
 from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring.advisor import agreement
 from bioblind._evaluation.scoring.page import render_scores
-from bioblind._evaluation.scoring.predictions import MODEL, Predictions, by_model, read_predictions
+from bioblind._evaluation.scoring.predictions import MODEL, Predictions, PredictionsArgument, by_model, read_predictions
 from bioblind._evaluation.scoring.questions import (
     PROMPT_HASH,
     for_each_question,
@@ -21,12 +20,12 @@ from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
-from bioblind._snapshots.pinning import PathArgument, as_paths
+from bioblind._snapshots.pinning import PathArgument
 
 
 def score(
     release: PathArgument,
-    predictions: PathArgument | Sequence[PathArgument],
+    predictions: PredictionsArgument,
     *,
     split: str | None = None,
     items: int | None = None,
@@ -34,7 +33,7 @@ def score(
     advisor_sheet: PathArgument | None = None,
     previous: PathArgument | None = None,
 ) -> Scores:
-    """Score one model's tables of predictions, batch results, logs of Inspect or lm-eval, or folders of such logs.
+    """Score one model's predictions: frames, tables, batch results, logs of Inspect or lm-eval, or folders of logs.
 
     By default the split is the smallest that holds every predicted item. `items` scores only the sample that `run`
     takes. With `out`, scores.json and scores.html are written into that folder. `advisor_sheet` holds a person's
@@ -61,11 +60,9 @@ def score(
     return replace(scores, page=Path(out, "scores.html"))
 
 
-def read_against(
-    release: Release, paths: PathArgument | Sequence[PathArgument], previous: PathArgument | None
-) -> Predictions:
+def read_against(release: Release, predictions: PredictionsArgument, previous: PathArgument | None) -> Predictions:
     """Read predictions, less those on questions that only the `previous` release had."""
-    read = read_predictions(as_paths(paths), question_task(release).reply.details)
+    read = read_predictions(predictions, question_task(release).reply)
     if PROMPT_HASH in read.rows:
         read = replace(read, rows=for_each_question(read.rows, questions_of_runs(release, read.runs), keep_others=True))
     if previous is None:

@@ -1,14 +1,17 @@
 """From the columns that an auditor names to the items of a table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
-from bioblind._genes.catalogue import look_up_genes
+from bioblind._core.progress import log
+from bioblind._entities.catalogue import look_up_genes
 from bioblind._io.foreign import PLACE
 from bioblind._io.lists import names_in, text_in
 from bioblind._io.tables.cells import (
@@ -24,7 +27,8 @@ from bioblind._snapshots.pinning import open_snapshot
 from bioblind._sources.hgnc import HGNC
 from bioblind.qc.inspection import MOST_CLASSES
 from bioblind.qc.published import POSITION
-from bioblind.qc.tables.items import OPTIONS, TableItems, answer_places, options_in
+from bioblind.qc.tables.items import OPTIONS, TableItems
+from bioblind.qc.tables.options import answer_places, options_in, options_within, with_distractors
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +65,13 @@ class NamedColumns:
         )
 
 
+class _OptionsWithin(NamedTuple):
+    questions: pl.Series
+    """The column of text, less the options."""
+    options: list[list[str]]
+    answers: list[int]
+
+
 def table_items(
     read: pl.DataFrame, named: NamedColumns, origin: str, answer_as: str | None, hgnc: Path | None
 ) -> tuple[TableItems, list[str]]:
@@ -68,7 +79,8 @@ def table_items(
     require_workable_size(read, origin)
     cells = pl.DataFrame({column: read[f"#{number}"] for number, column in enumerate(named.options)})
     places = read[PLACE]
-    if not named.choices:  # "None" may be the right option
+    within = None if named.choices else _options_within_texts(cells, named, answer_as)
+    if not named.choices and not within:  # "None" may be the right option
         cells = cells.with_columns(without_missing_labels(cells[named.label]))
     _require_content(cells, places, named, origin)
     own_group = pl.format("row {}", POSITION)
@@ -77,7 +89,10 @@ def table_items(
     )
     rows = places.to_frame("item_id").with_row_index(POSITION).with_columns(group=group)
     if named.choices:
-        rows = rows.hstack(_options_and_answers(cells, places, named, origin, answer_as))
+        rows = rows.hstack(_as_columns(*_options_and_answers(cells, places, named, origin, answer_as)))
+    elif within:
+        rows = rows.hstack(_as_columns(within.options, within.answers))
+        cells = cells.with_columns(within.questions)
     else:
         rows = rows.with_columns(label=as_classes(cells[named.label]))
     if (classes := rows["label"].n_unique()) > MOST_CLASSES:
@@ -89,7 +104,9 @@ def table_items(
     texts = texts.select(without_colour_codes(pl.all()))
     features = pl.DataFrame([spelt_alike(cells[name]) for name in named.features if name not in named.texts])
     names, unchecked = _names(cells.select(named.identities), places, hgnc) if named.identities else (None, [])
-    return TableItems(rows, texts, features, names), unchecked
+    if within and (bare := sum(not any(options) for options in within.options)):
+        unchecked.append(f"In {bare:,} rows no options were found in {within.questions.name}.")
+    return TableItems(rows, texts, features, names, has_positions=named.label not in named.choices), unchecked
 
 
 def _require_content(cells: pl.DataFrame, places: pl.Series, named: NamedColumns, origin: str) -> None:
@@ -111,15 +128,47 @@ def _as_read(cells: pl.Series) -> pl.Series:
 
 def _options_and_answers(
     cells: pl.DataFrame, places: pl.Series, named: NamedColumns, origin: str, answer_as: str | None
-) -> pl.DataFrame:
-    options = [options_in(row) for row in cells.select(named.choices).iter_rows()]
+) -> tuple[list[list[str]], list[int]]:
+    labels, answers = list(map(text_in, cells[named.label])), None
+    if named.label in named.choices:
+        distractors = cells.select(name for name in named.choices if name != named.label)
+        options, answers = with_distractors(labels, distractors.rows() or [(None,)] * len(labels))
+    else:
+        options = [options_in(row) for row in cells.select(named.choices).iter_rows()]
     located = [f"{origin}, {place}" for place in places]
     if short := [place for place, offered in zip(located, options, strict=True) if len(offered) < 2]:
         raise InputError(
             f"{short[0]}: expected at least two options in {listing(named.choices)}, as columns or as one list. "
             f"{len(short):,} rows have fewer."
         )
-    answers = answer_places(list(map(text_in, cells[named.label])), options, located, named.choices, answer_as)
+    return options, answers or answer_places(labels, options, located, named.choices, answer_as)
+
+
+def _options_within_texts(cells: pl.DataFrame, named: NamedColumns, answer_as: str | None) -> _OptionsWithin | None:
+    """Find lettered options in a column of text, if most rows have them and every label names one.
+
+    Labels that are numbers may be classes beside a mere list, so they count only with `answer_as`.
+    """
+    labels = cells[named.label].fill_null("").to_list()
+    for name in named.texts:
+        texts = _as_read(cells[name]).fill_null("")
+        if 2 * texts.str.contains(r"(?i)(?:^|\s)[(\[]?b[.):\]]").sum() <= texts.len():
+            continue
+        questions, found = zip(*map(options_within, texts), strict=True)
+        if 2 * sum(map(bool, found)) <= len(found):
+            continue
+        blanks = [""] * max(map(len, found))
+        options = [offered or blanks for offered in found]
+        for form in [answer_as] if answer_as else ["letter", "text"]:
+            with suppress(InputError):
+                return _OptionsWithin(
+                    pl.Series(name, questions), options, answer_places(labels, options, labels, [], form)
+                )
+        log.warning("%s seems to list options, but the labels do not name them. They count as classes.", name)
+    return None
+
+
+def _as_columns(options: list[list[str]], answers: list[int]) -> pl.DataFrame:
     letters = [chr(ord("A") + place) if place < 26 else str(place + 1) for place in answers]
     return pl.DataFrame({OPTIONS: pl.Series(options, dtype=pl.List(pl.String)), "answer": answers, "label": letters})
 

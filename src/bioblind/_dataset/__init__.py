@@ -1,5 +1,7 @@
 """What a builder declares, and the names and masks that every release has in common."""
 
+from types import MappingProxyType
+
 import polars as pl
 
 ANSWERS = "answers"
@@ -14,8 +16,17 @@ FAMILY = "family"
 """The key's column that items share if their names mean the same, and their blinded evidence is the same."""
 GENE_MASK = "GENE-X"
 """What stands for a gene's name."""
+GENE_MASKS = MappingProxyType({"gene": GENE_MASK})
+"""For each field that holds a name, its mask."""
+JOINT = " | "
+"""What stands between the names of an item that is about several things, such as a pair of genes."""
 TEXT_MASK = "[REDACTED]"
 """What stands for label language."""
 
 KEY_COLUMNS = ("item_id", "source_id", "label", "group")
 NAMES_SCHEMA = pl.Schema({"gene": pl.String, "name": pl.String, "is_symbol": pl.Boolean})
+
+
+def each_name(joint: pl.Expr, count: int) -> list[pl.Expr]:
+    """Divide a column that joins `count` names."""
+    return [joint] if count == 1 else [joint.str.split(JOINT).list.get(at, null_on_oob=True) for at in range(count)]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, JsonValue
 
 from bioblind._core.settings import Strict
+from bioblind._dataset import GENE_MASK
 
 Expectation = dict[str, Any]
 """Great Expectations' `type` and `kwargs`, with a `description`. `only_in` or `not_in` may list configs."""
@@ -76,6 +77,8 @@ class Task(Strict):
     """The classes. Empty if items have no single label."""
     entity: str = "gene"
     """What an item is about, as the verdict calls it."""
+    masks: Sequence[str] = (GENE_MASK,)
+    """What stands for its name in blinded text. An item about several things has one for each."""
     use: str = "Testing whether a model's answers rest on the evidence or on knowing the item. It is not for training."
     """What the dataset is meant for. The card and the Croissant file give this, and the next."""
     biases: str = "The items are those that someone has studied and recorded, so well-known ones are over-represented."

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -11,92 +11,59 @@ from typing import Any
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
-from bioblind._io.files import is_parquet, is_workbook
+from bioblind._io.files import is_parquet
+from bioblind._io.in_memory import Frame
+from bioblind._io.json_tables import an_object, is_json, json_rows
 from bioblind._io.parquet import read_parquet
 from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE, tidied
 from bioblind._io.tables.cells import PLACE as PLACE
 from bioblind._io.tables.layout import Layout, column_positions
-from bioblind._io.text import read_text, start_of
 
 _ON_THE_HUB = re.compile(r"([\w.-]+/[\w.-]+)(?:@(.+))?")
 _FILE_ENDING = re.compile(r"\.(?:csv|tsv|txt|xlsx|jsonl?|parquet|gz|zip)$", re.IGNORECASE)
-_JSON_START = re.compile(rb'\s*(?:\{\s*["}]|\[\s*[{\[\]])')
-_NOT_SPACE = re.compile(r"\S")
 _BATCH_ROWS = 10_000
 
 
-def read_file(path: Path, layout: Layout) -> pl.DataFrame:
+def read_file(path: Path | Frame, layout: Layout) -> pl.DataFrame:
     """Read `PLACE`, and as text those of the layout's columns that the file has. Lists are joined by "; "."""
+    if isinstance(path, Frame):
+        return _chosen(path.rows, layout, path.name)
     if is_parquet(path):
         return _chosen(read_parquet(path), layout, str(path))
     if is_json(path):
-        return _from_records(json_records(path), layout, path)
+        return _from_records(json_rows(path, layout), layout, path)
     rows = read_table(path, layout, absent_as_null=False)
     return rows.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
 
 
-def is_json(path: Path) -> bool:
-    """Tell whether a file is JSON Lines or a list of objects. A title such as "[Table 1]" is neither."""
-    if is_parquet(path) or is_workbook(path):
-        return False
-    return bool(_JSON_START.match(start_of(path)))
-
-
-def read_file_or_dataset(name: str, layout: Layout, config: str | None, split: str | None) -> pl.DataFrame:
-    path, on_hub = Path(name), _ON_THE_HUB.fullmatch(name)
-    if path.is_dir() or (on_hub and not path.exists() and not _FILE_ENDING.search(name)):
-        return _chosen(_named_dataset(name, config, split), layout, name)
+def file_or_dataset(given: Path | Frame, config: str | None, split: str | None) -> Path | Frame:
+    """Load the dataset that a folder holds, or that OWNER/NAME[@REVISION] names. A file or a frame stays as it is."""
+    if isinstance(given, Path):
+        name = given.as_posix()
+        on_hub = None if given.exists() or _FILE_ENDING.search(name) else _ON_THE_HUB.fullmatch(name)
+        if on_hub or given.is_dir():
+            source, revision = on_hub.groups() if on_hub else (name, None)
+            return Frame(_dataset(source, revision, config, split), name)
     if config or split:
-        raise InputError(f"{name} is a file, so it has no configs or splits. Leave out --config and --split.")
-    return read_file(path, layout)
+        raise InputError(f"{given} is one table, so it has no configs or splits. Leave out --config and --split.")
+    return given
 
 
-def read_whole(name: str, layout: Layout, config: str | None, split: str | None) -> tuple[list[str], list[list[Any]]]:
-    """Read the headers and the rows with every column, in the order in which `read_file_or_dataset` gives them.
+def read_whole(path: Path | Frame, layout: Layout) -> tuple[list[str], list[list[Any]]]:
+    """Read the headers and the rows with every column, in the order in which `read_file` gives them.
 
     The headers are numbers if the file has none.
     """
-    path = Path(name)
-    if not path.is_file() or is_parquet(path):
-        frame = read_parquet(path) if path.is_file() else _named_dataset(name, config, split)
+    if isinstance(path, Frame) or is_parquet(path):
+        frame = path.rows if isinstance(path, Frame) else read_parquet(path)
         return frame.columns, [list(row) for row in frame.iter_rows()]
     if is_json(path):
-        records = [record for _, record in json_records(path)]
+        records = [record for _, record in json_rows(path, layout)]
         headers = list(dict.fromkeys(chain.from_iterable(records)))
         return headers, [[record.get(header) for header in headers] for record in records]
     frame = read_table(path, replace(layout, reads_all=True), absent_as_null=False).drop(LINE, *layout.columns)
     return [column.partition(" ")[2] for column in frame.columns], [list(row) for row in frame.iter_rows()]
-
-
-def _named_dataset(name: str, config: str | None, split: str | None) -> pl.DataFrame:
-    on_hub = None if Path(name).is_dir() else _ON_THE_HUB.fullmatch(name)
-    source, revision = on_hub.groups() if on_hub else (name, None)
-    return _dataset(source, revision, config, split)
-
-
-def json_records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each object with its place: those of JSON Lines or of a list, or one that spans several lines."""
-    text = read_text(path)
-    decoder, position, line = json.JSONDecoder(), 0, 1
-    while start := _NOT_SPACE.search(text, position):
-        line += text.count("\n", position, start.start())
-        try:
-            value, position = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}, line {line}: expected JSON, with one object for each row ({error}).") from error
-        if isinstance(value, list):
-            yield from (_an_object(record, path, f"row {number}") for number, record in enumerate(value, start=1))
-        else:
-            yield _an_object(value, path, f"line {line}")
-        line += text.count("\n", start.start(), position)
-
-
-def json_document(path: Path) -> Any:
-    try:
-        return json.loads(read_text(path))
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: expected JSON ({error}).") from error
 
 
 def read_records(records: Sequence[object], layout: Layout, path: Path) -> pl.DataFrame:
@@ -104,7 +71,7 @@ def read_records(records: Sequence[object], layout: Layout, path: Path) -> pl.Da
 
     Lists are joined by "|".
     """
-    objects = dict(_an_object(record, path, f"row {number}") for number, record in enumerate(records, start=1))
+    objects = dict(an_object(record, path, f"row {number}") for number, record in enumerate(records, start=1))
     keys = _spellings(list(dict.fromkeys(chain.from_iterable(objects.values()))), layout, str(path))
     layout.warn_of_absent(keys, path)
 
@@ -113,12 +80,6 @@ def read_records(records: Sequence[object], layout: Layout, path: Path) -> pl.Da
 
     texts = {name: [joined(record.get(keys.get(name, ""))) for record in objects.values()] for name in layout.columns}
     return tidied(pl.DataFrame({**texts, PLACE: list(objects)}, schema=dict.fromkeys([*texts, PLACE], pl.String)))
-
-
-def _an_object(record: object, path: Path, place: str) -> tuple[str, dict[str, Any]]:
-    if not isinstance(record, dict):
-        raise InputError(f"{path}, {place}: expected a JSON object, found {record!r:.60}.")
-    return place, record
 
 
 def as_text(rows: pl.DataFrame) -> pl.DataFrame:

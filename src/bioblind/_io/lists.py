@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 _QUOTED = re.compile(r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
+_NUMPY_NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
+_NUMPY_SCALAR = re.compile(r"\bnp\.(?:u?int\d+|float\d+|str_)(\()")
 _CHAT_KEYS = {"role", "content", "type", "text", "parts", "from", "value"}
 _NAME_SEPARATORS = re.compile(r"[|;\n]")
 _WEAK_SEPARATORS = re.compile(r"[,/()\[\]{}]| (?:and|or|aka) ")
@@ -26,6 +28,9 @@ def structure_in(cell: str) -> object:
         return json.loads(cell)
     if len(cell) > _LONGEST_LITERAL:
         return cell
+    numbers = cell[1:-1].split()
+    if cell[0] == "[" and numbers and all(map(_NUMPY_NUMBER.fullmatch, numbers)):
+        return [number.removesuffix(".") for number in numbers]
     with (
         warnings.catch_warnings(action="ignore"),
         suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError),
@@ -33,7 +38,7 @@ def structure_in(cell: str) -> object:
         # NumPy puts no commas between the items, and Python would read them as one.
         if not _QUOTED.sub("", cell).strip("[] \n"):
             return [ast.literal_eval(item) for item in _QUOTED.findall(cell)]
-        found = ast.literal_eval(cell)
+        found = ast.literal_eval(_NUMPY_SCALAR.sub(r"\1", cell))
         return found if isinstance(found, list | tuple | dict | set) else cell
     return cell
 

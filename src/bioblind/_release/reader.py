@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
-from bioblind._dataset import ANSWERS, GENE_MASK, TEST, TEXT_MASK
+from bioblind._dataset import ANSWERS, TEST, TEXT_MASK
 from bioblind._io.parquet import read_parquet
 from bioblind._release.canonical import TableDigest
 from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, is_seal_broken, read_manifest
@@ -140,7 +140,9 @@ def example_item(release: Release) -> dict[str, dict[str, str]]:
     configs, shown = release.manifest.configs, release.manifest.headline_configs
     rows = {name: release.read(release.table(name).path, configs[name].fields, _FIRST_ROWS) for name in shown}
     text = pl.concat_str(pl.col(pl.String))
-    masks = text.str.count_matches(GENE_MASK).clip(upper_bound=2) * 2 + text.str.contains(TEXT_MASK, literal=True)
+    masks = text.str.count_matches(release.manifest.task.masks[0], literal=True).clip(
+        upper_bound=2
+    ) * 2 + text.str.contains(TEXT_MASK, literal=True)
     chosen = rows[shown[-1]].select(masks.arg_max()).item()
     return {
         name: {

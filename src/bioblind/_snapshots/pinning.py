@@ -1,5 +1,6 @@
 """Snapshots, which pin source files by hash, and the user's cache of such files."""
 
+import io
 import os
 import re
 import shutil
@@ -7,10 +8,11 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from hashlib import sha256 as sha256_of
 from os import PathLike
 from os.path import relpath
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 from urllib.parse import urlsplit
 
 import tomli_w
@@ -21,13 +23,15 @@ from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
 from bioblind._core.settings import Strict
+from bioblind._io.in_memory import TableArgument, path_or_frame
 from bioblind._io.text import read_toml
+from bioblind._io.writing import staged_files
 
 SNAPSHOT_FILE = "snapshot.toml"
 UNDATED = "unknown"
 
 PathArgument = str | PathLike[str]
-SourceArguments = Mapping[str, PathArgument | Sequence[PathArgument]]
+SourceArguments: TypeAlias = Mapping[str, "TableArgument | Sequence[PathArgument]"]
 
 
 def as_paths(given: PathArgument | Sequence[PathArgument]) -> list[Path]:
@@ -107,9 +111,24 @@ def open_snapshot(path: PathArgument | None, replacements: SourceArguments, role
             )
     synthetic = listed.synthetic and bool(pins)
     for role, given in replacements.items():
-        for file in as_paths(given):
+        for file in _files_of(given, role):
             pins.append(Pin(role=role, path=file, sha256=_hash_of(file, role), released=UNDATED))
     return Snapshot(pins, synthetic)
+
+
+def _files_of(given: "TableArgument | Sequence[PathArgument]", role: str) -> list[Path]:
+    """List a source's files. A frame is kept among the snapshots, so that the release can be built again."""
+    if isinstance(given, list | tuple):
+        return as_paths(given)
+    source = path_or_frame(given, f"The source {role!r}")
+    if isinstance(source, Path):
+        return [source]
+    content = io.BytesIO()
+    source.rows.write_parquet(content)
+    kept = kept_snapshots() / "frames" / place_in_snapshot(sha256_of(content.getvalue()).hexdigest(), f"{role}.parquet")
+    with staged_files(kept.parent) as folder:
+        (folder / kept.name).write_bytes(content.getvalue())
+    return [kept]
 
 
 def read_snapshot(path: Path) -> Snapshot:

@@ -7,7 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._core.errors import InputError
-from bioblind._io.foreign import is_json, json_document, read_records
+from bioblind._io.foreign import read_records
+from bioblind._io.json_tables import is_json, json_document
 from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import require, require_no_dates, with_integers
 from bioblind._io.tables.layout import Layout

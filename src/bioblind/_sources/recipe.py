@@ -1,4 +1,4 @@
-"""An author's table, and the recipe.toml that says which of its columns are the gene, the label and the texts."""
+"""An author's table, and the recipe.toml that says which of its columns are the name, the label and the texts."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import polars as pl
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from bioblind._core.errors import InputError, listing, nearest
 from bioblind._core.frames import for_each_distinct
@@ -25,12 +25,13 @@ from bioblind._io.tables.cells import (
 )
 from bioblind._io.tables.layout import Layout, header_key
 from bioblind._io.text import read_toml
+from bioblind._sources.synonyms import listed_names
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _OUR_COLUMNS = {
     *("id", "item_id", "source_id", "label", "group", "prompt", "canary", "answer", "gene", "catalogue_id", "gene_id"),
-    *("swapped_gene", "name", "aliases", "widened", "in_matched", "config", "run", "model", "prediction", "response"),
+    *("swapped_gene", "name", "aliases", "in_matched", "config", "run", "model", "prediction", "response"),
     *("confidence", "correct", "outcome", "place", "row", "rank", "len", "crowd", "usable", "strict", "remark"),
     *("row_position", "majority", "family", "lookalike", "lookalike_name", "own_symbol", "own_name", "pair", "leaves"),
 }
@@ -47,11 +48,15 @@ class Recipe(Strict):
     name: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
     question: Text
     label: Text
-    gene: Text
-    text: Annotated[Texts, Field(min_length=1)]
+    entity: Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9 -]{0,30}$")] = "gene"
+    gene: Annotated[Texts, Field(min_length=1, max_length=6, validation_alias=AliasChoices("gene", "identity"))]
+    text: Texts = Field(default_factory=list)
     id: Texts | None = None
     context: Texts = Field(default_factory=list)
     aliases: Texts | None = None
+    synonyms: Texts = Field(default_factory=list)
+    lookalike: Texts = Field(default_factory=list)
+    crowd_on: Texts = Field(default_factory=list)
     labels: dict[Text, Text] = Field(default_factory=dict)
     redact: Annotated[list[Phrase], BeforeValidator(as_list)] = Field(default_factory=list)
     redact_by: Literal["word", "sentence"] = "word"
@@ -63,7 +68,8 @@ class Recipe(Strict):
 
     @model_validator(mode="after")
     def _keeps_the_label_out(self) -> Self:
-        shown = {"text": self.text, "context": self.context, "match_on": self.match_on, "gene": [self.gene]}
+        shown = {"text": self.text, "context": self.context, "match_on": self.match_on, "gene": self.gene}
+        shown |= {"crowd_on": self.crowd_on, "lookalike": self.lookalike}
         for key, columns in shown.items():
             if header_key(self.label) in map(header_key, columns):
                 raise ValueError(f"{key} names the label's column {self.label!r}, expected other columns")
@@ -72,22 +78,55 @@ class Recipe(Strict):
             raise ValueError("labels must give at least two classes, which differ in more than case")
         return self
 
+    @field_validator("entity")
+    @classmethod
+    def _spelt_as_in_a_sentence(cls, entity: str) -> str:
+        return (entity.lower() if entity.istitle() or entity == "GENE" else entity).strip()
+
+    @model_validator(mode="after")
+    def _fits_its_names(self) -> Self:
+        if _as_field(self.entity) in _OUR_COLUMNS - {"gene"}:
+            raise ValueError(f"entity is {self.entity!r}, which a release uses for a column. Choose another word")
+        if self.lookalike and len(self.lookalike) != len(self.gene):
+            raise ValueError("lookalike must name one column for each that gene names")
+        if self.aliases and len(self.gene) > 1 and len(self.aliases) != len(self.gene):
+            raise ValueError("with several columns of names, aliases must name one column for each, or none")
+        return self
+
+    def each(self, column: str) -> list[str]:
+        """Name the columns of one kind, of which each column of names has its own."""
+        return numbered(column, len(self.gene))
+
+    @property
+    def _name_fields(self) -> list[str]:
+        return [_as_field(name) for name in self.each(self.entity)]
+
+    @property
+    def crowd_fields(self) -> dict[str, str]:
+        """As `text_fields`. A text keeps its field, and the context is in every crowd's prompt already."""
+        in_texts = {field: column for field, column in self.text_fields.items() if column in self.crowd_on}
+        others = (column for column in self.crowd_on if column not in [*self.text, *self.context])
+        return in_texts | _fields(
+            others, [*self._name_fields, *self.text_fields, *self.context_fields, *self.match_fields]
+        )
+
     @property
     def text_fields(self) -> dict[str, str]:
         """Each text's field in the release, with its column in the table."""
         context = set(map(header_key, self.context))
-        return _fields((column for column in self.text if header_key(column) not in context), self.context_fields)
+        texts = (column for column in self.text if header_key(column) not in context)
+        return _fields(texts, taken=[*self._name_fields, *self.context_fields])
 
     @property
     def context_fields(self) -> dict[str, str]:
-        return _fields(self.context, taken=())
+        return _fields(self.context, taken=self._name_fields)
 
     @property
     def match_fields(self) -> dict[str, str]:
         """As `text_fields`. A column of the context keeps its field."""
         in_context = {field: column for field, column in self.context_fields.items() if column in self.match_on}
         others = (column for column in self.match_on if column not in self.context)
-        return in_context | _fields(others, taken=[*self.text_fields, *self.context_fields])
+        return in_context | _fields(others, taken=[*self._name_fields, *self.text_fields, *self.context_fields])
 
     @property
     def hub_licence(self) -> str:
@@ -100,10 +139,18 @@ class Recipe(Strict):
         return spelt_as_an_id if is_known else "other"
 
 
+def numbered(column: str, count: int) -> list[str]:
+    return [column] if count == 1 else [f"{column} {at}" for at in range(1, count + 1)]
+
+
+def _as_field(column: str) -> str:
+    return re.sub(r"[^a-z0-9]+", "_", column.lower()).strip("_")
+
+
 def _fields(columns: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
     fields: dict[str, str] = {}
     for column in dict.fromkeys(columns):
-        name = re.sub(r"[^a-z0-9]+", "_", column.lower()).strip("_")
+        name = _as_field(column)
         while (
             not name[:1].isalpha() or name in {*_OUR_COLUMNS, *taken, *fields} or name.startswith(("reply_", "shown_"))
         ):
@@ -127,26 +174,40 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
     if rows.is_empty():
         raise InputError(f"{path}: expected the recipe's table, found a header and no rows.")
     rows = rows.with_columns(without_missing(pl.exclude("label", *recipe.context_fields)))
-    _check_for_formatted_ids(rows, path)
-    require_no_dates(rows.filter(~_are_ids(rows["gene"])), "gene", path)
+    for column in recipe.each("gene") if recipe.entity == "gene" else []:
+        _require_undamaged_genes(rows, column, path)
+    _warn_of_formatted_ids(rows, path)
 
     ids, aliases = ([name for name in rows.columns if name.startswith(kind)] for kind in ("id ", "alias "))
-    values = dict.fromkeys(["gene", "group", *ids, *recipe.context_fields, *recipe.match_fields])
+    values = dict.fromkeys([*recipe.each("gene"), "group", *ids, *recipe.context_fields, *recipe.match_fields])
     rows = rows.with_columns(
         *(spelt_alike(rows[name]) for name in values if name in rows),
-        *(for_each_distinct(text_in, name).alias(name) for name in recipe.text_fields if name in rows),
+        *(
+            for_each_distinct(text_in, name).alias(name)
+            for name in recipe.text_fields | recipe.crowd_fields
+            if name in rows
+        ),
         label=_labels(rows["label"], recipe, path),
     )
     if ids:
         rows = rows.with_columns(source_id=pl.concat_str(ids, separator=" | ", ignore_nulls=True).replace("", None))
     if recipe.aliases is not None:
-        rows = rows.with_columns(aliases=_listed(rows, aliases))
+        own_columns = [aliases] if len(recipe.gene) == 1 else [aliases[at : at + 1] for at in range(len(recipe.gene))]
+        rows = rows.with_columns(
+            _listed(rows, columns, recipe.entity).alias(name)
+            for name, columns in zip(recipe.each("aliases"), own_columns, strict=True)
+        )
     return rows.drop(PLACE, *ids, *aliases)
 
 
 def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
     named = {
-        "gene": ("gene", recipe.gene),
+        **{name: ("gene", column) for name, column in zip(recipe.each("gene"), recipe.gene, strict=True)},
+        **{
+            name: ("lookalike", column)
+            for name, column in zip(recipe.each("given lookalike"), recipe.lookalike, strict=False)
+        },
+        **{field: ("crowd_on", column) for field, column in recipe.crowd_fields.items()},
         "label": ("label", recipe.label),
         "group": ("group", recipe.group),
         **{field: ("text", column) for field, column in recipe.text_fields.items()},
@@ -156,7 +217,9 @@ def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
         **{f"alias {number}": ("aliases", column) for number, column in enumerate(recipe.aliases or ())},
     }
     columns = {name: [column] for name, (_, column) in named.items() if column}
-    optional = {name: columns.pop(name) for name in recipe.text_fields if name in looked_up}
+    optional = {
+        name: columns.pop(name) for name in recipe.text_fields if name in looked_up and name not in recipe.crowd_fields
+    }
     return Layout(
         "the recipe's table",
         columns,
@@ -167,24 +230,22 @@ def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
     )
 
 
-def _check_for_formatted_ids(rows: pl.DataFrame, path: Path) -> None:
-    """Refuse a gene, and warn of an id, that is a formatted number.
+def _require_undamaged_genes(rows: pl.DataFrame, column: str, path: Path) -> None:
+    """Refuse a gene that a spreadsheet has saved as a date, or as a number such as 12,904 or 1.29E+04."""
+    is_plain = ~pl.col(column).str.contains(_FORMATTED_NUMBER).fill_null(False)
+    require(rows, is_plain, column, path, "a gene's symbol, or its id in digits alone")
+    are_ids = rows[column].str.contains(r"^\d+(?:[.,]0)?$").all()  # among symbols, five digits are a date
+    if not are_ids:
+        require_no_dates(rows, column, path)
 
-    A spreadsheet may save 12904 as 12,904 or 1.29E+04. No gene is spelt so, but an author's own id may be.
-    """
-    is_plain = ~pl.col("gene").str.contains(_FORMATTED_NUMBER).fill_null(False)
-    require(rows, is_plain, "gene", path, "a gene's symbol, or its id in digits alone")
+
+def _warn_of_formatted_ids(rows: pl.DataFrame, path: Path) -> None:
     if "id 0" in rows and (formatted := rows.filter(pl.col("id 0").str.contains(_FORMATTED_NUMBER))).height:
         log.warning(
             "%s, %s: the id %r looks like a number that a spreadsheet has formatted. If so, save the ids in digits "
             "alone, or the items will not match those of other releases.",
             *(path, *formatted.select(PLACE, "id 0").row(0)),
         )
-
-
-def _are_ids(genes: pl.Series) -> pl.Expr:
-    """Tell whether the genes are all Entrez ids. Among symbols, five digits are a spreadsheet's date."""
-    return pl.lit(bool(genes.str.contains(r"^\d+(?:[.,]0)?$").all()))
 
 
 def _labels(cells: pl.Series, recipe: Recipe, path: Path) -> pl.Series:
@@ -213,6 +274,8 @@ def _labels(cells: pl.Series, recipe: Recipe, path: Path) -> pl.Series:
     return cells.replace_strict(classes, default="unmapped: " + without_missing_labels(cells))
 
 
-def _listed(rows: pl.DataFrame, columns: list[str]) -> pl.Series:
+def _listed(rows: pl.DataFrame, columns: list[str], entity: str) -> pl.Series:
+    if columns and entity != "gene":
+        return rows.select(pl.concat_list(pl.lit(listed_names(rows[name])) for name in columns)).to_series()
     names = [[name for cell in cells if cell for name in names_in(cell)] for cells in rows.select(columns).iter_rows()]
     return pl.Series(names if columns else [[]] * rows.height, dtype=pl.List(pl.String))

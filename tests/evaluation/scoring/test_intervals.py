@@ -5,7 +5,6 @@ import pytest
 from scipy.stats import binom
 
 from bioblind._evaluation.scoring.metrics import CROWD, interval_of_mean
-from bioblind._evaluation.scoring.recall import baseline_evidence, judged
 from bioblind._evaluation.scoring.replies import USABLE
 from bioblind.qc.shortcuts.scores import AnswerKey
 
@@ -37,12 +36,6 @@ def test_the_interval_covers_a_high_accuracy(items, accuracy):
     intervals = {right: accuracy_interval(replies(right, items)) for right in range(items + 1)}
     covering = [right for right, (low, high) in intervals.items() if low <= accuracy <= high]
     assert binom.pmf(covering, items, accuracy).sum() >= 0.93
-
-
-@pytest.mark.parametrize(("items", "baseline", "is_found"), [(30, 0.95, False), (30, 0.5, True), (300, 0.95, True)])
-def test_a_perfect_score_is_recall_only_if_the_baseline_could_not_reach_it(items, baseline, is_found):
-    evidence = baseline_evidence("symbol_only", replies(items, items), baseline, chance=0.5)
-    assert (judged(evidence, "")["verdict"] == "found") == is_found
 
 
 def test_a_perfect_shortcut_has_the_same_margin():

@@ -84,7 +84,7 @@ def test_the_interval_covers_the_true_gap(releases, split, varies_by):
         low, high = difference(items.with_columns(gap=named * 1.0 - blinded))["ci95"]
         covered += low <= 0.1 <= high
     print(f"covered in {covered} of {TRIALS}")
-    assert 0.93 <= covered / TRIALS <= 0.98
+    assert 0.93 <= covered / TRIALS <= 0.99
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from filelock import FileLock
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from bioblind import __version__
 from bioblind._core.errors import CheckError, InputError
@@ -22,7 +22,8 @@ PARTIAL = "some unanswered"
 _RENDERINGS = (".md", ".html")
 _OPENING = "Rows compare only within a table."
 _NOTE = (
-    f"{_OPENING} Ranks are by the first score, and a rank's interval spans the rows whose intervals overlap its own."
+    f"{_OPENING} A model's score is its accuracy in percent, and an embedding's is in points out of 100. Each has its "
+    "95% interval. Ranks are by the first score, and a rank's interval spans the rows whose intervals overlap its own."
 )
 
 
@@ -43,6 +44,8 @@ class Row(Record):
     bioblind_version: str = __version__
     scores: dict[str, Estimate]
     """In points. The first is the one to rank by."""
+    baselines: dict[str, float] = Field(default_factory=dict, exclude_if=lambda given: not given)
+    """For each score that is an accuracy, the best that needs no model. Rows without any are sealed without the key."""
     notes: dict[str, str]
     seal: str = ""
     """A hash of the row and of the seal before it."""
@@ -120,6 +123,8 @@ def _table_of(rows: Sequence[Row]) -> Table:
     clear_wins = [(a, b) for a in first for b in first if first[a].ci95[0] > first[b].ci95[1]]
     ranks = ranked({name: estimate.value for name, estimate in first.items()}, clear_wins)
     in_order = sorted(rows, key=lambda row: ranks[row.name]["rank"] if row.name in ranks else len(rows) + 1)
+    baselines = {name: f"{value:.1f}" for row in rows for name, value in row.baselines.items()}
+    last_row = ["Best baseline", "", *(baselines.get(name, "-") for name in scores), *[""] * len(notes), ""]
     return [
         ["Name", "Rank", *scores, *notes, "Entered in"],
         *(
@@ -132,6 +137,7 @@ def _table_of(rows: Sequence[Row]) -> Table:
             ]
             for row in in_order
         ),
+        *([last_row] if baselines else []),
     ]
 
 

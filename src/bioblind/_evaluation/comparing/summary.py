@@ -16,6 +16,7 @@ from bioblind._evaluation.scoring.scores import ScoredModel, Scores
 from bioblind._io.rendering import for_latex, for_markdown, for_spreadsheet
 
 _LEAST_SHARE_ANSWERED = 0.95
+_WORDS_OF_A_KIND = 6
 
 Table = list[list[str]]
 """The headers, then the rows. The first column holds names."""
@@ -27,7 +28,7 @@ class ModelDifference(TypedDict):
     config: str
     n: int
     gap: float
-    """The accuracy of `a` minus that of `b`, on the items that both answered."""
+    """The accuracy of `a` minus that of `b`, on the items that both were asked."""
     ci95: list[float]
 
 
@@ -77,6 +78,26 @@ def ranked(values: Mapping[str, float], clear_wins: Sequence[tuple[str, str]]) -
         worst = len(values) - sum(winner == name for winner, _ in clear_wins)
         ranks[name] = Rank(rank=rank, ci95=[min(best, rank), max(worst, rank)])
     return ranks
+
+
+def conclusion(
+    models: Sequence[Scores], config: str, ranks: Mapping[str, Rank], differences: Sequence[ModelDifference]
+) -> str:
+    """Say whether the first of the models, which stand in the order of their ranks, is clearly the best."""
+    if len(models) == 1:
+        return ""
+    if len(ranks) < 2:
+        return f"The models cannot be ranked: they did not answer the same questions of {config}."
+    first, second, *_ = (scores.model for scores in models)
+    lead = next(
+        found for found in differences if (found["config"], {found["a"], found["b"]}) == (config, {first, second})
+    )
+    sign = 1 if lead["a"] == first else -1
+    low, high = sorted(100 * sign * end for end in lead["ci95"])
+    leads = f"leads {second} by {100 * abs(lead['gap']):.1f} points on {config} (95% interval {low:.1f} to {high:.1f})"
+    if ranks[first]["ci95"] == [1, 1]:
+        return f"{first} is clearly the {'better' if len(ranks) == 2 else 'best'}: it {leads}."
+    return f"No model is clearly the {'better' if len(ranks) == 2 else 'best'}: {first} {leads}."
 
 
 def rank_text(rank: Rank | None) -> str:
@@ -181,19 +202,22 @@ def _unusable_share(scores: Scores) -> float:
 
 def merged_warnings(models: Sequence[Scores]) -> list[str]:
     """Give one warning of each kind, however many models have it. Each model's own page has its figures."""
-    kinds: dict[str, dict[str, str]] = {}
+    by_kind: dict[str, dict[str, str]] = {}
     for scores in models:
         for warning in scores.warnings:
-            kinds.setdefault(re.sub(r"[\d,.]+%?", "", re.split(r": |\bin \w+ \(", warning)[0]), {}).setdefault(
-                scores.model, warning
-            )
+            by_kind.setdefault(_kind_of(warning, scores), {}).setdefault(scores.model, warning)
     merged = []
-    for given in kinds.values():
-        (first, warning), *others = given.items()
-        if len(given) == len(models) and len(set(given.values())) == 1:
+    for by_model in by_kind.values():
+        (first, warning), *others = by_model.items()
+        if len(by_model) == len(models) and len(set(by_model.values())) == 1:
             merged.append(warning)
         else:
-            merged.append(
-                f"{first}: {warning}" + (f" Likewise {listing(name for name, _ in others)}." if others else "")
-            )
+            likewise = f" Likewise {listing(name for name, _ in others)}." if others else ""
+            merged.append(f"{first}: {warning}{likewise}")
     return merged
+
+
+def _kind_of(warning: str, scores: Scores) -> str:
+    """Reduce a warning to its opening words, less its numbers and configs."""
+    words = re.findall(r"[^\W\d]+", warning)
+    return " ".join([word for word in words if word not in scores.configs][:_WORDS_OF_A_KIND])

@@ -16,8 +16,8 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from rich.text import Text
 
 from bioblind._core.errors import InputError
-from bioblind._core.progress import log
 from bioblind._evaluation.harnesses.inspect_tasks import task_for
+from bioblind._evaluation.harnesses.journal import report_progress
 from bioblind._evaluation.harnesses.settings import Settings, service_of
 from bioblind._evaluation.scoring.logs import read_inspect_log
 from bioblind._evaluation.scoring.questions import PROMPT_HASH
@@ -26,7 +26,6 @@ from bioblind._release.reader import Release
 
 _MOST_RETRIES = 8
 _MOST_FAILED_SAMPLES = 10
-_REPORTS = 20
 _COLOURED_TRACEBACK = re.compile(r'"traceback_ansi":"(?:[^"\\]|\\.)*"')
 
 
@@ -66,6 +65,9 @@ def ask(
             fail_on_error=min(_MOST_FAILED_SAMPLES, questions.height),
             max_retries=_MOST_RETRIES,
             max_tokens=settings.max_tokens,
+            temperature=settings.temperature,
+            reasoning_effort=settings.reasoning_effort,
+            system_message=settings.system,
             max_connections=settings.max_connections,
             ctl_server=False,
         )
@@ -90,7 +92,7 @@ def _client(model: str, settings: Settings) -> Model:
     provider = model.partition("/")[0]
     arguments = dict(settings.model_args)
     if provider == "hf":
-        arguments.setdefault("do_sample", False)  # it refuses to sample at a temperature of 0
+        arguments.setdefault("do_sample", settings.temperature > 0)  # it refuses to sample at a temperature of 0
     if provider == "mockllm":
         arguments.setdefault("custom_outputs", mock_output)
     if provider == "openai-api":
@@ -108,9 +110,7 @@ def _counted(model: str, total: int) -> Solver:
     replies = count(1)
 
     async def report(state: TaskState, generate: Generate) -> TaskState:
-        done = next(replies)
-        if done % max(1, total // _REPORTS) == 0 or done == total:
-            log.info("%s: %s of %s replies", model, f"{done:,}", f"{total:,}")
+        report_progress(model, next(replies), total)
         return state
 
     return report

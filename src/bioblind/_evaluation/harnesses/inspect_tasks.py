@@ -82,7 +82,7 @@ def task_for(
         for row in questions.iter_rows(named=True)
     ]
     schema = tool_schema(release) if tool else None
-    recorded = {**recorded, "requested_temperature": 0, "tool_sha256": schema and _schema_hash(schema)}
+    recorded = {"requested_temperature": 0, **recorded, "tool_sha256": schema and _schema_hash(schema)}
     answer = answer_by_tool(schema) if schema else generate()
     if calculator:
         answer = answer_with_calculator()

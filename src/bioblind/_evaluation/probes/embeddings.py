@@ -19,7 +19,8 @@ from numpy.typing import NDArray
 
 from bioblind._core.errors import InputError, listing
 from bioblind._io.files import is_parquet, require_small_archive, zip_members
-from bioblind._io.foreign import as_text, is_json, json_records
+from bioblind._io.foreign import as_text
+from bioblind._io.json_tables import is_json, json_records
 from bioblind._io.parquet import read_parquet
 from bioblind._io.tables.cells import LINE, as_numbers, tidied
 from bioblind._io.tables.layout import header_key

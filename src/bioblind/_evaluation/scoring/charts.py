@@ -105,7 +105,8 @@ def _steps_chart(models: Mapping[str, Steps]) -> "Figure":
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(6.4, 3.2 + 0.2 * len(models)), layout="constrained")
-    axes, marks = figure.subplots(), []
+    axes = figure.subplots()
+    marks: list[Any] = []
     asked = {title for steps in models.values() for title, *_ in step_rows(steps)}
     titles = [title for title in STEP_TITLES.values() if title in asked]
     for number, steps in enumerate(models.values()):

@@ -1,4 +1,4 @@
-"""The logs of Inspect and of lm-evaluation-harness, as tables of predictions, with what the provider was sent."""
+"""The logs of Inspect, of lm-evaluation-harness and of our own, as tables of predictions, with what was sent."""
 
 import json
 import re
@@ -17,8 +17,9 @@ from bioblind._evaluation.scoring.calculator import CALCULATOR, CALLS, FAILED_CA
 from bioblind._evaluation.scoring.questions import ONCE_PER_PROMPT, PROMPT_HASH
 from bioblind._evaluation.scoring.replies import STOP_REASON
 from bioblind._io.files import is_parquet, zip_members
-from bioblind._io.foreign import PLACE, json_records, plain
-from bioblind._io.text import start_of
+from bioblind._io.foreign import PLACE, plain
+from bioblind._io.json_tables import json_records
+from bioblind._io.text import read_text, start_of
 
 if TYPE_CHECKING:
     from inspect_ai.log import EvalSample
@@ -37,6 +38,12 @@ SHOTS = "shots"
 
 TASK = "inspect_task"
 """The column with the id that an Inspect log shares with its retries."""
+
+JOURNAL = ".journal.jsonl"
+"""Ends the name of our own log. Its first line describes the run, and each other holds a reply."""
+
+LIKELIHOODS = "likelihoods"
+"""The column with each label's log-likelihood, as JSON."""
 
 Log = tuple[pl.DataFrame, dict[str, JsonValue]]
 
@@ -63,7 +70,7 @@ def inspect_format(path: Path) -> str | None:
 def logs_in(folder: Path) -> list[Path]:
     """List a folder's logs in the order in which they were written. Inspect starts each name with the time."""
     json_logs = filter(inspect_format, folder.rglob("*.json"))
-    return sorted([*folder.rglob("*.eval"), *folder.rglob("samples_*.jsonl"), *json_logs])
+    return sorted([*folder.rglob("*.eval"), *folder.rglob("samples_*.jsonl"), *folder.rglob(f"*{JOURNAL}"), *json_logs])
 
 
 def is_lm_eval_sample(record: dict[str, Any]) -> bool:
@@ -117,6 +124,19 @@ def read_inspect_log(path: Path, form: Any) -> Log:
 def _calculator_use(sample: "EvalSample") -> dict[str, str]:
     results = [message for message in sample.messages if message.role == "tool"]
     return {CALLS: str(len(results)), FAILED_CALLS: str(sum(result.error is not None for result in results))}
+
+
+def read_journal(path: Path) -> Log:
+    *whole_lines, _cut_short = read_text(path).split("\n")
+    try:
+        about, *replies = map(json.loads, whole_lines)
+        rows = [
+            {name: plain(value) for name, value in reply.items()} | {"run": str(about[REPEAT]), PLACE: f"line {line}"}
+            for line, reply in enumerate(replies, start=2)
+        ]
+        return pl.DataFrame(rows), {"file": path.name, "model": about["model"], **_RECORDED.validate_python(about)}
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{path}: expected a journal that `bioblind run` wrote ({error}). Remove it.") from error
 
 
 def read_lm_eval_log(path: Path) -> Log:

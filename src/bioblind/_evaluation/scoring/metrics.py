@@ -230,11 +230,13 @@ def recency(replies: pl.DataFrame, recent_ids: pl.Series, kind: str | None) -> R
     levelled = correct + (older - recent) * is_recent
     residual = levelled - levelled.mean().over(cell)
     influence = residual * pl.col("weight") * pl.when(is_recent).then(-1).otherwise(1)
+    found = interval(rows, influence, older - recent, lowest=-1)
     return Recency(
         recent_items=rows.filter(is_recent)["item_id"].n_unique(),
         older_items=rows.filter(~is_recent)["item_id"].n_unique(),
         recent=recent,
         older=older,
         gap=older - recent,
-        **interval(rows, influence, older - recent, lowest=-1),
+        ci95=found["ci95"],
+        resampled=found["resampled"],
     )

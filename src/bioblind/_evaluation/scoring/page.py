@@ -1,9 +1,11 @@
 """scores.html: the verdict, its charts, the figures, and each item's replies side by side."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
 
+from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring.charts import inline_charts
 from bioblind._evaluation.scoring.questions import entries_of
 from bioblind._evaluation.scoring.scores import Scores
@@ -11,14 +13,16 @@ from bioblind._io.rendering import render_page
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
 
-_MOST_REPLIES = 4000
+_MOST_REPLIES = 6000
 _LONGEST_REPLY = 2000
+_MOST_SUBJECTS = 50_000
 
 
-def render_scores(scores: Scores, replies: pl.DataFrame, release: Release) -> str:
+def render_scores(scores: Scores, replies: pl.DataFrame, release: Release, back: str | None = None) -> str:
     """Render one model's page.
 
-    `replies` are those of `ScoredModel`. Item ids are hashes, so the first are a fair sample.
+    `replies` are those of `ScoredModel`. Item ids are hashes, so the first are a fair sample. `back` is the
+    comparison to link to.
     """
     task, per_item = release.manifest.task, -(-replies.height // replies["item_id"].n_unique())
     first_items = replies["item_id"].unique().bottom_k(max(1, _MOST_REPLIES // per_item))
@@ -34,11 +38,13 @@ def render_scores(scores: Scores, replies: pl.DataFrame, release: Release) -> st
         *(pl.col(f"reply_{name}").str.head(60).alias(name) for name in task.reply.facets),
     )
     facets = facets.cast(pl.String).fill_null("none")
+    subjects = _subjects(release, scores.split)
     texts = shown.select(
         "item_id",
         "run",
         "answer",
         "remark",
+        subject=pl.col("item_id").replace_strict(subjects["item_id"], subjects["subject"]),
         entry=pl.col("id").replace_strict(entries_of(shown, release)),
         reply=pl.coalesce("response", "prediction").str.head(_LONGEST_REPLY),
     )
@@ -56,7 +62,36 @@ def render_scores(scores: Scores, replies: pl.DataFrame, release: Release) -> st
         total=replies.height,
         facets={column.name: column.unique().sort().to_list() for column in facets},
         items=list(items.values()),
+        entity=task.entity,
+        not_shown=_why_not_shown(subjects, texts["subject"], scores.split),
+        back=back,
     )
+
+
+def _subjects(release: Release, split: str) -> pl.DataFrame:
+    """List each item's `subject`, which is its gene or else its id, and whether it is `in_split`."""
+    main, task = release.manifest.main_config, release.manifest.task
+    fields = release.manifest.configs[main].fields
+    field = "item_id" if task.columns.gene is None else "gene" if "gene" in fields else fields[0]
+    rows = release.rows(main, columns=list({"item_id", field}))
+    in_split = pl.col("item_id").is_in(release.rows(ANSWERS, split, ["item_id"])["item_id"].implode())
+    return rows.select("item_id", subject=pl.col(field).cast(pl.String).fill_null(""), in_split=in_split)
+
+
+def _why_not_shown(subjects: pl.DataFrame, shown: pl.Series, split: str) -> dict[str, list[str]]:
+    """List the release's other subjects, under the words that tell a searcher where they are."""
+    others = subjects.filter(~pl.col("subject").is_in(shown.implode()))
+    others = others.group_by("subject").agg(pl.col("in_split").any()).sort("subject").head(_MOST_SUBJECTS)
+    return {
+        f"is in the split {split}, but this page has no reply on it": others.filter("in_split")["subject"].to_list(),
+        f"is in this release, but not in the split {split}": others.filter(~pl.col("in_split"))["subject"].to_list(),
+    }
+
+
+def in_a_notebook(models: Sequence[Scores], lead: str = "") -> str:
+    """Render the verdicts, the leading chart and a short table, to stand in a notebook's own page."""
+    chart = inline_charts(models)[0]
+    return render_page(__package__, "notebook.html", lead=lead, models=models, chart=chart)
 
 
 def _named_and_blinded(manifest: Manifest, scores: Scores) -> tuple[str, str] | None:

@@ -1,21 +1,23 @@
-"""Reading predictions: tables, the logs of a harness, or the results of OpenAI's and Anthropic's batch interfaces."""
+"""Reading predictions: tables and frames, the logs of a harness, or the results of a batch."""
 
-import json
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from http import HTTPStatus
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
 from pydantic import JsonValue
 
 from bioblind._core.errors import InputError, listing
+from bioblind._dataset.task import Reply
 from bioblind._evaluation.scoring import logs
+from bioblind._evaluation.scoring.batches import is_batch_result, read_batch
 from bioblind._evaluation.scoring.replies import STOP_REASON
 from bioblind._io.files import named_after_files
-from bioblind._io.foreign import PLACE, is_json, json_records, plain, read_file
+from bioblind._io.foreign import PLACE, read_file
+from bioblind._io.in_memory import Frame, TableArgument, path_or_frame
+from bioblind._io.json_tables import is_json, json_records
+from bioblind._io.lists import structure_in
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind._io.tables.layout import Layout
 
@@ -23,10 +25,15 @@ MODEL, FILE = "model", "file_of_predictions"
 
 _ALWAYS = ("id", "run", "prediction", "response", STOP_REASON, MODEL)
 
-_BATCH_COLUMNS = ("id", PLACE, "model", "response", STOP_REASON)
 
-Answer = tuple[str | None, str, str | None]
-"""The model, its text and why it stopped."""
+_CHUNK_OR_MESSAGE = r"""^\[?\s*\{\s*["'](?:type|role|choices|candidates|parts)["']\s*:"""
+
+PredictionsArgument: TypeAlias = "TableArgument | Sequence[TableArgument] | Mapping[str, TableArgument]"
+
+
+class _Origin(NamedTuple):
+    place: Path | Frame
+    model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -40,25 +47,35 @@ class Predictions:
     """The rows that were left out, because only an earlier release has their questions."""
 
 
-def read_predictions(paths: Sequence[Path], details: Sequence[str]) -> Predictions:
-    if not paths:
+def _origins_of(given: PredictionsArgument) -> list[_Origin]:
+    """List the files and frames of an argument, each with the name of its model if a mapping gives one."""
+    if isinstance(given, Mapping) and type(given).__name__ != "DatasetDict":
+        return [_Origin(path_or_frame(table, str(name)), str(name)) for name, table in given.items()]
+    if isinstance(given, list | tuple):
+        return [_Origin(path_or_frame(table, f"predictions {at}")) for at, table in enumerate(given, start=1)]
+    return [_Origin(path_or_frame(given, "predictions"))]
+
+
+def read_predictions(given: PredictionsArgument, form: Reply) -> Predictions:
+    origins = _origins_of(given)
+    if not origins:
         raise InputError("Name at least one file of predictions.")
-    files = [file for given in paths for file in _files(given)]
-    read = [_read(file, details) for file in files]
+    read = [(table, _read(table, form, origin.model)) for origin in origins for table in _tables(origin.place)]
     tables = [
-        one.rows.with_columns((f"{file}, " + pl.col(PLACE)).alias(PLACE), pl.lit(str(file)).alias(FILE))
-        for file, one in zip(files, read, strict=True)
+        one.rows.with_columns((f"{table}, " + pl.col(PLACE)).alias(PLACE), pl.lit(str(table)).alias(FILE))
+        for table, one in read
         if one.rows.height
     ]
-    warnings = [text for one in read for text in one.warnings]
+    warnings = [text for _, one in read for text in one.warnings]
     if not tables:
-        raise InputError(" ".join([f"{listing(paths)}: expected predictions, found none.", *warnings]))
+        places = listing(origin.place for origin in origins)
+        raise InputError(" ".join([f"{places}: expected predictions, found none.", *warnings]))
     rows = pl.concat([pl.DataFrame(schema=dict.fromkeys(_ALWAYS, pl.String)), *tables], how="diagonal")
     rows = rows.with_columns(pl.col("run").fill_null("").str.replace(r"[.,]0$", ""))
     if logs.TASK in rows:
         # A retry's log repeats the samples that had succeeded.
         rows = rows.filter(pl.col(logs.TASK).is_null() | pl.struct(logs.TASK, "id", "run").is_last_distinct())
-    return Predictions(rows, [run for one in read for run in one.runs], warnings)
+    return Predictions(rows, [run for _, one in read for run in one.runs], warnings)
 
 
 def by_model(read: Predictions) -> dict[str, Predictions]:
@@ -84,8 +101,8 @@ def _warnings_on(rows: pl.DataFrame, read: Predictions) -> list[str]:
     return [warning for warning in read.warnings if not any(f" {file}," in warning for file in others)]
 
 
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
+def _tables(path: Path | Frame) -> Sequence[Path | Frame]:
+    if isinstance(path, Frame) or not path.is_dir():
         return [path]
     if not (found := logs.logs_in(path)):
         raise InputError(
@@ -95,31 +112,39 @@ def _files(path: Path) -> list[Path]:
     return found
 
 
-def _read(path: Path, details: Sequence[str]) -> Predictions:
+def _read(path: Path | Frame, form: Reply, model: str | None) -> Predictions:
     try:
-        return _read_by_kind(path, details)
+        read = _read_by_kind(path, form)
     except RecursionError as error:  # Python parses a few more levels than it can write again
         raise InputError(f"{path}: a value is nested hundreds of levels deep. Give each reply as text.") from error
+    if model is None:
+        return read
+    runs = [run | {MODEL: model} for run in read.runs]
+    return replace(read, rows=read.rows.with_columns(pl.lit(model).alias(MODEL)), runs=runs)
 
 
-def _read_by_kind(path: Path, details: Sequence[str]) -> Predictions:
-    if form := logs.inspect_format(path):
-        return _of_log(*logs.read_inspect_log(path, form))
+def _read_by_kind(path: Path | Frame, form: Reply) -> Predictions:
+    if isinstance(path, Frame):
+        return Predictions(_table(path, form))
+    if path.name.endswith(logs.JOURNAL):
+        return _of_log(*logs.read_journal(path))
+    if log_format := logs.inspect_format(path):
+        return _of_log(*logs.read_inspect_log(path, log_format))
     first: dict[str, Any] = next(json_records(path), ("", {}))[1] if is_json(path) else {}
     if logs.is_lm_eval_sample(first):
         return _of_log(*logs.read_lm_eval_log(path))
     if is_batch_result(first):
         rows, warnings = read_batch(path)
         return Predictions(rows, warnings=warnings)
-    return Predictions(_table(path, details))
+    return Predictions(_table(path, form))
 
 
 def _of_log(rows: pl.DataFrame, run: dict[str, JsonValue]) -> Predictions:
     return Predictions(rows.with_columns(pl.lit(str(run[MODEL])).alias(MODEL)), [run])
 
 
-def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
-    optional = {name: [name] for name in (*_ALWAYS[1:], "confidence", *details)}
+def _table(path: Path | Frame, form: Reply) -> pl.DataFrame:
+    optional = {name: [name] for name in (*_ALWAYS[1:], "confidence", *form.details)}
     optional[STOP_REASON] = [STOP_REASON, "finish_reason"]
     advice = "Each prediction needs the `id` of its question, not the `item_id`."
     rows = read_file(path, Layout("predictions", {"id": ["id"]}, optional, advice))
@@ -133,6 +158,8 @@ def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
             raise InputError(
                 f"{path}, {both[PLACE][0]}: found both a prediction and a response. Keep one of the columns."
             )
+    if "response" in rows:
+        _require_text(rows.drop_nulls("response"), form, path)
     if "confidence" in rows:
         stated = rows.filter(~is_marked_missing(pl.col("confidence")))
         faulty = stated.filter(~as_numbers(stated["confidence"]).is_between(0, 1).fill_null(False))
@@ -142,52 +169,19 @@ def _table(path: Path, details: Sequence[str]) -> pl.DataFrame:
     return rows
 
 
-def is_batch_result(record: dict[str, Any]) -> bool:
-    return "custom_id" in record and not {"result", "response", "error"}.isdisjoint(record)
+def _require_text(rows: pl.DataFrame, form: Reply, origin: Path | Frame) -> None:
+    """Refuse responses that are a provider's objects, since scoring them as invalid would blame the model."""
 
+    def is_foreign(response: str) -> bool:
+        parsed = structure_in(response)
+        return isinstance(parsed, list | dict) and form.answer not in parsed
 
-def read_batch(path: Path) -> tuple[pl.DataFrame, list[str]]:
-    """Read the replies, and a warning about the requests that failed. OpenAI puts those in a file of their own."""
-    rows, failures = [], Counter[str]()
-    for place, record in json_records(path):
-        try:
-            outcome = _anthropic(record["result"]) if "result" in record else _openai(record)
-            if isinstance(outcome, str):
-                failures[outcome] += 1
-            else:
-                rows.append(tuple(map(plain, (record["custom_id"], place, *outcome))))
-        except (LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise InputError(f"{path}, {place}: expected a batch result of OpenAI or Anthropic ({error!r}).") from error
-    causes = listing(f"{cause:.60} ({count:,})" for cause, count in failures.most_common())
-    warnings = [f"In {path.name}, {failures.total():,} requests failed, and count as missing: {causes}."]
-    return pl.DataFrame(rows, dict.fromkeys(_BATCH_COLUMNS, pl.String), orient="row"), warnings if failures else []
-
-
-def _openai(record: dict[str, Any]) -> Answer | str:
-    """Read OpenAI's answer, or the cause of the failure."""
-    response = record.get("response") or {}
-    body = response.get("body") or {}
-    if error := record.get("error") or body.get("error"):
-        return str(error.get("code") or error.get("message") or "error") if isinstance(error, dict) else str(error)
-    if (status := response.get("status_code", HTTPStatus.OK)) != HTTPStatus.OK:
-        return f"status {status}"
-    if "choices" not in body:  # the Responses interface
-        parts = [part for item in body["output"] if item["type"] == "message" for part in item["content"]]
-        stop = "refusal" if any(part["type"] == "refusal" for part in parts) else None
-        stop = stop or (body.get("incomplete_details") or {}).get("reason") or body.get("status")
-        return body.get("model"), "".join(part.get("text", "") for part in parts), stop
-    choice = body["choices"][0]
-    message = choice["message"]
-    if message.get("refusal"):
-        return body.get("model"), message["refusal"], "refusal"
-    calls = [call["function"]["arguments"] for call in message.get("tool_calls") or []]
-    return body.get("model"), "\n".join(calls) or message.get("content") or "", choice.get("finish_reason")
-
-
-def _anthropic(result: dict[str, Any]) -> Answer | str:
-    if result["type"] != "succeeded":
-        return str(result["type"])
-    message = result["message"]
-    calls = [json.dumps(block["input"]) for block in message["content"] if block["type"] == "tool_use"]
-    text = "".join(block["text"] for block in message["content"] if block["type"] == "text")
-    return message.get("model"), "\n".join(calls) or text, message.get("stop_reason")
+    wrapped = rows.filter(pl.col("response").str.contains(_CHUNK_OR_MESSAGE))
+    if wrapped.is_empty() and all(map(is_foreign, rows["response"])):
+        wrapped = rows
+    if wrapped.height:
+        place, response = wrapped[PLACE, "response"].row(0)
+        raise InputError(
+            f"{origin}, {place}: expected a model's text or an object with the key {form.answer!r} as the response, "
+            f"found {response!r:.80}. {wrapped.height:,} rows have this shape. Take the final text out of them."
+        )

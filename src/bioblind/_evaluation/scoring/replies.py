@@ -12,6 +12,7 @@ import polars as pl
 
 from bioblind._core.errors import listing
 from bioblind._dataset.task import Reply
+from bioblind._evaluation.scoring.prose import StatedAnswers, after_thinking, is_disowned, is_taken_back, label_key
 from bioblind._evaluation.scoring.records import StopReason, Unusable
 from bioblind._io.foreign import plain
 from bioblind._io.tables.cells import as_numbers
@@ -22,18 +23,11 @@ _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 50
 _BATCH_ROWS = 10_000
 
-_END_OF_THINKING = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_START_OF_THINKING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
-_INTRODUCTION = (
-    r"\banswer[*_]{0,2}(?: is| would be| should be|\s?[:=])[:*_]{0,3}(?: option| choice)?|\\boxed\{(?:\\text\{)?"
-)
-_DECORATION = r"""[\s*_`"'\u201c\u201d\u2018\u2019(\[{$#>-]{0,8}"""
-_CLOSING = r"""[*_`"'\u201d\u2019)\]}$]{0,6}"""
 
 STOP_REASON = "stop_reason"
 USABLE = "usable"
 
-_REFUSED = ["refusal", "content_filter", "safety"]
+_REFUSED = ["refusal", "content_filter", "safety", "recitation", "blocklist", "prohibited_content", "spii"]
 _CUT_OFF = ["length", "max_tokens", "model_length", "max_output_tokens", "model_context_window_exceeded"]
 _DECLINES = r"(?i)^.{0,200}?\bI(?: (?:can ?not|can.t|won.t|will not|must decline)|(?:.m| am) (?:sorry|unable))\b"
 
@@ -110,24 +104,28 @@ class _Reader:
         return found if end == len(content) else None
 
     def _leniently(self, text: str) -> dict[str, Any] | None:
-        """Read the last object in the prose, unless another disagrees.
+        """Read the one answer that the objects and the statements in prose agree on, unless it is then taken back."""
+        objects = self._objects_in(text)
+        if objects is None:
+            return None
+        stated = [*((self._label_of(found), end) for found, end in objects), *self._stated.found_in(text)]
+        labels = {label for label, _ in stated}
+        if len(labels) != 1 or is_taken_back(text, max(end for _, end in stated)):
+            return None
+        return objects[-1][0] if objects else {self._form.answer: labels.pop()}
 
-        Without any, the answer that the prose states.
-        """
-        objects, position = [], 0
+    def _objects_in(self, text: str) -> list[tuple[dict[str, Any], int]] | None:
+        """List the objects that have an answer, and where each ends. None if there are too many to search."""
+        objects: list[tuple[dict[str, Any], int]] = []
+        position = 0
         for _ in range(_MOST_OBJECTS):
             if not (start := _OBJECT_START.search(text, position)):
-                break
+                return objects
             found, end = self._object_at(text, start.start())
-            if found is not None and self._form.answer in found:
-                objects.append(found)
+            if found is not None and self._form.answer in found and not is_disowned(text, start.start(), end):
+                objects.append((found, end))
             position = max(end, start.end())
-        else:
-            return None
-        if objects:
-            return objects[-1] if len(set(map(self._label_of, objects))) == 1 else None
-        stated = self._stated.only_one_in(text)
-        return None if stated is None else {self._form.answer: stated}
+        return None
 
     def _label_of(self, reply: dict[str, Any] | None) -> str | None:
         answer = reply.get(self._form.answer) if reply else None
@@ -148,51 +146,6 @@ class _Reader:
 
 def _refuse(constant: str) -> NoReturn:
     raise ValueError(f"{constant} is not JSON")
-
-
-def after_thinking(text: str) -> str:
-    """Remove a model's thinking from its reply.
-
-    The opening tag may be absent. Thinking that was cut off has no closing one, and leaves no reply.
-    """
-    reply = _END_OF_THINKING.split(text)[-1]
-    return _START_OF_THINKING.split(reply, maxsplit=1)[0].strip()
-
-
-def label_key(spelling: str) -> str:
-    return re.sub(r"[\s-]+", "_", spelling.lower())
-
-
-class StatedAnswers:
-    """The finder of a label that prose gives as its answer. One that it only mentions is none."""
-
-    def __init__(self, labels: Sequence[str]) -> None:
-        self._labels = {label_key(label): label for label in labels}
-        label = rf"(?:{'|'.join(map(_pattern_of, sorted(labels, key=len, reverse=True)))})(?![^\W_])"
-        alternative = rf"(?:{_CLOSING},? ?(?:or|and|/){_DECORATION}(?P<other>{label}))?"
-        self._statement = re.compile(rf"(?:{_INTRODUCTION}){_DECORATION}(?P<label>{label}){alternative}", re.IGNORECASE)
-        self._alone = re.compile(rf"{_DECORATION}({label}){_CLOSING}[.!]?{_CLOSING}\s*", re.IGNORECASE)
-
-    def only_one_in(self, text: str) -> str | None:
-        """Find the one label that a text states as its answer.
-
-        None unless every statement, and a first or last line that is only a label, give the same label.
-        """
-        spellings = [found for match in self._statement.finditer(text) for found in match.groups() if found]
-        lines = text.splitlines() or [""]
-        alone = [self._alone.fullmatch(line) for line in lines]
-        if alone[0] or alone[-1]:
-            spellings += [match[1] for match in alone if match]
-        stated = {self._labels.get(label_key(spelling)) for spelling in spellings}
-        return stated.pop() if len(stated) == 1 else None
-
-
-def _pattern_of(label: str) -> str:
-    if len(label) > 1:
-        return r"[\s_-]".join(map(re.escape, re.split(r"[\s_-]+", label)))
-    # A letter must be in its own case, and "A" and "I" must not begin a sentence.
-    word_follows = r"(?! (?!because|since|as\b|and\b|or\b|which)[a-z])" if label in "AI" else ""
-    return rf"(?-i:{re.escape(label)}{word_follows})(?!['\u2019-]\w)"
 
 
 def with_outcomes(replies: pl.DataFrame) -> pl.DataFrame:

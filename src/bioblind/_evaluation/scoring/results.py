@@ -102,6 +102,8 @@ def cautions(results: Results, baselines: Mapping[str, Mapping[str, Baseline]]) 
         f"{found['invalid']:,} of {found['n']:,} in {name}" for name, found in configs.items() if found["invalid"]
     ]:
         yield f"Replies are invalid, and count as wrong: {listing(invalid)}."
+    if 2 * sum(found["unusable"]["malformed"] for found in configs.values()) > results.replies.height:
+        yield "Most replies are not in the stated format. A local model can rank the labels instead: run --likelihood."
     best = {name: max(found["accuracy"] for found in baselines[name].values()) for name in configs}
     if weak := [f"{name} ({best[name]:.1%})" for name, found in configs.items() if found["ci95"][0] <= best[name]]:
         yield f"The model does not clearly beat the best baseline in {listing(weak)}."

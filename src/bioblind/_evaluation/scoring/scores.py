@@ -1,7 +1,7 @@
 """From one model's predictions to its scores."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from bioblind._evaluation.scoring.logs import SHOTS, request_warnings
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.metrics import RECENT, recency
 from bioblind._evaluation.scoring.predictions import Predictions
+from bioblind._evaluation.scoring.priors import with_likeliest_labels
 from bioblind._evaluation.scoring.questions import chosen_items, recognise_split, with_questions
 from bioblind._evaluation.scoring.records import Baseline, ConfigFigures, Extracted, Gap, Recall, Recency
 from bioblind._evaluation.scoring.replies import USABLE, is_cut_off, parse_replies, unreadable_warning, where_valid
@@ -38,7 +39,9 @@ class Scores:
     version: str
     digest: str
     split: str
-    items: int
+    items: pl.DataFrame = field(compare=False)
+    """A row for each reply: its question, the key's columns, the `answer` that was read and whether it is `correct`."""
+    n_items: int
     """How many were to be asked: the whole split, or a sample of it."""
     recall: Recall
     configs: dict[str, ConfigFigures]
@@ -57,8 +60,19 @@ class Scores:
     warnings: list[str]
     page: Path | None
 
+    def __repr__(self) -> str:
+        accuracies = (f"  {name}: {found['accuracy']:.1%} of {found['n']:,}" for name, found in self.configs.items())
+        return "\n".join([f"{self.model}. {self.recall['reason']}", *accuracies])
+
+    def _repr_html_(self) -> str:
+        from bioblind._evaluation.scoring.page import in_a_notebook
+
+        return in_a_notebook([self])
+
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "page"}
+        """Give the content of scores.json, in which `items` is their number."""
+        figures = {name: value for name, value in vars(self).items() if name not in ("n_items", "page")}
+        return figures | {"items": self.n_items}
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,7 @@ def parsed(read: Predictions, release: Release, key: pl.DataFrame) -> Prediction
     """Parse one model's predictions leniently, and put each beside its row of the key."""
     task = release.manifest.task
     rows = with_questions(read.rows, release, MEASURES[task.measure].shown)
+    rows = with_likeliest_labels(rows, key, release.manifest.recall_test)
     rows = rows.drop("confidence", *task.reply.details, strict=False).hstack(
         parse_replies(rows, task.labels, task.reply)
     )
@@ -122,7 +137,8 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
         version=manifest.version,
         digest=manifest.digest,
         split=split.name,
-        items=split.item_ids.len(),
+        items=_replies_for_people(results.replies, extracted.replies, split.key.columns),
+        n_items=split.item_ids.len(),
         recall=results.recall,
         configs=results.configs,
         gaps=results.gaps,
@@ -138,6 +154,17 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
     )
     wholly_right = pl.lit(results.assessment.wholly_right, pl.Boolean).alias(WHOLLY_RIGHT)
     return ScoredModel(scores, results.replies.with_columns(wholly_right, remark=results.assessment.remarks))
+
+
+def _replies_for_people(strict: pl.DataFrame, lenient: pl.DataFrame, of_the_key: Sequence[str]) -> pl.DataFrame:
+    """Choose the columns of `Scores.items`."""
+    return strict.select(
+        *("id", "item_id", "config", "run", "label", "answer", "correct", "confidence"),
+        pl.lit(lenient["answer"]).alias("extracted"),
+        pl.col("outcome").alias("unusable"),
+        pl.coalesce("response", "prediction"),
+        *(name for name in of_the_key if name not in ("item_id", "label")),
+    )
 
 
 def _recency(release: Release, results: Results) -> dict[str, Recency]:

@@ -1,6 +1,7 @@
 """From lines of text or the sheets of a workbook to numbered rows of cells."""
 
 import csv
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,8 @@ from bioblind._core.limits import MAX_LINE_BYTES, MAX_SHEET_CELLS, require_at_mo
 from bioblind._io.files import require_small_archive
 
 HEADER_WITHIN_LINES = 50
+
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)["']""")
 
 
 Row = tuple[int, Sequence[str]]
@@ -122,13 +125,20 @@ def fitting(rows: Iterable[Row], header: Header, path: Path, comment: str | None
 
 
 def read_sheets(path: Path) -> list[list[list[str]]]:
-    from openpyxl import load_workbook
+    from openpyxl.reader.excel import ExcelReader
 
     require_small_archive(path)
     with path.open("rb") as file:
         try:
             _require_plain_parts(file, path)
-            return _cells(load_workbook(file, read_only=True, data_only=True).worksheets, path)
+            reader = ExcelReader(file, read_only=True, data_only=True)
+            reader.read()
+            parts = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
+            tables = _cells(reader.wb.worksheets, path)
+            for sheet, table in zip(reader.wb.worksheets, tables, strict=True):
+                # openpyxl leaves out the merged cells of a sheet that it streams.
+                _fill_merged(table, _MERGED.findall(reader.archive.read(parts[sheet.title])), path)
+            return tables
         except (InputError, MemoryError):
             raise
         except Exception as error:  # openpyxl passes on whatever its XML and zip readers raise
@@ -159,3 +169,19 @@ def _cells(sheets: Sequence[Any], path: Path) -> list[list[list[str]]]:
             require_at_most(count, MAX_SHEET_CELLS, path, "cells")
             tables[-1].append(["" if cell is None else str(cell) for cell in row])
     return tables
+
+
+def _fill_merged(table: list[list[str]], ranges: Sequence[tuple[bytes, bytes, bytes]], path: Path) -> None:
+    """Give a merged cell's value to each of its rows. Across columns it is a title or a note, and stays put."""
+    from openpyxl.utils import column_index_from_string
+
+    count = 0
+    for letters, first, last in ranges:
+        column = column_index_from_string(letters.decode()) - 1
+        top, *below = table[int(first) - 1 : int(last)] or [[]]
+        for row in below if column < len(top) else []:
+            padding = [""] * (column + 1 - len(row))
+            count += 1 + len(padding)
+            require_at_most(count, MAX_SHEET_CELLS, path, "merged cells")
+            row += padding
+            row[column] = top[column]

@@ -1,6 +1,6 @@
-"""Looking up the genes that a table names: their other names, their summaries and their functions."""
+"""Looking up the things that a table names: their other names, and genes' summaries and functions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 import polars as pl
@@ -11,6 +11,7 @@ from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
 from bioblind._sources.go_annotations import ANNOTATIONS, read_annotations
 from bioblind._sources.hgnc import HGNC, HUMAN, as_gene_list, read_hgnc
 from bioblind._sources.ncbi_gene import GENE_INFO, read_gene_list, read_gene_names
+from bioblind._sources.synonyms import SYNONYMS, read_synonyms
 from bioblind.redaction.crowds import FunctionTerms
 
 _SCHEMA = pl.Schema(
@@ -35,6 +36,59 @@ LOOKED_UP = {SUMMARY: [SUMMARIES.role], FUNCTIONS: [ANNOTATIONS.role, ONTOLOGY.r
 
 def has_catalogue(snapshot: Snapshot) -> bool:
     return HGNC.role in snapshot or GENE_INFO.role in snapshot
+
+
+def is_short_name(name: pl.Expr, entity: str) -> pl.Expr:
+    """Tell a symbol, which may also be an ordinary word, from a full name, which is masked in any case."""
+    is_one_word = ~name.str.contains(" ")
+    return is_one_word if entity == "gene" else is_one_word & ~name.str.contains(r"\p{Ll}{5}|^\p{Lu}\p{Ll}{4}")
+
+
+def look_up_names(given: pl.Series, snapshot: Snapshot, entity: str, synonym_columns: Sequence[str]) -> pl.DataFrame:
+    """Do as `look_up_genes` does for any kind of thing, and add the names in the source `synonyms`.
+
+    Without a catalogue, spellings with one entry there are one thing. So are those that differ in case, unless genes.
+    """
+    known = look_up_genes(given, snapshot)
+    if entity != "gene" and not has_catalogue(snapshot):
+        known = known.with_columns(catalogue_id=_folded("given"), symbols=_NONE)
+    if SYNONYMS in snapshot:
+        known = _with_synonyms(known, read_synonyms(snapshot.path(SYNONYMS), entity, synonym_columns), entity)
+    if has_catalogue(snapshot):
+        return known
+    if SYNONYMS in snapshot:
+        known = known.with_columns(catalogue_id=pl.coalesce("entry", "catalogue_id"))
+    return known.with_columns(symbol=pl.col("given").min().over("catalogue_id"))
+
+
+def _with_synonyms(known: pl.DataFrame, synonyms: pl.DataFrame, entity: str) -> pl.DataFrame:
+    """Add the synonyms of each entry that a spelling may mean, and the `entry` if there is just one.
+
+    An entry of that very name goes before those that only list it.
+    """
+    spelt = pl.col if entity == "gene" else _folded
+    fitting = known.select("given").unique().join(synonyms, left_on=spelt("given"), right_on=spelt("synonym"))
+    is_own = spelt("given") == spelt("name")
+    meant = fitting.filter(is_own | ~is_own.any().over("given")).select("given", "name").unique()
+    is_symbol = is_short_name(pl.col("synonym"), entity)
+    found = (
+        meant.join(synonyms, on="name")
+        .group_by("given")
+        .agg(
+            entry=pl.when(pl.col("name").n_unique() == 1).then(spelt("name").first()),
+            short=pl.col("synonym").filter(is_symbol),
+            long=pl.col("synonym").filter(~is_symbol),
+        )
+    )
+    return known.join(found, on="given", how="left").with_columns(
+        has_synonyms=pl.col("short").is_not_null(),
+        symbols=pl.concat_list("symbols", pl.col("short").fill_null([])),
+        full_names=pl.concat_list("full_names", pl.col("long").fill_null([])),
+    )
+
+
+def _folded(column: str) -> pl.Expr:
+    return pl.col(column).str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
 
 
 def look_up_genes(given: pl.Series, snapshot: Snapshot) -> pl.DataFrame:

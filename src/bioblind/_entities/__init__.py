@@ -1,4 +1,4 @@
-"""A blinded dataset that asks one question about each gene of a table. Recipes and `cellage` are made with it."""
+"""A blinded dataset that asks one question about each gene, or other named thing, of a table."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,9 +7,11 @@ import polars as pl
 
 from bioblind._dataset import LOOKALIKE_CONFIG
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, Method
-from bioblind._dataset.task import Checks, Columns, RecallTest, Task
-from bioblind._genes.drafting import REASONS, GeneOptions, GenePolicy, gene_draft
-from bioblind._genes.question import GeneQuestion
+from bioblind._dataset.task import Checks, Columns, Expectation, RecallTest, Task
+from bioblind._entities.drafting import GeneOptions, draft_of
+from bioblind._entities.items import REASONS
+from bioblind._entities.masking import GenePolicy
+from bioblind._entities.question import GeneQuestion
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources import Source
 from bioblind._sources.gene_ontology import ONTOLOGY
@@ -17,6 +19,7 @@ from bioblind._sources.gene_summaries import SUMMARIES
 from bioblind._sources.go_annotations import ANNOTATIONS
 from bioblind._sources.hgnc import HGNC
 from bioblind._sources.ncbi_gene import GENE_INFO
+from bioblind._sources.synonyms import SYNONYMS
 from bioblind.cards.render import bundled_card
 from bioblind.expectations.runner import bundled_suite
 
@@ -34,33 +37,43 @@ def gene_dataset(
     lexicon: Sequence[str],
     about: str = "",
 ) -> Dataset:
-    """Declare a whole dataset that asks one question about each gene.
+    """Declare a whole dataset that asks one question about each gene or other named thing.
 
-    `read` gives the rows of `source` as text: `gene`, `label`, and the columns that `asked` names.
+    `read` gives the rows of `source` as text: `gene`, `label`, and the columns that `asked` names. It may add
+    `source_id`, `group`, `given lookalike`, and `aliases` as a list, which it must if no source gives other names.
+    For several members, `gene`, `aliases` and `given lookalike` are numbered: `gene 1`, `gene 2`.
 
-    It may add `source_id`, `group`, and `aliases` as a list, which it must if no source gives the genes' names.
     `about` is Markdown for the top of the card.
     """
     task = Task(
         title=title,
         labels=asked.labels,
+        entity=asked.entity,
+        masks=list(asked.masks.values()),
         columns=Columns(gene="catalogue_id", slices=asked.match_on, swapped_gene="swapped_gene"),
         recall=RecallTest(named="symbol_only", lookalike=LOOKALIKE_CONFIG),
     )
 
+    synonyms = replace(source, role=SYNONYMS, title="The table of synonyms", homepage="", citation="", fetch=None)
+
     def draft(inputs: Inputs[GenePolicy, GeneOptions]) -> Draft:
-        drafted = gene_draft(read(inputs.snapshot), asked, task, inputs)
+        drafted = draft_of(read(inputs.snapshot), asked, task, inputs)
         return replace(drafted, facts={**drafted.facts, "about": about})
 
     return Dataset(
         name=name,
         task=task,
-        method=Method([source, *GENE_SOURCES], draft, policy, GeneOptions, REASONS),
+        method=Method([source, *GENE_SOURCES, synonyms], draft, policy, GeneOptions, REASONS),
         checks=Checks(
             lexicon=list(lexicon),
-            questions=bundled_suite("gene-table.questions.json"),
+            questions=[_never_null(column) for column in ("prompt", *asked.masks)],
             answers=bundled_suite("gene-table.answers.json"),
             baselines=asked.match_on,
         ),
         card=bundled_card("gene-table.md"),
     )
+
+
+def _never_null(column: str) -> Expectation:
+    kind = "expect_column_values_to_not_be_null"
+    return {"description": f"{column} is never null", "type": kind, "kwargs": {"column": column}}
