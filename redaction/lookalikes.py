@@ -39,7 +39,9 @@ def draw_lookalikes(
     redact = redactor.redact if redactor else str
 
     def suits(gene: str, symbol: str, name: str) -> bool:
-        return redact(symbol) == symbol and not any(blinder.names_the_gene(gene, text) for text in (symbol, name))
+        # ARHGDIB could pass for a misspelt ARHGDIA, and a name may not give the item away even so.
+        is_other = blinder.blind(gene, symbol, full_names=True) == symbol and not blinder.names_the_gene(gene, name)
+        return is_other and redact(symbol) == symbol
 
     is_item = pl.col("gene").is_in(genes.implode())
     catalogue = _with_families(catalogue, is_item)

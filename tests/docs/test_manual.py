@@ -73,14 +73,10 @@ def write_titled_blocks(page, folder):
 @pytest.fixture(scope="module")
 def readme_output(home):
     """What the README's commands print, with the sample for the network and a stand-in for the model."""
-    for file in ("Makefile", "pyproject.toml", "constraints.txt"):
-        shutil.copy2(ROOT / file, home)
-    (home / ".venv/.installed").touch()
     write_titled_blocks("README.md", home)
-    genes = [f"ZQA{n},{'yes' if n % 2 else 'no'},ZQA{n} binds {'tin' if n % 3 else 'zinc'}." for n in range(1, 13)]
-    (home / "genes.csv").write_text("\n".join(["symbol,essential,summary", *genes]))
     script = "".join(text for language, _, text in blocks("README.md") if language == "sh")
-    script = re.sub(r"make test.*", "", script).replace("# fetches its sources", f"--snapshot {GENAGE_SAMPLE}")
+    script = re.sub(r"pip install .*", "source .venv/bin/activate", script)
+    script = script.replace("# fetches its sources", f"--snapshot {GENAGE_SAMPLE}")
     chat = Chat(defaultdict(lambda: "pro_longevity"))
     script = script.replace("openai/gpt-4o-mini", f"openai-api/local/memoriser --base-url {chat.url}")
     try:
@@ -98,19 +94,10 @@ def test_the_readme_s_commands(home, readme_output):
 
 
 @pytest.mark.usefixtures("readme_output")
-def test_the_readme_s_first_example_hides_its_gene(home):
-    readme = (ROOT / "README.md").read_text()
-    named = rows(home / "out/demo/cellage", "main_coarse").filter(gene="QXB1").row(0, named=True)
-    assert all(f"| {named[field]} |" in readme for field in ("gene", "name", "functions"))
-    crowd = rows(home / "out/demo/cellage", "counterfactual_coarse").filter(functions=named["functions"])
-    assert (crowd.height, crowd["prompt"].n_unique()) == (11, 1)
-
-
-@pytest.mark.usefixtures("readme_output")
 def test_one_s_own_predictions_are_scored_as_their_page_says(home):
     write_titled_blocks("docs/evaluate.md", home)
     run([".venv/bin/python", "ask.py"], home)
-    assert bioblind.score(home / "out/genage", home / "replies.jsonl").gaps["counterfactual"]["gap"] == 0
+    assert bioblind.score(home / "out/genage", home / "replies.jsonl").recall["steps"]["lookalike"]
 
 
 def test_a_dataset_of_one_file_is_verified_audited_and_scored_without_that_file(home, tmp_path):

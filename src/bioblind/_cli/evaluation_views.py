@@ -149,8 +149,14 @@ def _gap(compared: str, gap: "Gap") -> None:
 
 
 def lm_eval_tasks(result: "LmEvalTasks") -> None:
-    say(f"Wrote {len(result.tasks)} tasks to {result.path}. Run them with:", "bold green")
-    command = ["lm_eval", "--include_path", str(result.path), "--tasks", ",".join(result.tasks)]
+    say(f"Wrote {len(result.tasks)} tasks to {result.path}. For a verdict, run:", "bold green")
+    command = [
+        "lm_eval",
+        "--include_path",
+        str(result.path),
+        "--tasks",
+        ",".join(result.for_the_verdict or result.tasks),
+    ]
     say(f"{shlex.join(command)} --log_samples --output_path runs --model hf --model_args pretrained=MODEL")
 
 

@@ -21,6 +21,8 @@ from bioblind._snapshots.pinning import PathArgument
 class LmEvalTasks:
     path: Path
     tasks: list[str]
+    for_the_verdict: list[str]
+    """Those that a verdict on recall needs."""
 
 
 def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST) -> LmEvalTasks:
@@ -30,7 +32,7 @@ def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST
     """
     require_outside_a_release(Path(out))
     opened = open_release(release)
-    labels, reply, tasks = question_task(opened).labels, opened.manifest.task.reply, []
+    labels, reply, tasks = question_task(opened).labels, opened.manifest.task.reply, {}
     with staged_files(Path(out)) as folder:
         for config in opened.manifest.question_configs:
             task = f"bioblind_{opened.manifest.dataset.replace('-', '_')}_{config}"
@@ -63,5 +65,6 @@ def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST
             write_text(
                 json.dumps(settings, indent=2, ensure_ascii=False) + "\n", folder / f"{task}.yaml"
             )  # JSON is YAML
-            tasks.append(task)
-    return LmEvalTasks(path=Path(out), tasks=tasks)
+            tasks[config] = task
+    steps = opened.manifest.recall_test.configs if opened.manifest.recall_test else []
+    return LmEvalTasks(path=Path(out), tasks=list(tasks.values()), for_the_verdict=[tasks[name] for name in steps])

@@ -104,7 +104,9 @@ class _ThroughInspect:
 
 def _require_inspect() -> None:
     if find_spec("inspect_ai") is None:
-        raise InputError("Running models needs Inspect. In a checkout, install it with: pip install '.[inspect]'")
+        raise InputError(
+            "Running models needs Inspect. Install bioblind with its extra, as in: pip install '.[inspect]'"
+        )
 
 
 @dataclass(frozen=True, eq=False)
