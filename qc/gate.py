@@ -9,6 +9,8 @@ from bioblind.qc.shortcuts.search import PLAIN_FOLDS, WORDS, mask_kind, remedy_f
 
 CONTROL_MARGIN = 0.05
 CONTROL_P_VALUE = 0.001
+GUESSER_P_VALUE = 0.0005
+"""There are up to fourteen guessers, and at most 1% of innocent tables may fail."""
 GIVEAWAY_BALANCED_ACCURACY = 0.95
 
 
@@ -30,9 +32,9 @@ def control_failures(split: str, controls: Mapping[str, Score]) -> Iterator[str]
 
 
 def guesser_failures(guessers: Mapping[str, Score]) -> Iterator[str]:
-    """Fail each guesser that needs no knowledge and beats chance by a control's bounds, where it applies."""
+    """Fail each guesser that needs no knowledge and clearly beats chance where it applies."""
     for name, score in guessers.items():
-        significant = score.p_value is not None and score.p_value < CONTROL_P_VALUE
+        significant = score.p_value is not None and score.p_value < GUESSER_P_VALUE
         judged, items = score.where_it_applies or score, "items"
         if score.where_it_applies:
             items = f"{score.where_it_applies.items:,} items to which it applies"

@@ -48,7 +48,7 @@ _NEARLY_ALL = 0.9
 _SHORTEST_TELLING_LABEL = 3
 _WORDS = r"[\p{L}\d]{3,}|\d+"
 _FORMATS = (r"[.!?]$", r"^\p{Lu}", r"\d", r"[(\[]", r"[,;:]", r"[*_`\x22]", r"^[^\p{Ll}]*$", r"\s", r"\s\s|^\s|\s$")
-_NUMBER = r"^[^\p{L}\d.\-\u2212]*([-\u2212]?(?:\d[\d,]*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)(?: ?/ ?(\d+))?\D{0,20}$"
+_NUMBER = r"^[^\p{L}\d.-]*(-?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?)(?: ?[/\u2044] ?(\d+))?\D{0,20}$"
 _OF_THE_OPTIONS = r"(?: of)?(?: the)? (?:above|these|them|options|choices|answers|preceding|previous|foregoing)\b"
 _CATCH_ALLS = {
     "all_of_the_above": rf"(?i)^\W*(?:all|each|both){_OF_THE_OPTIONS}|^\W*all (?:\w+ )?are (?:correct|true)\W*$",
@@ -227,9 +227,15 @@ def p_above_chance(credit: Floats, chance: Floats, ties: Floats, *, is_trained: 
 
 def _number_in(option: pl.Expr) -> pl.Expr:
     """Read an option that is one number or fraction, which may have a unit. Null for any other."""
-    numerator, denominator = (option.str.extract(_NUMBER, group) for group in (1, 2))
-    without_thousands = numerator.str.replace_all(r",(\d{3})\b", "${1}").str.replace_many([",", "\u2212"], [".", "-"])
-    return without_thousands.cast(pl.Float64, strict=False) / denominator.cast(pl.Float64, strict=False).fill_null(1)
+    plain = (
+        option.str.normalize("NFKC")
+        .str.replace_all("\u2212", "-")
+        .str.replace_all(r"[,'\u2019 ](\d{3})\b", "${1}")  # marks between thousands
+        .str.replace(",", ".", literal=True)
+        .str.replace(r" ?[x\u00d7*] ?10\^?([-+]?\d+)", "e${1}")
+    )
+    numerator, denominator = (plain.str.extract(_NUMBER, group).cast(pl.Float64, strict=False) for group in (1, 2))
+    return numerator / denominator.fill_null(1)
 
 
 def _stands_apart(has_form: pl.Expr) -> pl.Expr:

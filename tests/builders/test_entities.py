@@ -154,3 +154,8 @@ def test_a_unit_is_no_part_of_the_name_after_it(build):
     )
     notes = rows(build(table, {}, aliases="Also"), "counterfactual")["notes"]
     assert notes.str.starts_with("2 g COMPOUND-X").all()
+
+
+def test_synonyms_of_other_things_stop_the_build(build):
+    with pytest.raises(bioblind.InputError, match="has none of the table's names"):
+        build(compounds(), {"synonyms": pl.DataFrame({"name": ["water"], "synonyms": ["aqua"]})})

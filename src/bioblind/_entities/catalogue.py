@@ -5,6 +5,7 @@ from itertools import product
 
 import polars as pl
 
+from bioblind._core.errors import InputError, listing
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
@@ -54,6 +55,11 @@ def look_up_names(given: pl.Series, snapshot: Snapshot, entity: str, synonym_col
         known = known.with_columns(catalogue_id=_folded("given"), symbols=_NONE)
     if SYNONYMS in snapshot:
         known = _with_synonyms(known, read_synonyms(snapshot.path(SYNONYMS), entity, synonym_columns), entity)
+        if not known["has_synonyms"].any():
+            raise InputError(
+                f"{snapshot.path(SYNONYMS)} has none of the table's names, such as {listing(known['given'], 3)}, so "
+                "no synonym would be masked. Check that it is the right file, and its columns."
+            )
     if has_catalogue(snapshot):
         return known
     if SYNONYMS in snapshot:

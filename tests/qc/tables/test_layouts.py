@@ -118,7 +118,18 @@ def numeric(count, share, written="{}".format):
     return pl.DataFrame(rows)
 
 
-@pytest.mark.parametrize("written", ["{}".format, "{:,} bp".format, "{:.3e}".format, "{}/9999".format, "~{}%".format])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "{}".format,
+        "{:,} bp".format,
+        "{:.3e}".format,
+        "{}/9999".format,
+        "~{}%".format,
+        lambda value: f"{value:_}".replace("_", "\u202f"),
+        lambda value: f"{value / 1000} x 10^3",
+    ],
+)
 def test_a_numeric_subset_cannot_hide_in_a_large_table(tmp_path, written):
     audit = audited(
         pl.concat([questions(count=1500)["question", "options", "letter"], numeric(160, 0.33, written)]), tmp_path
