@@ -90,9 +90,9 @@ def _checks(
 
     if manifest.task.columns.gene or leaks[IDENTITY].items:
         yield f"No blinded text names its {manifest.task.entity}", gate.leak_failures({IDENTITY: leaks[IDENTITY]})
-    if manifest.checks.lexicon:
+    if manifest.checks.lexicon or manifest.task.columns.choices:  # an option in the text is label language too
         yield "No text has label language", gate.leak_failures({LABEL_TERMS: leaks[LABEL_TERMS]})
-    elif manifest.task.labels:
+    if manifest.task.labels and not manifest.checks.lexicon:
         yield "No text spells its own label", _spelt_labels(splits[TEST])
     if manifest.task.labels:
         yield (

@@ -146,10 +146,8 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     of_each_gene = selection.kept.select("group").join(conditions, on="group", maintain_order="left").drop("group")
     items = _described(selection.kept, listed).hstack(of_each_gene)
     if "earlier_variants" in snapshot:
-        earlier = read_variants(
-            snapshot.path("earlier_variants"), policy.vocabulary, options.min_stars, classes_only=True
-        )
-        items = _with_recency(items, earlier.starred)
+        earlier = read_variants(snapshot.path("earlier_variants"), policy.vocabulary, 0, classes_of=items["id"])
+        items = _with_recency(items, earlier.starred, options.min_stars)
 
     matching, left_out = _matching_for(items, options.matched_size)
     arrange = partial(_arrange, blinder=blinder, matching=matching, options=options)
@@ -205,13 +203,16 @@ def _described(variants: pl.DataFrame, listed: pl.Series) -> pl.DataFrame:
     )
 
 
-def _with_recency(items: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-    """Mark as recent each variant that then lacked the stars or had another class. Dates play no part."""
-    joined = items.join(earlier.select("id", "class"), on="id", how="left")
-    then = pl.col("class")
+def _with_recency(items: pl.DataFrame, earlier: pl.DataFrame, min_stars: int) -> pl.DataFrame:
+    """Mark as recent each variant that then lacked the stars or had another class. Dates play no part.
+
+    `earlier_label` is the class of that time whatever its stars, since a model may have read it all the same.
+    """
+    then, had_stars = pl.col("class"), pl.col("had_stars").fill_null(False)
+    joined = items.join(earlier.select("id", "class", had_stars=pl.col("stars") >= min_stars), on="id", how="left")
     return joined.with_columns(
-        in_recent=then.ne_missing(pl.col("label")), earlier_label=pl.when(then.is_in(LABELS)).then(then)
-    ).drop("class")
+        in_recent=~had_stars | then.ne_missing(pl.col("label")), earlier_label=pl.when(then.is_in(LABELS)).then(then)
+    ).drop("class", "had_stars")
 
 
 def _matching_for(items: pl.DataFrame, most: int) -> tuple[Split, dict[str, str]]:

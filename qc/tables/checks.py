@@ -31,65 +31,81 @@ Scored = Mapping[str, Score]
 
 
 def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
-    found_leaks = leaks_in(table, lexicon)
-    leaks = leaks_of(found_leaks, examples=_MOST_LISTED)
-    items = table.in_hash_order()
-    shown = items.shown
-    fields = shown.with_columns(items.features)
-    sample = SAMPLE_ROWS if table.has_positions else 0
-    inspected = inspect(items.rows, fields, shown.columns, found_leaks, purpose=TABLE, sample=sample)
-    guessers = guessers_of(items)
-    key = AnswerKey.of(items.rows["label"], items.rows["group"])
-    controls, masks = (order_controls(items, key), mask_controls(shown, key)) if table.has_positions else ({}, {})
+    """Measure a table, and hold the measurements against the gate."""
+    items, found_leaks = table.in_hash_order(), leaks_in(table, lexicon)
+    fields = items.shown.with_columns(items.features)
+    sample = SAMPLE_ROWS if table.has_positions else 0  # a label that we shuffled cannot be predicted
+    inspected = inspect(items.rows, fields, items.shown.columns, found_leaks, purpose=TABLE, sample=sample)
+    split = _split_report(items)
     right = _items_right(scored_rows(items.rows, SAMPLE_ROWS), inspected.shortcuts)
-    right |= _items_right(guessed(items).rows, guessers)
-
-    def with_evidence(scores: Mapping[str, Score], failures_of: Callable[[Scored], Iterable[str]]) -> list[Finding]:
-        return [
-            _finding(reason, name, right.get(name, []), table)
-            for name, score in clearest_first(scores)
-            for reason in failures_of({name: score})
-        ]
-
-    # Any one shortcut that is nearly perfect fails a table, since nobody has declared its signal legitimate.
-    gated = {*fields.columns, *inspected.shortcuts}
-    giveaways = partial(gate.giveaway_failures, "the table", fields=gated, classes=inspected.scored_classes)
-    checks: dict[str, list[Finding]] = {}
-    if table.names is not None:
-        checks["No text spells a name that it should hide"] = _leak_findings(IDENTITY, leaks)
-    if lexicon.entries:
-        checks["No text has label language"] = _leak_findings(LABEL_TERMS, leaks)
-    if guessers:
-        checks["No rule that needs no knowledge beats chance"] = with_evidence(guessers, gate.guesser_failures)
-    if controls:
-        failures = gate.control_failures("the table", controls)
-        checks["Row order does not predict the label"] = [Finding(reason=reason) for reason in failures]
-    if masks:
-        failures = gate.mask_failures("the table", masks, with_remedy=False)
-        checks["Masks do not predict the label"] = [Finding(reason=reason) for reason in failures]
-    if inspected.shortcuts:
-        checks["No column gives the label away alone"] = with_evidence(inspected.shortcuts, giveaways)
-
-    findings = list(chain.from_iterable(checks.values()))
-    classes = class_counts(items.rows["label"]) if table.has_positions else {}
-    split = SplitReport(
-        items=table.rows.height, classes=classes, shortcuts=guessers, controls=controls, mask_controls=masks
-    )
-    return Report(
+    right |= _items_right(guessed(items).rows, split.shortcuts)
+    measured = Report(
         title=title,
-        passed=not findings,
-        failures=[finding.reason for finding in findings],
-        findings=findings,
-        checks={name: not found for name, found in checks.items()},
+        passed=False,
+        failures=[],
         unchecked=list(_unchecked(table, lexicon, inspected)),
         items=table.rows.height,
-        leaks=leaks,
-        shortcuts=inspected.shortcuts | guessers,
+        leaks=leaks_of(found_leaks, examples=_MOST_LISTED),
+        shortcuts=inspected.shortcuts | split.shortcuts,
         splits={TABLE: split},
         configs={TABLE: inspected},
         repeats=repeats_in(table),
         items_right=right,
     )
+    checks = dict(_checks(measured, table, lexicon))
+    findings = list(chain.from_iterable(checks.values()))
+    return measured.model_copy(
+        update={
+            "passed": not findings,
+            "failures": [finding.reason for finding in findings],
+            "findings": findings,
+            "checks": {name: not found for name, found in checks.items()},
+        }
+    )
+
+
+def _split_report(items: TableItems) -> SplitReport:
+    count, guessers = items.rows.height, guessers_of(items)
+    if not items.has_positions:
+        return SplitReport(items=count, classes={}, shortcuts=guessers, controls={})
+    key = AnswerKey.of(items.rows["label"], items.rows["group"])
+    return SplitReport(
+        items=count,
+        classes=class_counts(items.rows["label"]),
+        shortcuts=guessers,
+        controls=order_controls(items, key),
+        mask_controls=mask_controls(items.shown, key),
+    )
+
+
+def _checks(measured: Report, table: TableItems, lexicon: Lexicon) -> Iterator[tuple[str, list[Finding]]]:
+    """Yield each check that applies to the table, as what it requires and what it finds."""
+    split, inspected = measured.splits[TABLE], measured.configs[TABLE]
+
+    def with_evidence(scores: Scored, failures_of: Callable[[Scored], Iterable[str]]) -> list[Finding]:
+        return [
+            _finding(reason, name, measured.items_right[name], table)
+            for name, score in clearest_first(scores)
+            for reason in failures_of({name: score})
+        ]
+
+    if table.names is not None:
+        yield "No text spells a name that it should hide", _leak_findings(IDENTITY, measured.leaks)
+    if lexicon.entries:
+        yield "No text has label language", _leak_findings(LABEL_TERMS, measured.leaks)
+    if split.shortcuts:
+        yield "Rules that need no knowledge stay at chance", with_evidence(split.shortcuts, gate.guesser_failures)
+    if split.controls:
+        failures = gate.control_failures("the table", split.controls)
+        yield "Row order does not predict the label", [Finding(reason=reason) for reason in failures]
+    if split.mask_controls:
+        failures = gate.mask_failures("the table", split.mask_controls, with_remedy=False)
+        yield "Masks do not predict the label", [Finding(reason=reason) for reason in failures]
+    if inspected.shortcuts:
+        # Any one shortcut that is nearly perfect fails a table, since nobody has declared its signal legitimate.
+        gated = {*table.shown.columns, *table.features.columns, *inspected.shortcuts}
+        giveaways = partial(gate.giveaway_failures, "the table", fields=gated, classes=inspected.scored_classes)
+        yield "No column gives the label away alone", with_evidence(inspected.shortcuts, giveaways)
 
 
 def _leak_findings(kind: str, leaks: Mapping[str, Leaks]) -> list[Finding]:
@@ -103,7 +119,7 @@ def _leak_findings(kind: str, leaks: Mapping[str, Leaks]) -> list[Finding]:
 def _finding(reason: str, guesser: str, item_ids: list[str], table: TableItems) -> Finding:
     """Put a failure beside the questions that its guesser gets right."""
     shown = table.take(table.rows["item_id"].is_in(item_ids[:_MOST_SHOWN]).arg_true())
-    texts = shown.texts.with_columns(f"{column.name}: " + column for column in shown.features)
+    texts = shown.texts.with_columns((f"{column.name}: " + column).alias(column.name) for column in shown.features)
     questions = [
         Question(
             place=row["item_id"],

@@ -41,10 +41,9 @@ def with_distractors(
     `wrongs` has a cell for each distractor, or one cell that lists them all.
     """
     listed = [options_in(cells) for cells in wrongs]
-    if 2 * sum(len(options) > 1 for options in listed) < len(listed):  # a ";" in a lone distractor divides nothing
-        listed = [
-            found if len(found) < 2 else options_in([*cells, None]) for found, cells in zip(listed, wrongs, strict=True)
-        ]
+    are_lists = 2 * sum(len(options) > 1 for options in listed) >= len(listed)
+    if not are_lists:  # then a ";" is part of a lone distractor
+        listed = [[text_in(cell) for cell in cells if cell] for cells in wrongs]
     shuffled, places = [], []
     for row, (right, others) in enumerate(zip(rights, listed, strict=True)):
         options = [right, *sorted(filter(None, others))]

@@ -12,6 +12,9 @@ from tests.support import ROOT, cli, keyed, manifest
 
 KINDS = {
     "polars": lambda rows: rows,
+    "encoded": lambda rows: datasets.Dataset.from_dict(rows.to_dict(as_series=False)).class_encode_column(
+        rows.columns[1]
+    ),
     "lazy": pl.DataFrame.lazy,
     "pandas": pl.DataFrame.to_pandas,
     "indexed": lambda rows: rows.to_pandas().set_index(rows.columns[0]),

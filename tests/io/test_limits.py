@@ -17,7 +17,7 @@ from bioblind import InputError
 from bioblind._core import limits as _limits
 from bioblind._evaluation.probes.embeddings import read_embedding
 from bioblind._io import files as _files
-from bioblind._io import foreign as _foreign
+from bioblind._io import json_tables as _json_tables
 from bioblind._io import text as _text
 from bioblind._io.tables import cells as _cells
 from bioblind._io.tables import read_table
@@ -85,7 +85,7 @@ def test_the_limits_on_size(tmp_path, monkeypatch):
     audited = partial(bioblind.audit_table, out=tmp_path / "audit", text="a", label="a")
     for module, limit, read, name in [
         (_limits, "MAX_UNPACKED_BYTES", lambda path: list(_text.line_blocks(path)), "a.gz"),
-        (_text, "MAX_WHOLE_BYTES", lambda path: list(_foreign.json_records(path)), "a.gz"),
+        (_text, "MAX_WHOLE_BYTES", lambda path: list(_json_tables.json_records(path)), "a.gz"),
         (_files, "MAX_WHOLE_BYTES", read_embedding, "a.npz"),
         (_cells, "MAX_TABLE_ROWS", audited, "a.parquet"),
         (_cells, "MAX_TABLE_TEXT_BYTES", audited, "a.parquet"),

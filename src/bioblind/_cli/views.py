@@ -132,15 +132,19 @@ def audit(result: "Audit") -> None:
 def _shortcuts(scores: Mapping[str, Mapping[str, Any]]) -> None:
     """Show the rules that need no knowledge, each on the rows where it applies, and then what predicts the label."""
     rules = {name: score["where_it_applies"] or score for name, score in scores.items() if score["p_value"] is not None}
-    by_lead = sorted(rules.items(), key=lambda pair: pair[1]["chance"] - pair[1]["accuracy"])
-    if rows := [(name, f"{s['accuracy']:.1%}", f"{s['chance']:.1%}", s.get("items", "all")) for name, s in by_lead]:
-        table(["Rule", "Accuracy", "Chance", "Rows"], rows)
-    if "longest_option" in scores:
-        return  # the label is only a letter
-    best_first = sorted(scores.items(), key=lambda pair: -pair[1]["accuracy"])
-    figures = ("accuracy", "balanced_accuracy", "chance")
-    if others := [(name, *(f"{s[figure]:.1%}" for figure in figures)) for name, s in best_first if name not in rules]:
-        table(["Guess from", "Accuracy", "Balanced accuracy", "Chance"], others)
+    _best_first("Rule", rules, ["accuracy", "chance"])
+    if "longest_option" not in scores:  # or the label is only a letter
+        others = {name: score for name, score in scores.items() if name not in rules}
+        _best_first("Guess from", others, ["accuracy", "balanced_accuracy", "chance"])
+
+
+def _best_first(title: str, scores: Mapping[str, Mapping[str, Any]], figures: Sequence[str]) -> None:
+    rows = []
+    for name, score in sorted(scores.items(), key=lambda named: -named[1]["accuracy"]):
+        where = f", on {score['items']:,} rows" if "items" in score else ""
+        rows.append([name + where, *(f"{score[figure]:.1%}" for figure in figures)])
+    if rows:
+        table([title, *(figure.replace("_", " ").capitalize() for figure in figures)], rows)
 
 
 def sheet(result: "SpotCheckSheet") -> None:

@@ -56,17 +56,16 @@ def draft_of(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inputs
     items = selection.kept
     left_out = _unsupported(items, asked, inputs.options.crowd, has_functions=has_functions)
     crowd = None if _COARSE_PAIR in left_out else inputs.options.crowd
-    if crowd:
-        items = (
-            _with_listed_values(items, asked, masker)
-            if asked.crowd_on
-            else _with_functions(items, terms, functions, masker)
-        )
+    if crowd and asked.crowd_on:
+        items = _with_listed_values(items, asked, masker)
+    elif crowd:
+        items = _with_functions(items, terms, functions, masker)
     if asked.each("given lookalike")[0] in items:
         items = masker.with_given_lookalikes(items)
     else:
         items = masker.with_drawn_lookalikes(items, gene_list(known, snapshot))
-    if not ((crowd or _SYMBOL_ONLY not in left_out) and items[LOOKALIKE].count()):
+    has_named_side = crowd or _SYMBOL_ONLY not in left_out
+    if not (has_named_side and items[LOOKALIKE].count()):
         left_out[_LOOKALIKES] = "a test of recall, and look-alikes from a catalogue of genes or the key lookalike"
 
     supported = Supported(crowd=crowd, name_only=_SYMBOL_ONLY not in left_out, lookalikes=_LOOKALIKES not in left_out)

@@ -38,7 +38,10 @@ def _as_polars(table: object, name: str) -> pl.DataFrame:
     import pandas
 
     if isinstance(table, datasets.Dataset):
-        return pl.DataFrame(table.with_format("arrow")[:])
+        classes = {name: kind.names for name, kind in table.features.items() if isinstance(kind, datasets.ClassLabel)}
+        return pl.DataFrame(table.with_format("arrow")[:]).with_columns(
+            pl.col(name).replace_strict(dict(enumerate(names)), default=None) for name, names in classes.items()
+        )
     if isinstance(table, datasets.DatasetDict):
         raise InputError(f"{name} has the splits {listing(table)}. Give one of them.")
     if isinstance(table, pandas.DataFrame):

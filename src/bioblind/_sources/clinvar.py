@@ -169,11 +169,16 @@ def change_key(gene_and_change: pl.Expr) -> pl.Expr:
     return gene_and_change.hash()
 
 
-def read_variants(path: Path, vocabulary: Vocabulary, min_stars: int, *, classes_only: bool = False) -> Variants:
+def read_variants(
+    path: Path, vocabulary: Vocabulary, min_stars: int, *, classes_of: pl.Series | None = None
+) -> Variants:
     """Read the variants that have enough stars.
 
-    `starred` has `id`, `stars`, `class`, and unless `classes_only` the layout's other columns.
+    `starred` has `id`, `stars`, `class` and the layout's other columns. `classes_of` lists the ids to read, if only
+    their stars and classes are wanted.
     """
+    classes_only = classes_of is not None
+    is_wanted = pl.lit(True) if classes_of is None else pl.col("id").is_in(classes_of.implode())
     stars = _Meanings("status", vocabulary.stars_of, _UNKNOWN.format("review status", "stars"))
     classes = _Meanings("classification", vocabulary.class_of, _UNKNOWN.format("class", "classes"))
     columns = ["id", "status", "classification", *([] if classes_only else _DETAILS)]
@@ -188,7 +193,12 @@ def read_variants(path: Path, vocabulary: Vocabulary, min_stars: int, *, classes
         ids.append(firsts["id"])
         keys.append(firsts.select(change_key(_GENE_AND_CHANGE)).to_series())
         enough = [status for status, count in stars.known.items() if count >= min_stars]
-        chosen = rows.lazy().filter(pl.col("status").is_in(enough)).select(LINE, *columns).unique(columns, keep="first")
+        chosen = (
+            rows.lazy()
+            .filter(pl.col("status").is_in(enough), is_wanted)
+            .select(LINE, *columns)
+            .unique(columns, keep="first")
+        )
         batches.append(compacted(chosen.collect(engine="in-memory")))  # a batch is too small to gain from streaming
     count, starred = pl.concat(ids).n_unique(), pl.concat(batches, rechunk=True)
     del ids, batches

@@ -240,4 +240,4 @@ def test_recent_items_that_are_merely_harder_show_no_net_lead(shared, built, sco
     assert result.recency[NAMED]["gap"] > 0.3
     assert result.recency[NAMED]["net"]["gap"] == pytest.approx(net, abs=0.05)
     former = result.configs["main"]["withdrawn"]["no_longer_pathogenic"]
-    assert former["given_earlier_class"] == former["n"] > 30
+    assert former["given_earlier_class"] == former["n"] == 203
