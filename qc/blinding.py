@@ -22,7 +22,7 @@ QUERIES = 2000
 SOURCE_ENTRIES = 20_000
 """The most other items among which they are looked for."""
 
-_BATCH_PAIRS = 1_000_000
+_BATCH_QUERIES = 50
 
 _LEAST_FALL = 0.1
 
@@ -103,19 +103,21 @@ def best_matches(queries: pl.Series, entries: pl.Series) -> Any:
 
     (asked, known), _ = word_matrices([queries, entries])
     rarities = (1000 * np.log(entries.len() / known.getnnz(axis=0).clip(min=1))).astype(np.int32)
-    by_word = (known @ diags(rarities, dtype=np.int32)).T.tocsr()
+    by_word = (known @ diags(rarities, dtype=np.int32)).tocsc()
     lengths = known.getnnz(axis=1)
 
     def first_ranked(batch: Any) -> Any:
-        scores = (batch @ by_word).toarray()
+        # Nearly every pair shares some word, so the scores are dense.
+        words = np.unique(batch.indices)
+        scores = batch[:, words].toarray() @ by_word[:, words].T
         rows, columns = np.nonzero(scores == scores.max(axis=1, keepdims=True).clip(min=1))
         shortest = np.full(len(scores), lengths.max())
         np.minimum.at(shortest, rows, lengths[columns])
         wins = lengths[columns] == shortest[rows]
         return csr_matrix((wins[wins], (rows[wins], columns[wins])), scores.shape)
 
-    size = max(1, _BATCH_PAIRS // entries.len())
-    return vstack([first_ranked(asked[start : start + size]) for start in range(0, queries.len(), size)], format="csr")
+    batches = (asked[start : start + _BATCH_QUERIES] for start in range(0, queries.len(), _BATCH_QUERIES))
+    return vstack([first_ranked(batch) for batch in batches], format="csr")
 
 
 def what_the_gap_detects(found: Blinding, crowd: int | None, split: str, entity: str) -> str:

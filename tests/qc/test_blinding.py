@@ -63,7 +63,7 @@ def test_the_report_says_what_each_gap_detects(built, dataset, test):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_retrieval_gives_what_scoring_every_entry_would(monkeypatch, seed):
-    monkeypatch.setattr("bioblind.qc.blinding._BATCH_PAIRS", 7 * 300)
+    monkeypatch.setattr("bioblind.qc.blinding._BATCH_QUERIES", 7)
     draw, words = np.random.default_rng(seed), np.array([a + b for a in "abcdef" for b in "ghijk"])
     has = draw.random((360, 30)) < np.geomspace(0.01, 0.9, 30)
     asked, entries = has[:60], has[60:]

@@ -36,7 +36,7 @@ def bulk_batches(path: Path, header: FoundHeader) -> Iterator[pl.DataFrame]:
         numbered = cells.with_columns(pl.int_range(first_line, first_line + cells.height).alias(LINE))
         first_line += cells.height
         named = {name: pl.col(str(at)) for name, at in header.positions.items()}
-        rows = numbered.filter(~_is_no_row(cells.columns, header)).select(LINE, **named)
+        rows = _only_data(numbered, header).select(LINE, **named)
         yield rows.with_columns(_unquoted(pl.col(*named))) if b'"' in block else rows
 
 
@@ -58,6 +58,12 @@ def _parsed(block: bytes, header: FoundHeader, path: Path) -> pl.DataFrame:
         raise InputError(
             f"{path}: expected {header.layout.what} in UTF-8, as upstream gives it ({error!s:.100}). Download it again."
         ) from error
+
+
+def _only_data(rows: pl.DataFrame, header: FoundHeader) -> pl.DataFrame:
+    """Drop the lines that hold no data. In most blocks, the first column shows that there are none."""
+    may_have_some = rows.select(_is_no_row(["0"], header).any()).item()
+    return rows.filter(~_is_no_row(rows.drop(LINE).columns, header)) if may_have_some else rows
 
 
 def _is_no_row(columns: list[str], header: FoundHeader) -> pl.Expr:
