@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 import psutil
@@ -19,7 +18,6 @@ ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 REFERENCE = "0f2227b"  # the commit that the budgets for time are set against
 SAMPLING_SECONDS = 0.05
-SAMPLES_PER_SEARCH = 10  # a search for children reads all of /proc, and would take the build's time
 
 
 @dataclass(frozen=True)
@@ -45,31 +43,21 @@ class Figure:
 
 
 def measure(*command: object, env: Mapping[str, str] | None = None) -> Usage:
-    """Wall time, and the peak of resident memory in a process and its children together."""
+    """Run a command, and give its wall time and its peak of resident memory."""
     env = dict(env or os.environ)
     env.pop("_RJEM_MALLOC_CONF", None)  # polars sets it in this process, and a user's shell would not have it
     with tempfile.TemporaryFile() as errors:
         start, peak = time.perf_counter(), 0
         process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors, env=env)
-        children = []
-        for sample in count():
-            if process.poll() is not None:
-                break
+        while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                children = children if sample % SAMPLES_PER_SEARCH else process.children()
-                peak = max(peak, _resident_bytes(process, children))
+                peak = max(peak, process.memory_info().rss)
             time.sleep(SAMPLING_SECONDS)
         seconds = time.perf_counter() - start
         if process.returncode:
             errors.seek(0)
             sys.exit(f"{command} failed:\n{errors.read().decode()}")
     return Usage(seconds, peak / 2**20)
-
-
-def _resident_bytes(process: psutil.Process, children: Sequence[psutil.Process]) -> int:
-    """A child maps the same libraries, which count once."""
-    memories = [child.memory_info() for child in children]
-    return process.memory_info().rss + sum(memory.rss - getattr(memory, "shared", 0) for memory in memories)
 
 
 def median(usages: Sequence[Usage]) -> Usage:

@@ -12,6 +12,7 @@ question = "Does it glow?"
 gene = "gene"
 label = "label"
 text = ["text"]
+aliases = []
 redact = ["luminous"]
 match_on = ["tissue"]
 """
