@@ -59,8 +59,10 @@ _WORM_GENE = r"(?i)^set-[1-9]\d$"  # also September in Italian and Portuguese, b
 
 def tidied(rows: pl.DataFrame) -> pl.DataFrame:
     """Strip cells, make empty ones null, and join each accent to its letter, which macOS may write apart."""
-    cells = pl.col(pl.String).str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-    return rows.with_columns(cells.str.strip_chars().replace("", None))
+    cells = pl.col(pl.String)
+    beyond_ascii = pl.when(cells.str.len_bytes() > cells.str.len_chars()).then(cells)  # normalising is slow
+    normalised = beyond_ascii.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True).fill_null(cells)
+    return rows.with_columns(normalised.str.strip_chars().replace("", None))
 
 
 def without_colour_codes(cells: pl.Expr) -> pl.Expr:
