@@ -98,7 +98,7 @@ def _responsible_use(manifest: Manifest) -> dict[str, object]:
         "rai:personalSensitiveInformation": manifest.task.personal_information,
         "rai:dataSocialImpact": "It helps to tell reasoning from recall in claims about models. A score on it is no "
         "evidence that a model is fit for clinical or laboratory decisions.",
-        "rai:hasSyntheticData": manifest.synthetic or not manifest.sources or has_invented_controls,
+        "rai:hasSyntheticData": manifest.is_invented or has_invented_controls,
         "prov:wasDerivedFrom": list(
             dict.fromkeys(source.url or source.homepage or source.file for source in manifest.sources)
         ),

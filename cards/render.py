@@ -97,9 +97,7 @@ def without_stamps(card: str) -> str:
 def _metadata(manifest: Manifest) -> str:
     from huggingface_hub import DatasetCardData
 
-    licences = (
-        {"mit"} if manifest.synthetic or not manifest.sources else {source.hub_licence for source in manifest.sources}
-    )
+    licences = {"mit"} if manifest.is_invented else {source.hub_licence for source in manifest.sources}
     own_terms: dict[str, Any] = (
         {"license_name": "upstream-terms", "license_link": LICENCE} if "other" in licences else {}
     )

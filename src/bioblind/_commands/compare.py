@@ -99,7 +99,7 @@ def compare_read(
     all_scores = [model.scores for model in scored.values()]
     differences = differences_between(scored)
     ranks = {config: ranks_in(config, scored, differences) for config in configs_of(all_scores)}
-    ranked_on = next(config for config in opened.manifest.configs if config in ranks)
+    ranked_on = _ranked_on(ranks, opened)
     leading = ranks[ranked_on]
     all_scores.sort(key=lambda scores: leading[scores.model]["rank"] if scores.model in leading else len(scored) + 1)
     comparison = Comparison(
@@ -113,6 +113,11 @@ def compare_read(
         page=None,
     )
     return comparison if out is None else _written(comparison, scored, opened, Path(out))
+
+
+def _ranked_on(ranks: Mapping[str, object], release: Release) -> str:
+    """Choose the config that orders the models: the release's first among those that were run."""
+    return next(config for config in release.manifest.configs if config in ranks)
 
 
 def _calculator_effects(scored: Mapping[str, ScoredModel]) -> Iterator[CalculatorEffect]:
@@ -154,7 +159,7 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         conclusion=comparison.conclusion,
         table=[[name, verdict, *figures] for name, *figures, verdict in comparison.table],
         warnings=summary.merged_warnings(models),
-        ranked_on=next(config for config in release.manifest.configs if config in comparison.ranks),
+        ranked_on=_ranked_on(comparison.ranks, release),
         models=models,
         first=models[0],
         differences=[["Models", "Config", "Difference"], *differences],

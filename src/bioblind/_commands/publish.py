@@ -17,10 +17,10 @@ from bioblind._pipeline import seal
 from bioblind._release.changes import Bump, compared_files, next_version
 from bioblind._release.errata import withheld
 from bioblind._release.hub.opening import open_release
-from bioblind._release.hub.repository import Head, Repository, parsed_version
+from bioblind._release.hub.repository import Head, Repository
 from bioblind._release.hub.upload import SNAPSHOT_FOLDER, Upload, carry_out, plan, require_no_key
 from bioblind._release.integrity import faults_of
-from bioblind._release.manifest import CARD, checked_version, tables
+from bioblind._release.manifest import CARD, checked_version, parsed_version, tables
 from bioblind._release.reader import Release
 from bioblind._release.terms import TERMS, require_terms, under_current_terms
 from bioblind._snapshots.pinning import PathArgument, Snapshot, copy_snapshot, read_snapshot

@@ -9,7 +9,7 @@ import polars as pl
 from bioblind._core.errors import InputError
 from bioblind._dataset import ANSWERS
 from bioblind._release.errata import ERRATUM
-from bioblind._release.manifest import CARD, DROPPED, Change, Manifest
+from bioblind._release.manifest import CARD, DROPPED, Change, Manifest, parsed_version
 from bioblind._release.reader import Release
 
 Bump = Literal["none", "patch", "minor", "major"]
@@ -112,7 +112,7 @@ def _items(release: Release, configs: list[str]) -> pl.DataFrame:
 
 
 def next_version(last: str, bump: Bump) -> str:
-    major, minor, patch = map(int, last.split("."))
+    major, minor, patch = parsed_version(last)
     if bump == "major":
         return f"{major + 1}.0.0"
     return f"{major}.{minor + 1}.0" if bump == "minor" else f"{major}.{minor}.{patch + 1}"

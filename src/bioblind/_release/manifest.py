@@ -173,6 +173,11 @@ class Manifest(Record):
         return self.task.title + (" (synthetic sample)" if self.synthetic else "")
 
     @property
+    def is_invented(self) -> bool:
+        """Whether no row derives from anyone's data, so that only our own licence applies."""
+        return self.synthetic or not self.sources
+
+    @property
     def main_config(self) -> str:
         return self.headline_configs[0]
 
@@ -239,6 +244,10 @@ def checked_version(version: str) -> str:
     if not re.fullmatch(_VERSION, number):
         raise InputError(f"Expected a version such as 1.0.0, found {version!r}.")
     return number
+
+
+def parsed_version(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
 
 
 def read_manifest(folder: Path) -> Manifest:

@@ -41,7 +41,7 @@ def require_terms(manifest: Manifest, terms: str | None) -> None:
 
 def licence_addresses(manifest: Manifest) -> list[str]:
     """List the address of each licence that the release is under."""
-    if manifest.synthetic or not manifest.sources:
+    if manifest.is_invented:
         return ["https://spdx.org/licenses/MIT.html"]
     return sorted(set(map(_address_of, manifest.sources)))
 
@@ -59,7 +59,7 @@ def _address_of(source: SourceRecord) -> str:
 
 def licence_text(manifest: Manifest) -> str:
     """Write the file LICENSE, which the Hub asks for where a licence is none that it knows."""
-    if manifest.synthetic or not manifest.sources:
+    if manifest.is_invented:
         return f"These rows are invented, and are under the MIT licence: {licence_addresses(manifest)[0]}\n"
     terms = (f"{source.title}: {source.licence}. {_address_of(source)}" for source in manifest.sources)
     parts = [

@@ -10,14 +10,8 @@ import httpx2
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, errors
 
 from bioblind._core.errors import InputError
-from bioblind._release.manifest import MANIFEST, REPOSITORY_ID
+from bioblind._release.manifest import MANIFEST, REPOSITORY_ID, parsed_version
 from bioblind._release.reader import Release
-
-Version = tuple[int, ...]
-
-
-def parsed_version(version: str) -> Version:
-    return tuple(map(int, version.split(".")))
 
 
 @dataclass(frozen=True)
