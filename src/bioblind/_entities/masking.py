@@ -39,6 +39,7 @@ class Masker:
 
     def __init__(self, names: pl.DataFrame, asked: GeneQuestion, policy: GenePolicy) -> None:
         self._asked, self._policy = asked, policy
+        self._masks = list(asked.masks.values())
         self._redactor = Redactor(policy.label_language)
         self._blinder = Blinder(names, policy.blinding)
         self._longest_name = dict(names.group_by("gene").agg(pl.col("name").str.len_chars().max()).rows())
@@ -82,6 +83,7 @@ class Masker:
 
     def swapped_names(self, items: pl.DataFrame) -> pl.Expr:
         """Make the column `swapped_gene`, with another's name for each member."""
+        # Line feeds give each member a key of its own, while a lone member's stays the item's id.
         places = [pl.col("catalogue_id") + "\n" * at for at in range(self._asked.members)]
         names = each_name(pl.col("gene"), self._asked.members)
         everyone = pl.concat(
@@ -110,5 +112,5 @@ class Masker:
             blinded = self._blinder.blind(members[at], text, full_names=self._asked.entity != "gene")
             if blinded != text:
                 text = blinded.replace(GENE_MASK, chr(_FIRST_NONCHARACTER + at))
-                masks[_FIRST_NONCHARACTER + at] = list(self._asked.masks.values())[at]
+                masks[_FIRST_NONCHARACTER + at] = self._masks[at]
         return text.translate(masks) if masks else text

@@ -9,7 +9,7 @@ import polars as pl
 from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
 from bioblind._dataset.selection import Selection
-from bioblind._io.foreign import PLACE, read_file
+from bioblind._io.foreign import read_file
 from bioblind._io.rendering import one_line
 from bioblind._io.tables.cells import require
 from bioblind._io.tables.layout import Layout, header_key
@@ -31,7 +31,7 @@ def read_errata(path: Path) -> list[Erratum]:
     require(rows, pl.col("reason").is_not_null(), "reason", path, "a reason, which the card prints")
     return [
         Erratum(source_id=_SHIELDED.sub("", item), label=label and _SHIELDED.sub("", label), reason=one_line(reason))
-        for item, label, reason in rows.drop(PLACE).select(COLUMNS).iter_rows()
+        for item, label, reason in rows.select(COLUMNS).iter_rows()
     ]
 
 

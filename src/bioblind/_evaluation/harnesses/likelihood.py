@@ -26,7 +26,8 @@ def likelihoods_of(
     from lm_eval.api.instance import Instance
 
     for start in range(0, len(prompts), _PROMPTS_AT_ONCE):
-        contexts = [f"{prompt}\n\n{opening_of_reply(answer_key)}" for prompt in prompts[start:][:_PROMPTS_AT_ONCE]]
+        batch = prompts[start : start + _PROMPTS_AT_ONCE]
+        contexts = [f"{prompt}\n\n{opening_of_reply(answer_key)}" for prompt in batch]
         requests = [Instance("loglikelihood", {}, (text, f'{label}"'), 0) for text in contexts for label in labels]
         with redirect_stdout(sys.stderr):  # stdout is for the result alone
             measured = iter(ranker.loglikelihood(requests, disable_tqdm=True))
