@@ -95,55 +95,28 @@ def _checks(
     if manifest.task.labels and not manifest.checks.lexicon:
         yield "No text spells its own label", _spelt_labels(splits[TEST])
     if manifest.task.labels:
-        yield (
-            "Row order, ids and matched columns do not predict the label",
-            chain.from_iterable(gate.control_failures(name, split.controls) for name, split in splits.items()),
-        )
+        yield "Row order, ids and matched columns do not predict the label", _telling_controls(splits)
         yield "Masks do not predict the label, unless a reason is given", _telling_masks(manifest, splits)
         yield "No field gives the label away alone, unless a reason is given", _giveaways(configs, legitimate)
     if test:
-        lost = configs[manifest.main_config].most_right - configs[test.named].most_right
-        yield (
-            "The test of recall keeps the whole question",
-            gate.confusion_failures(test.named, manifest.main_config, lost),
-        )
+        yield "The test of recall keeps the whole question", _confusions(test.named, manifest.main_config, configs)
     if crowded:
-        yield (
-            "Each crowd is as large as promised",
-            chain.from_iterable(
-                gate.crowd_failures(
-                    name, config.sharing[TEST].fewest_genes, manifest.configs[name].crowd, manifest.task.entity
-                )
-                for name, config in crowded.items()
-            ),
-        )
+        yield "Each crowd is as large as promised", _small_crowds(manifest, crowded)
     if any(config.split_families is not None for config in configs.values()):
-        yield (
-            "Siblings differ only in their names",
-            (
-                f"In {name}, the items of {config.split_families:,} families do not share one prompt"
-                for name, config in configs.items()
-                if config.split_families
-            ),
-        )
-    yield (
-        "Every row has a prompt",
-        (
-            f"In {name}, {config.null_prompts:,} rows have no prompt"
-            for name, config in configs.items()
-            if config.null_prompts
-        ),
-    )
-    yield (
-        "Every table meets its expectations",
-        (f"{suite.config}/{suite.split}: {failure}" for suite in suites for failure in suite.failures),
-    )
+        yield "Siblings differ only in their names", _split_families(configs)
+    yield "Every row has a prompt", _null_prompts(configs)
+    yield "Every table meets its expectations", _unmet_expectations(suites)
 
 
 def _spelt_labels(split: SplitReport) -> Iterator[str]:
     if spelt := split.shortcuts.get(LABEL_IN_TEXT):
         for failure in gate.guesser_failures({LABEL_IN_TEXT: spelt}):
             yield f"{failure}. The texts spell their labels. In a recipe, list those words in `redact`"
+
+
+def _telling_controls(splits: Mapping[str, SplitReport]) -> Iterator[str]:
+    for name, split in splits.items():
+        yield from gate.control_failures(name, split.controls)
 
 
 def _telling_masks(manifest: Manifest, splits: Mapping[str, SplitReport]) -> Iterator[str]:
@@ -157,6 +130,33 @@ def _giveaways(configs: Configs, legitimate: Collection[str]) -> Iterator[str]:
         if config.report.purpose != "leaky_control":
             gated = [field for field in config.fields if field not in legitimate]
             yield from gate.giveaway_failures(name, config.report.shortcuts, gated, config.report.scored_classes)
+
+
+def _confusions(named: str, main: str, configs: Configs) -> Iterator[str]:
+    return gate.confusion_failures(named, main, configs[main].most_right - configs[named].most_right)
+
+
+def _small_crowds(manifest: Manifest, crowded: Configs) -> Iterator[str]:
+    for name, config in crowded.items():
+        fewest, promised = config.sharing[TEST].fewest_genes, manifest.configs[name].crowd
+        yield from gate.crowd_failures(name, fewest, promised, manifest.task.entity)
+
+
+def _split_families(configs: Configs) -> Iterator[str]:
+    for name, config in configs.items():
+        if config.split_families:
+            yield f"In {name}, the items of {config.split_families:,} families do not share one prompt"
+
+
+def _null_prompts(configs: Configs) -> Iterator[str]:
+    for name, config in configs.items():
+        if config.null_prompts:
+            yield f"In {name}, {config.null_prompts:,} rows have no prompt"
+
+
+def _unmet_expectations(suites: Iterable[SuiteResult]) -> Iterator[str]:
+    for suite in suites:
+        yield from (f"{suite.config}/{suite.split}: {failure}" for failure in suite.failures)
 
 
 def _key_of(release: Release) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Spot-check sheets: choosing items, writing them for a person, and reading back what their spreadsheet saved."""
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -79,29 +79,12 @@ def read_sheet(path: Path, release: Release, reviewer: str | None) -> Sheet:
 
     verdicts: dict[tuple[str, str], Verdict] = {}
     for tag, columns in _columns_by_reviewer(table, path).items():
-        entries = [
-            {
-                **{part: row.get(columns.get(part, ""), "") for part in _PARTS},
-                LINE: row[LINE],
-                "item_id": row["item_id"],
-            }
-            for row in rows
-        ]
-        names = {entry["reviewer"] for entry in entries} - {""}
-        by_header = tag if any(map(str.isalpha, tag)) else ""
-        usual = ("" if tag else one_line(reviewer or "")) or (names.pop() if len(names) == 1 else by_header)
-        for entry in entries:
-            if entry["verdict"]:
-                place, item_id = f"{path}, row {entry[LINE]}", entry["item_id"]
-                verdict = _verdict(
-                    {**entry, "reviewer": entry["reviewer"] or usual},
-                    questions[item_id],
-                    labels[item_id],
-                    release,
-                    place,
-                )
-                if verdicts.setdefault((item_id, verdict.reviewer), verdict) is not verdict:
-                    raise InputError(f"{place}: {verdict.reviewer} has judged {item_id} in an earlier row. Keep one.")
+        for entry in _entries(rows, columns, tag, reviewer):
+            place, item_id = f"{path}, row {entry[LINE]}", entry["item_id"]
+            verdict = _verdict(entry, questions[item_id], labels[item_id], release, place)
+            if (item_id, verdict.reviewer) in verdicts:
+                raise InputError(f"{place}: {verdict.reviewer} has judged {item_id} in an earlier row. Keep one.")
+            verdicts[item_id, verdict.reviewer] = verdict
     if not verdicts:
         raise InputError(f"{path}: no row has a verdict. Fill in the column verdict, and save the sheet.")
     return Sheet(digest=release.manifest.digest, verdicts=[verdicts[key] for key in sorted(verdicts)])
@@ -123,6 +106,23 @@ def _columns_by_reviewer(table: pl.DataFrame, path: Path) -> dict[str, dict[str,
     if not any("verdict" in columns for columns in groups.values()):
         raise InputError(f"{path}: expected a spot-check sheet, but the header lacks 'verdict'. {_LAYOUT.advice}")
     return groups
+
+
+def _entries(rows: Sequence[Row], columns: Mapping[str, str], tag: str, reviewer: str | None) -> list[Row]:
+    """Read the rows that have a verdict in one group of columns.
+
+    A row that names nobody is by `reviewer` if the group has no tag, or else by the group's one name, or by its tag.
+    """
+    entries = [
+        {part: row[columns[part]] if part in columns else "" for part in _PARTS}
+        | {LINE: row[LINE], "item_id": row["item_id"]}
+        for row in rows
+    ]
+    names = {entry["reviewer"] for entry in entries} - {""}
+    given = "" if tag else one_line(reviewer or "")
+    by_header = tag if any(map(str.isalpha, tag)) else ""
+    usual = given or (names.pop() if len(names) == 1 else by_header)
+    return [entry | {"reviewer": entry["reviewer"] or usual} for entry in entries if entry["verdict"]]
 
 
 def _require_of_release(row: Row, items: Container[str], release: Release, place: str) -> None:

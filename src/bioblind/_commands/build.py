@@ -57,11 +57,11 @@ def build(
     """Build a release in the folder `out`, which may be new, empty or an earlier release of the dataset.
 
     `dataset` is a bundled dataset's name, a recipe's path, or a dataset written with `bioblind.authoring`.
-    `sources` maps roles to files that replace those of the snapshot; a recipe's table may also be a frame.
-    With neither, the current upstream files are
-    fetched, and `allow_missing` goes on without genes that NCBI returns no record of. `policy` is a TOML file that
-    replaces the dataset's own. `errata` is a table of items to drop or relabel, and `about` is TOML about the
-    publisher. A `previous` release hands on both, with its history and its spot checks, and sets any unset `version`.
+    `sources` maps roles to files that replace those of the snapshot; a recipe's table may also be a frame. With
+    neither, the current upstream files are fetched, and `allow_missing` goes on without genes that NCBI returns no
+    record of. `policy` is a TOML file that replaces the dataset's own. `errata` is a table of items to drop or
+    relabel, and `about` is TOML about the publisher. A `previous` release hands on both, with its history and its spot
+    checks, and sets any unset `version`.
 
     Raises `InputError` for bad input and `CheckError` if the rows fail a check. Either way `out` is left as it was.
     """

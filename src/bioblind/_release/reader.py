@@ -140,10 +140,9 @@ def example_item(release: Release) -> dict[str, dict[str, str]]:
     configs, shown = release.manifest.configs, release.manifest.headline_configs
     rows = {name: release.read(release.table(name).path, configs[name].fields, _FIRST_ROWS) for name in shown}
     text = pl.concat_str(pl.col(pl.String))
-    masks = text.str.count_matches(release.manifest.task.masks[0], literal=True).clip(
-        upper_bound=2
-    ) * 2 + text.str.contains(TEXT_MASK, literal=True)
-    chosen = rows[shown[-1]].select(masks.arg_max()).item()
+    names_masked = text.str.count_matches(release.manifest.task.masks[0], literal=True).clip(upper_bound=2)
+    is_redacted = text.str.contains(TEXT_MASK, literal=True)
+    chosen = rows[shown[-1]].select((2 * names_masked + is_redacted).arg_max()).item()
     return {
         name: {
             field: " | ".join(value) if isinstance(value, list) else value
