@@ -88,15 +88,14 @@ def _latest_date(manifest: Manifest) -> str | None:
 
 
 def _responsible_use(manifest: Manifest) -> dict[str, object]:
-    test = manifest.recall_test
-    has_invented_controls = bool(test and test.lookalike and manifest.configs[test.lookalike].purpose == "variant")
+    has_invented_controls = any(each.asked_where and each.purpose == "variant" for each in manifest.configs.values())
     limits = "It is checked only for the leaks that its card lists, and a model may have been trained on its sources."
     return {
         "rai:dataUseCases": manifest.task.use,
         "rai:dataBiases": manifest.task.biases,
         "rai:dataLimitations": " ".join([limits, *manifest.left_out]),
         "rai:personalSensitiveInformation": manifest.task.personal_information,
-        "rai:dataSocialImpact": "It helps to tell reasoning from recall in claims about models. A score on it is no "
+        "rai:dataSocialImpact": "It helps to check claims about what models know. A score on it is no "
         "evidence that a model is fit for clinical or laboratory decisions.",
         "rai:hasSyntheticData": manifest.is_invented or has_invented_controls,
         "prov:wasDerivedFrom": list(

@@ -45,13 +45,13 @@ def render_card(release: Release, dataset: Dataset, report: Report, spot_checks:
 
 
 def _example_prompt(release: Release) -> dict[str, str] | None:
-    """Choose an early `prompt` of the verdict's named side, with its `lookalike` if any has one."""
-    manifest, test = release.manifest, release.manifest.recall_test
-    config = test.named if test else manifest.main_config
+    """Choose an early `prompt` of the name test's last step, with its `lookalike` if any has one."""
+    manifest, steps = release.manifest, release.manifest.step_configs
+    config = steps.get("own_name", manifest.main_config)
     if manifest.configs[config].prompt is None:
         return None
     rows = release.read(release.table(config).path, ["prompt"], _EXAMPLE_FROM_ROWS).with_columns(lookalike=pl.lit(""))
-    if test and test.lookalike:
+    if "lookalike" in steps:
         rows = rows.with_columns(
             release.read(release.table(ANSWERS).path, [LOOKALIKE], _EXAMPLE_FROM_ROWS).fill_null("")
         )

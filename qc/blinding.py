@@ -131,25 +131,25 @@ def what_the_gap_detects(found: Blinding, crowd: int | None, split: str, entity:
         return (
             f"At least {crowd} {entity}s share each prompt, so on {split} no reader can score above "
             f"{readers.best_possible:.1%}, against a memoriser's {readers.memoriser_named:.1%} on {found.named}. "
-            "A small gap rules recall out. A large one may be only what the name means."
+            "The gap is all that the name adds, by its meaning or by memory."
         )
     if readers.memoriser_named - readers.memoriser < _LEAST_FALL:
         return (
             f"A reader that has memorised every row still scores {readers.memoriser:.1%}, so this gap cannot detect "
-            "recall, only whether the name sways a model."
+            "memory, only whether the name sways a model."
         )
     return (
         f"A memoriser falls from {readers.memoriser_named:.1%} to {readers.memoriser:.1%}, but the best possible "
         f"reader scores {readers.best_possible:.1%} on {split} and more than the name changes, so this gap can hint at "
-        "recall, but can neither prove it nor rule it out."
+        "memory, but can neither prove it nor rule it out."
     )
 
 
-def how_to_test_recall(manifest: Manifest) -> str:
-    test = manifest.recall_test
-    if test is None:
-        return "This release has no test of recall."
-    against = test.blinded or "guessing"
-    if test.lookalike is None:
-        return f"{test.named} against {against} can rule recall out. Without look-alikes, it can never be found."
-    return f"{test.named} against {test.lookalike} can find recall, and against {against} rule it out."
+def describe_name_test(manifest: Manifest) -> str:
+    steps = manifest.step_configs
+    if not steps:
+        return "This release has no name test."
+    measures = f"{steps['own_name']} against {steps.get('no_name', 'chance')} measures all that the name adds."
+    if "lookalike" not in steps:
+        return f"{measures} Without look-alikes, that cannot be told from what the name means."
+    return f"{measures} Against {steps['lookalike']}, it can show that a model knows the very {manifest.task.entity}."

@@ -52,6 +52,9 @@ def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanne
     views = {split: view for split, view in views.items() if view.items.height}
     report = inspect(test.items, test.texts, test.texts.columns, findings, purpose=config.purpose, sample=sample)
 
+    if config.asked_where:
+        asked = {split: view.among(release.asked_items(name, split)) for split, view in views.items()}
+        views = {split: view for split, view in asked.items() if view.items.height}
     sharing = {}
     if config.purpose == "blinded" and TEST in views:
         report = report.model_copy(update={"singled_out": _share_singled_out(test, config, manifest.task)})
@@ -64,7 +67,7 @@ def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanne
         null_prompts=sum(rows[PROMPT_REMAINDER].null_count() for rows in tables.values()),
         most_right=most_right(_hashed_prompts(test, tables[TEST])),
         split_families=_split_families(test) if config.crowd and FAMILY in key else None,
-        baselines=_baselines(views, manifest, report),
+        baselines=_baselines(views, manifest, None if config.asked_where else report),
         mask_controls=_mask_controls(manifest, name, views),
         sharing=sharing,
         searched=test.among(searched),
@@ -131,10 +134,13 @@ def _mask_controls(manifest: Manifest, config: str, views: Mapping[str, View]) -
     }
 
 
-def _baselines(views: Mapping[str, View], manifest: Manifest, inspected: ConfigReport) -> dict[str, dict[str, Score]]:
+def _baselines(
+    views: Mapping[str, View], manifest: Manifest, inspected: ConfigReport | None
+) -> dict[str, dict[str, Score]]:
     if not manifest.task.labels:
         return {}
     # The inspection of `test` leaves out rare classes, and then its shortcuts had an easier task than a model.
-    had_every_class = TEST in views and sum(inspected.scored_classes.values()) == min(SAMPLE, views[TEST].items.height)
-    known = {TEST: inspected.shortcuts} if had_every_class else {}
+    known = {}
+    if inspected and TEST in views and sum(inspected.scored_classes.values()) == min(SAMPLE, views[TEST].items.height):
+        known = {TEST: inspected.shortcuts}
     return {split: config_baselines(view, manifest, known.get(split)) for split, view in views.items()}

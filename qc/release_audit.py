@@ -12,7 +12,7 @@ from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
 from bioblind.expectations.runner import SuiteResult, validate_answers, validate_questions
 from bioblind.qc import gate
-from bioblind.qc.blinding import QUERIES, how_to_test_recall, nearest_agreement, searched_items, what_the_gap_detects
+from bioblind.qc.blinding import QUERIES, describe_name_test, nearest_agreement, searched_items, what_the_gap_detects
 from bioblind.qc.config_audit import ConfigAudit, audit_config
 from bioblind.qc.inspection import best_first, class_counts, leaks_of
 from bioblind.qc.leaks.lexicon import Lexicon
@@ -62,7 +62,7 @@ def audit_release(release: Release, scanner: Scanner) -> Report:
         checks={name: not found for name, found in checks.items()},
         entity=manifest.task.entity,
         unchecked=[] if manifest.checks.lexicon else ["Label language was not checked: the dataset has no lexicon."],
-        recall_test=how_to_test_recall(manifest) if has_blinding else None,
+        recall_test=describe_name_test(manifest) if has_blinding else None,
         recommended_split=manifest.recommended_split,
         items=manifest.splits[TEST],
         leaks=leaks,
@@ -85,7 +85,7 @@ def _checks(
     suites: list[SuiteResult],
 ) -> Iterator[tuple[str, Iterable[str]]]:
     """Yield each check that applies to the release, as what it requires and the failures that it finds."""
-    legitimate, test = manifest.checks.legitimate, manifest.recall_test
+    legitimate, named = manifest.checks.legitimate, manifest.step_configs.get("own_name")
     crowded = {name: config for name, config in configs.items() if manifest.configs[name].crowd and config.sharing}
 
     if manifest.task.columns.gene or leaks[IDENTITY].items:
@@ -98,8 +98,8 @@ def _checks(
         yield "Row order, ids and matched columns do not predict the label", _telling_controls(splits)
         yield "Masks do not predict the label, unless a reason is given", _telling_masks(manifest, splits)
         yield "No field gives the label away alone, unless a reason is given", _giveaways(configs, legitimate)
-    if test:
-        yield "The test of recall keeps the whole question", _confusions(test.named, manifest.main_config, configs)
+    if named:
+        yield "The name test keeps the whole question", _confusions(named, manifest.main_config, configs)
     if crowded:
         yield "Each crowd is as large as promised", _small_crowds(manifest, crowded)
     if any(config.split_families is not None for config in configs.values()):
@@ -242,7 +242,7 @@ def _split_report(release: Release, split: str, configs: Configs, blinding: dict
         return SplitReport(items=key.height, classes={}, shortcuts={}, controls={}, blinding=blinding)
     declared = declared_baselines(release, split)
     baselines = {
-        name: best_first(config.baselines[split] | declared)
+        name: best_first(config.baselines[split] | ({} if manifest.configs[name].asked_where else declared))
         for name, config in configs.items()
         if split in config.baselines
     }

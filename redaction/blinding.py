@@ -53,7 +53,7 @@ class Blinder:
     """The masker of genes' names. `names` lists them all, in the columns `gene`, `name` and `is_symbol`."""
 
     def __init__(self, names: pl.DataFrame, policy: BlindingPolicy) -> None:
-        self._kinds = Kinds(policy.kind_words)
+        self.kinds = Kinds(policy.kind_words)
         self._ordinary = {word.lower() for word in policy.ordinary_words}
         self._grammar = {word.lower() for word in policy.grammar_words}
         listed = names.group_by("gene").agg("name", "is_symbol").to_arrow().to_pydict()  # polars is slow with lists
@@ -73,7 +73,7 @@ class Blinder:
     def blind_name(self, gene: str, name: str) -> str:
         """Blind a text that is known to be a name of the gene, even if redaction has changed it."""
         nameless = self._masked(gene, name, full_names=False)
-        return self.blind(gene, self._kinds.kind_of(nameless)) if name else name
+        return self.blind(gene, self.kinds.kind_of(nameless)) if name else name
 
     def names_the_gene(self, gene: str, text: str) -> bool:
         return self.blind(gene, text) != text
@@ -100,7 +100,7 @@ class Blinder:
         if is_symbol and (prefix := _LOCUS_PREFIX.match(name)):
             yield name[prefix.end() :]
         if not is_symbol and ", " in name:
-            yield from filter(None, [self._kinds.proper_name_in(name)])
+            yield from filter(None, [self.kinds.proper_name_in(name)])
 
     def _masked(self, gene: str, text: str, full_names: bool) -> str:
         spans = [match.span() for match in _ACCESSION.finditer(text)] if _may_hold_accession(text) else []
@@ -125,7 +125,7 @@ class Blinder:
             searched = searchable(reading.text)
             if not searched.may_nearly_hold(name.key):
                 continue
-            kind = self._kinds.kind_of(self._masked(gene, name.spelling, full_names=False))
+            kind = self.kinds.kind_of(self._masked(gene, name.spelling, full_names=False))
             if kind != name.spelling:
                 spans = reading.as_written(self._mentions_of_full_name(searched, name))
                 kinds |= dict.fromkeys(_touchable(text, spans), kind)
@@ -136,7 +136,7 @@ class Blinder:
 
         A name with a member must end where the word does: "keratin 1" is not in "keratin 10".
         """
-        is_identity = self._kinds.is_identity(name.spelling)
+        is_identity = self.kinds.is_identity(name.spelling)
         for start, end in text.spellings(name.spelling, name.key):
             if is_identity and not self._names_the_gene(text.text, start, end, name):
                 continue

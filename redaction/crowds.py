@@ -20,7 +20,7 @@ CrowdSize = Annotated[int, Field(ge=2)]
 """The type of an option that sets that number."""
 
 COARSE_PAIR = RecallTest(named="main_coarse", blinded="counterfactual_coarse", lookalike=LOOKALIKE_CONFIG)
-"""The test of recall for the configs that `coarse_pair` and `lookalike_config` declare."""
+"""The name test of the configs that `coarse_pair` and `lookalike_config` declare."""
 
 _GENE, _CROWD = "crowd gene", "crowd number"
 

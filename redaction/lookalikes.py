@@ -1,25 +1,29 @@
 """Look-alikes: other genes whose names mean what an item's name means. Labels play no part in the choice.
 
-A model that does better with a gene's own name than with a look-alike's must know the gene itself. So a look-alike
-has to be close. One whose name says less, or something else, would make an honest model seem to recall.
+A model that does better with a gene's own name than with a look-alike's must know the gene itself. So the two must
+share a name that says what their product is. A stem alone (let, lin, mir) joins genes that are no relatives.
 """
 
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.hashing import hashed
 from bioblind._dataset import FAMILY, GENE_MASKS, LOOKALIKE, LOOKALIKE_CONFIG
-from bioblind._dataset.declaration import Config, Purpose
+from bioblind._dataset.declaration import Config
+from bioblind._sources.ncbi_gene import each_full_name
 from bioblind.redaction.blinding import Blinder
-from bioblind.redaction.kinds import without_member
+from bioblind.redaction.kinds import Kinds, without_member
 from bioblind.redaction.label_language import Redactor
 
 _FILLERS = {"protein", "subunit", "chain", "family", "member", "probable", "putative", "like", "homolog", "of", "kda"}
-_FILLERS |= {"uncharacterized", "hypothetical"}
+_FILLERS |= {"uncharacterized", "hypothetical", "domain", "containing", "membrane", "transmembrane"}
+_NAMES_A_PROTEIN = re.compile(r"\b[a-z]{3,}in\b", re.IGNORECASE)  # innexin, sirtuin
+_HOW_IT_WAS_FOUND = re.compile(r"\b(?:interact|induc|upregul|downstream|defect|sequence similarity)", re.IGNORECASE)
 _MEMBER_OF_SYMBOL = re.compile(r"[-.]?\d+(?:\.\d+)?[A-Za-z]{0,2}$")
 
 _SCHEMA = pl.Schema(dict.fromkeys(["gene", "own_symbol", "own_name", FAMILY, LOOKALIKE, "lookalike_name"], pl.String))
@@ -44,9 +48,9 @@ def draw_lookalikes(
         return is_other and redact(symbol) == symbol
 
     is_item = pl.col("gene").is_in(genes.implode())
-    catalogue = _with_families(catalogue, is_item)
+    catalogue = _with_families(catalogue, is_item, blinder.kinds)
     items = catalogue.filter(is_item)
-    candidates = catalogue.filter(~pl.col("is_listed")).sort(hashed("lookalike", "gene"))
+    candidates = catalogue.filter(~pl.col("is_listed")).drop_nulls(FAMILY).sort(hashed("lookalike", "gene"))
     in_family = {
         family: rows.select("gene", "symbol", "name", "form").rows()
         for (family,), rows in candidates.partition_by(FAMILY, as_dict=True).items()
@@ -62,19 +66,26 @@ def draw_lookalikes(
         )
         drawn.append(next(fitting, (None, None)))
 
-    means_something = (pl.col("meaning") != "") | (pl.col("stem") != "")
-    own = items.select("gene", own_symbol="symbol", own_name="name", family=pl.when(means_something).then(FAMILY))
+    own = items.select("gene", own_symbol="symbol", own_name="name", family=FAMILY)
     pairs = own.hstack(pl.DataFrame(drawn, {LOOKALIKE: pl.String, "lookalike_name": pl.String}, orient="row"))
     return pairs.with_columns(for_each_distinct(redact, name).alias(name) for name in ("own_name", "lookalike_name"))
 
 
-def _with_families(catalogue: pl.DataFrame, is_item: pl.Expr) -> pl.DataFrame:
-    """Add `FAMILY`, which genes share if their symbols have one stem and their names one meaning."""
+def _with_families(catalogue: pl.DataFrame, is_item: pl.Expr, kinds: Kinds) -> pl.DataFrame:
+    """Add `FAMILY`, which genes share if their symbols have one stem and their names one meaning.
+
+    It is null if no name has a meaning. Of a gene's several names, the one that most genes share becomes its `name`.
+    """
     stem = pl.when("is_unnamed").then(pl.lit("")).otherwise(for_each_distinct(_stem_of, "symbol", "name"))
     related = catalogue.with_columns(stem=stem).filter(is_item.any().over("taxon", "kind", "stem"))
-    return related.with_columns(meaning=for_each_distinct(_meaning_of, "symbol", "name")).with_columns(
-        family=pl.format("{} {}: {} ({})", "taxon", "kind", "meaning", "stem"),
-        form=pl.concat_str("symbol", "name").str.replace_all(r"\d+", "0"),
+    names = (
+        related.with_columns(each_full_name(pl.col("name"))).explode("name").with_columns(pl.col("name").fill_null(""))
+    )
+    meaning = for_each_distinct(partial(_meaning_of, kinds), "symbol", "name").replace("", None)
+    names = names.with_columns(family=pl.format("{} {}: {} ({})", "taxon", "kind", meaning, "stem"))
+    commonest_first = names.sort(pl.col(FAMILY).count().over(FAMILY), descending=True, maintain_order=True)
+    return commonest_first.unique("gene", keep="first", maintain_order=True).with_columns(
+        form=pl.concat_str("symbol", "name").str.replace_all(r"\d+", "0")
     )
 
 
@@ -85,23 +96,21 @@ def _stem_of(symbol: str, name: str) -> str:
     return (symbol[:-1] if has_lettered_member else stem or symbol).lower()
 
 
-def _meaning_of(symbol: str, name: str) -> str:
-    """List the words of a name, less its symbol, its member and the words that any name may have."""
+def _meaning_of(kinds: Kinds, symbol: str, name: str) -> str:
+    """List the words by which a name says what the product is. Empty if it says nothing, or only how it was found."""
     nameless = " ".join(
         word for word in name.split() if word.lower().strip(",()") not in (symbol.lower(), f"{symbol.lower()}p")
     )
+    if _HOW_IT_WAS_FOUND.search(nameless) or not (kinds.describes(nameless) or _NAMES_A_PROTEIN.search(nameless)):
+        return ""
     words = re.findall(r"[^\W_]+", without_member(nameless).lower())
     return " ".join(sorted(set(words) - _FILLERS))
 
 
 def lookalike_config(
-    named: Config,
-    identity: Mapping[str, pl.Expr],
-    what: str,
-    purpose: Purpose = "lookalike",
-    masks: Mapping[str, str] = GENE_MASKS,
+    named: Config, identity: Mapping[str, pl.Expr], what: str, *, masks: Mapping[str, str] = GENE_MASKS
 ) -> Config:
-    """Copy the named side of a test of recall, with a look-alike's `identity`. An item that has none shows no name."""
+    """Copy the last step of the name test, with a look-alike's `identity`. An item that has none is not asked."""
     has_one = pl.col(LOOKALIKE).is_not_null()
     shown = {
         name: pl.when(has_one).then(field).otherwise(pl.lit(masks.get(name, ""))) for name, field in identity.items()
@@ -109,7 +118,8 @@ def lookalike_config(
     return replace(
         named,
         name=LOOKALIKE_CONFIG,
-        purpose=purpose,
+        purpose="lookalike",
         description=f"`{named.name}` with the identity of a look-alike, if the item has one: {what}",
         fields={**named.fields, **shown},
+        asked_where=LOOKALIKE,
     )

@@ -77,7 +77,7 @@ def test_a_filter_keeps_the_gene_and_holds_after_back_and_forward(tab, compariso
 def test_the_comparison_names_the_best_and_shows_its_verdicts(tab, comparison):
     page = opened(tab, comparison.page)
     assert page.inner_text("#conclusion").startswith("a-provider/its-larger-model is clearly the best: it leads")
-    verdicts = page.locator("th", has_text="Recall").bounding_box()
+    verdicts = page.locator("th", has_text="Name test").bounding_box()
     assert verdicts["x"] + verdicts["width"] < LAPTOP["width"] / 2
     warnings = page.locator("#warnings li").all_inner_texts()
     assert sum("Replies are invalid" in warning for warning in warnings) == 1

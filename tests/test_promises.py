@@ -8,6 +8,7 @@ import tarfile
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
+import polars as pl
 import pytest
 import tomli_w
 from datasets import load_dataset
@@ -16,10 +17,14 @@ from typer.main import get_command
 import bioblind
 from bioblind import authoring
 from bioblind._cli import app
-from tests.support import ROOT, contents, edited, manifest, sample_of
+from tests.support import ROOT, contents, edited, keyed, manifest, rows, sample_of
 
 BUNDLED = ["genage", "clinvar", "go-sample", "gene-probes-sample", "cell-mixtures"]
-RELEASES = {"d3ff96e": BUNDLED, "0f2227b": [*BUNDLED, "cellage", "haploinsufficiency"]}
+RELEASES = {
+    "d3ff96e": BUNDLED,
+    "0f2227b": [*BUNDLED, "cellage", "haploinsufficiency"],
+    "46988ac": [*BUNDLED, "cellage", "drugage"],
+}
 EVERY_RELEASE = [(commit, name) for commit, names in RELEASES.items() for name in names]
 
 
@@ -55,7 +60,7 @@ def test_a_stored_release_opens_whole_and_is_left_as_it_was(released, commit, na
 
 
 def snapshot_of(release, shared, tmp_path):
-    if release.name == "haploinsufficiency":
+    if release.name in ("haploinsufficiency", "drugage"):
         files = {file.name: file for file in (shared / "data").glob("*/*")}
         pins = [
             {"role": source["role"], "path": str(files[source["file"]]), "sha256": source["sha256"], "released": ""}
@@ -64,7 +69,7 @@ def snapshot_of(release, shared, tmp_path):
         (tmp_path / "snapshot.toml").write_text(tomli_w.dumps({"source": pins}))
         return tmp_path
     real = {
-        "genage": shared / "snapshots/genage.toml",
+        "genage": shared / f"snapshots/genage{'-lookalikes' * (release.parent.name == '46988ac')}.toml",
         "clinvar": shared / "snapshots/clinvar-2026.toml",
         "cellage": ROOT / "tests/snapshots/cellage.toml",
     }
@@ -78,7 +83,7 @@ def test_a_stored_release_rebuilds_to_its_digest_or_names_the_version_that_does(
     release = released / commit / name
     rebuilt = bioblind.rebuild(release, tmp_path / "again", snapshot=snapshot_of(release, shared, tmp_path))
     assert rebuilt.sources_differing == []
-    if name not in ("cell-mixtures", "gene-probes-sample") and (commit, name) != ("0f2227b", "genage"):
+    if name not in ("cell-mixtures", "gene-probes-sample", "drugage") and (commit, name) != ("0f2227b", "genage"):
         assert not rebuilt.passed
         assert rebuilt.diff.bump != "none"
         assert f"pip install git+{ROOT.as_uri()}@{commit}" in rebuilt.advice
@@ -86,8 +91,9 @@ def test_a_stored_release_rebuilds_to_its_digest_or_names_the_version_that_does(
         assert (rebuilt.digest, rebuilt.advice) == (manifest(release)["digest"], None)
 
 
-def test_a_stored_board_is_read_and_added_to(released, tmp_path):
-    stored = released / "0f2227b"
+@pytest.mark.parametrize("commit", ["0f2227b", "46988ac"])
+def test_a_stored_board_is_read_and_added_to(released, commit, tmp_path):
+    stored = released / commit
     board = Path(shutil.copy(stored / "genage.board.jsonl", tmp_path))
     before = board.read_text()
     newcomer = shutil.copy(stored / "genage.predictions.jsonl", tmp_path / "newcomer.jsonl")
@@ -108,21 +114,38 @@ def assert_holds(found, expected, place="scores"):
         assert found == pytest.approx(expected), place
 
 
-def test_stored_predictions_score_alike(stored):
-    expected = json.loads((stored / "genage.scores.json").read_text())
+@pytest.mark.parametrize(("commit", "name"), [*((commit, "genage") for commit in RELEASES), ("46988ac", "clinvar")])
+def test_stored_predictions_score_alike(released, commit, name):
+    stored = released / commit
+    expected = json.loads((stored / f"{name}.scores.json").read_text())
     for reworded in ("page", "warnings"):
         expected.pop(reworded, None)
     for scores in (expected, expected["extracted"]):  # the verdict has a new rule, and the gap stays
         if "recall" in scores:
-            scores["recall"] = {name: scores["recall"][name] for name in ("n", "gap", "ci95", "pair")}
-    assert_holds(bioblind.score(stored / "genage", stored / "genage.predictions.jsonl").as_json(), expected)
+            scores["recall"] = {key: scores["recall"][key] for key in ("n", "gap", "ci95", "pair")}
+        for figures in ("configs", "gaps", "missing_ids"):  # items without a look-alike no longer count in its config
+            scores.get(figures, {}).pop("counterfactual_lookalike", None)
+    expected.get("recency", {}).get("main_coarse", {}).pop("net", None)
+    assert_holds(bioblind.score(stored / name, stored / f"{name}.predictions.jsonl").as_json(), expected)
+
+
+@pytest.mark.parametrize("name", ["genage", "clinvar", "cellage", "go-sample"])
+def test_a_memoriser_is_not_found_through_stored_look_alikes(released, name):
+    release = released / "46988ac" / name
+    labels = manifest(release)["task"]["labels"]
+    answers = {config: pl.col("label") for config in manifest(release)["configs"] if config != "answers"}
+    answers["counterfactual_lookalike"] = pl.lit(labels[0])
+    replies = pl.concat(keyed(release, config).select("id", prediction=answer) for config, answer in answers.items())
+    scores = bioblind.score(release, replies)
+    assert (scores.recall["verdict"] != "found", scores.recall["lookalike"]["n"]) == (True, 0)
+    assert scores.configs["counterfactual_lookalike"]["n"] == rows(release, "answers")["lookalike"].count()
 
 
 def test_a_release_of_format_1_gets_no_verdict(released):
     stored = released / "d3ff96e"
     recall = bioblind.score(stored / "genage", stored / "genage.predictions.jsonl").recall
     assert recall["verdict"] == "inconclusive"
-    assert "build it again" in recall["reason"]
+    assert "has no name test" in recall["reason"]
 
 
 @pytest.mark.parametrize(
@@ -143,10 +166,10 @@ def test_a_stored_release_is_published_and_read_back(stored, hub):
 def test_a_stored_sheet_is_imported(stored, tmp_path):
     release = shutil.copytree(stored / "genage", tmp_path / "genage")
     checked = bioblind.spotcheck_import(release, stored / "genage.sheet.csv")
-    assert checked.items == {"d3ff96e": 10, "0f2227b": 5}[stored.name]
+    assert checked.items == {"d3ff96e": 10, "0f2227b": 5, "46988ac": 5}[stored.name]
     assert f"checked {checked.items} items" in (release / "README.md").read_text()
     assert bioblind.verify(release).faults == {}
-    assert manifest(release)["format"] == 2
+    assert manifest(release)["format"] == max(2, manifest(stored / "genage").get("format", 1))
     assert manifest(release)["digest"] == manifest(stored / "genage")["digest"]
 
 

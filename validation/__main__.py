@@ -1,16 +1,22 @@
 """Give models whose knowledge we know to the ordinary `score`. Exits 1 if a verdict is not what it must be.
 
 `answers` scores a large language model's kept answers, and draws the README's figure. `honest` runs readers that never
-see the item in question. `trained` fine-tunes a model on a known share of the items.
+see the item in question. `memorised` has stored the entries of `main`. `trained` fine-tunes a model on a known
+share of the items.
 """
 
 import argparse
 import sys
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+import polars as pl
 
 import bioblind
 from bioblind._evaluation.scoring.charts import steps_file
+from bioblind._snapshots.pinning import read_snapshot
 
 SNAPSHOTS = {"genage": "genage-lookalikes.toml", "clinvar": "clinvar-2021.toml"}
 TITLES = {"genage": "GenAge genes", "clinvar": "ClinVar variants"}
@@ -28,29 +34,41 @@ def answers(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
     for recall in recalls.values():
         print(recall["reason"], recall["steps"], recall["siblings"], sep="\n  ")
     steps = {TITLES[name]: recall["steps"] for name, recall in recalls.items() if recall["steps"]}
-    (arguments.out / "verdict.svg").write_bytes(steps_file(steps, "svg"))
+    (arguments.out / "name-test.svg").write_bytes(steps_file(steps, "svg"))
     return len(steps) == len(releases)
 
 
+def verdicts_of(reader: Callable[[int], pl.DataFrame], release: Path, title: str) -> Counter[str]:
+    """Score a reader under each seed, and print its verdicts and its mean gains."""
+    recalls = [bioblind.score(release, reader(seed)).recall for seed in range(RUNS_OF_EACH_READER)]
+    verdicts = Counter[str](recall["verdict"] for recall in recalls)
+    gaps = [(recall["gap"] or 0, recall["lookalike"]["gap"] or 0) for recall in recalls]
+    overall, close = (100 * sum(column) / len(gaps) for column in zip(*gaps, strict=True))
+    print(f"{title}: {dict(verdicts)}. Over no name {overall:.1f}, over look-alikes {close:.1f}", flush=True)
+    print(f"  {recalls[0]['reason']}")
+    return verdicts
+
+
 def honest(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
-    from validation.honest import readers_of
+    from validation.readers import reader_of_go_terms, readers_of
 
     verdicts = Counter[str]()
     for dataset, release in releases.items():
         for name, reader in readers_of(dataset, release, arguments.model).items():
-            recalls = []
-            for seed in range(RUNS_OF_EACH_READER):
-                reader(seed).write_csv(arguments.out / "honest.csv")
-                recalls.append(bioblind.score(release, arguments.out / "honest.csv").recall)
-            own = Counter(recall["verdict"] for recall in recalls)
-            gaps = [(recall["gap"] or 0, recall["lookalike"]["gap"] or 0) for recall in recalls]
-            overall, close = (100 * sum(column) / len(gaps) for column in zip(*gaps, strict=True))
-            print(
-                f"{dataset}, {name}: {dict(own)}. Over no name {overall:.1f}, over look-alikes {close:.1f}", flush=True
-            )
-            verdicts += own
-    print(f"{verdicts['found']} of {verdicts.total()} honest runs were found.")
+            verdicts += verdicts_of(reader, release, f"{dataset}, {name}")
+    print(f"{verdicts['found']} of {verdicts.total()} runs of readers who know no single gene were found.")
+    gene2go = read_snapshot(arguments.snapshots / "genage-bulk.toml").path("gene2go")
+    verdicts_of(reader_of_go_terms(releases["genage"], gene2go), releases["genage"], "genage, each gene's GO terms")
     return verdicts["found"] <= MOST_FALSELY_FOUND * verdicts.total()
+
+
+def memorised(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
+    from validation.readers import memoriser_of_main
+
+    verdicts = Counter[str]()
+    for dataset, release in releases.items():
+        verdicts += verdicts_of(partial(memoriser_of_main, release), release, f"{dataset}, a memoriser of main")
+    return not verdicts["not_found"]
 
 
 def trained(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
@@ -79,7 +97,7 @@ def trained(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
     return as_expected
 
 
-PARTS = {part.__name__: part for part in (answers, honest, trained)}
+PARTS = {part.__name__: part for part in (answers, honest, memorised, trained)}
 
 
 def main() -> int:

@@ -8,7 +8,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from bioblind._snapshots.pinning import read_snapshot
-from validation import STEPS, entries
+from validation import entries, steps
 
 FORMS = ("upstream", "main")
 """What a model is trained on: GenAge's own rows, or the entries of the config `main`."""
@@ -72,7 +72,7 @@ def answers_of_trained(release: Path, snapshot: Path, encoder: str, form: str, s
         .join(_upstream_rows(snapshot), on="source_id")
         .sort("item_id")
     )
-    asked = pl.concat(entries(release, config, "matched") for config in STEPS)
+    asked = steps(release)
 
     def answered(questions: pl.DataFrame, training: pl.DataFrame) -> pl.DataFrame:
         model = Classifier(encoder, LABELS, SEED)

@@ -38,7 +38,6 @@ from bioblind.authoring import (
 )
 from bioblind.builders.clinvar import hgvs
 from bioblind.builders.clinvar.configs import MATCHED_ACROSS_GENES, MATCHED_WITHIN_GENE, clinvar_tables
-from bioblind.builders.clinvar.lookalikes import lookalikes
 from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
 
 _SUMMARY = r"^[0-9]+ conditions$"  # what variant_summary puts in place of a long list
@@ -128,7 +127,7 @@ class Options(Strict):
 
 def draft(inputs: Inputs[Policy, Options]) -> Draft:
     snapshot, policy, options = inputs.snapshot, inputs.policy, inputs.options
-    selection, listed = _starred(snapshot.path("variants"), policy.vocabulary, options.min_stars)
+    selection = _starred(snapshot.path("variants"), policy.vocabulary, options.min_stars)
 
     names = gene_names(selection.kept, snapshot.path("hgnc") if "hgnc" in snapshot else None)
     blinder = Blinder(names, policy.blinding)
@@ -144,7 +143,7 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
         .drop("no_transcript_name", pl.col("group").is_null(), "name")
     )
     of_each_gene = selection.kept.select("group").join(conditions, on="group", maintain_order="left").drop("group")
-    items = _described(selection.kept, listed).hstack(of_each_gene)
+    items = _described(selection.kept).hstack(of_each_gene)
     if "earlier_variants" in snapshot:
         earlier = read_variants(snapshot.path("earlier_variants"), policy.vocabulary, 0, classes_of=items["id"])
         items = _with_recency(items, earlier.starred, options.min_stars)
@@ -155,11 +154,10 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     return Draft(selection.with_rows(items), tables, names, arrange, {"has_aliases": "hgnc" in snapshot}, left_out)
 
 
-def _starred(path: Path, vocabulary: Vocabulary, min_stars: int) -> tuple[Selection, pl.Series]:
-    """Select the variants that have enough stars, and give the keys of all."""
+def _starred(path: Path, vocabulary: Vocabulary, min_stars: int) -> Selection:
     variants = read_variants(path, vocabulary, min_stars)
     too_few_stars = variants.count - variants.starred.height
-    return Selection(_named(variants.starred), variants.count, counts={"too_few_stars": too_few_stars}), variants.listed
+    return Selection(_named(variants.starred), variants.count, counts={"too_few_stars": too_few_stars})
 
 
 def _named(variants: pl.DataFrame) -> pl.DataFrame:
@@ -181,13 +179,12 @@ def _named(variants: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _described(variants: pl.DataFrame, listed: pl.Series) -> pl.DataFrame:
+def _described(variants: pl.DataFrame) -> pl.DataFrame:
     change, variant_type = pl.col("change"), pl.col("variant_type")
     if variants["variant_type"].has_nulls():
         variant_type = variant_type.fill_null(hgvs.variant_type(change))
-    variants = variants.with_columns(hgvs.consequences(variants))
     return (
-        variants.hstack(lookalikes(variants, listed))
+        variants.with_columns(hgvs.consequences(variants))
         .with_columns(
             hgvs_c=pl.col("transcript") + ":" + change,
             blinded_hgvs_c=change.str.replace_all(_INSERTED_ACCESSION, TEXT_MASK),
@@ -251,7 +248,11 @@ DATASET = Dataset(
             undecided="uncertain",
         ),
         columns=Columns(
-            gene="group", slices=["stars", "tier", "consequence"], kind="consequence", swapped_gene="swapped_gene"
+            gene="group",
+            identity="source_id",
+            slices=["stars", "tier", "consequence"],
+            kind="consequence",
+            swapped_gene="swapped_gene",
         ),
         recall=COARSE_PAIR,
         measure="variant_calls",

@@ -8,7 +8,6 @@ from bioblind.authoring import (
     Split,
     Tables,
     coarse_pair,
-    lookalike_config,
     read_template,
     swapped_config,
 )
@@ -105,24 +104,9 @@ def clinvar_tables(crowd: int, matching: Split) -> Tables:
         size=crowd,
         description="The consequence and, where a whole crowd of genes has it, the change of amino acid",
     )
-    moved = {"gene": pl.col("group"), "hgvs_c": pl.col("lookalike"), "hgvs_p": pl.col("lookalike_hgvs_p")}
-    invented = (
-        "the same change a few codons away, which ClinVar does not list. It is invented, and may not fit the sequence"
-    )
-    lookalike = lookalike_config(named, moved, invented, "variant")
     return Tables(
-        [*_CONFIGS, named, nameless, lookalike],
+        [*_CONFIGS, named, nameless],
         splits=[matching, _RECENT],
-        key=[
-            "stars",
-            "tier",
-            "classification",
-            "last_evaluated",
-            "consequence",
-            "swapped_gene",
-            "lookalike",
-            "family",
-            "earlier_label",
-        ],
+        key=["stars", "tier", "classification", "last_evaluated", "consequence", "swapped_gene", "earlier_label"],
         originals={"condition": "original"},
     )

@@ -6,10 +6,9 @@ import polars as pl
 from pydantic import JsonValue
 
 from bioblind._sources.gene_ontology import Ontology, read_ontology
-from bioblind._sources.hgnc import as_gene_list, names_of
+from bioblind._sources.hgnc import names_of
 from bioblind.authoring import (
     GENE_MASK,
-    LOOKALIKE_CONFIG,
     Blinder,
     Checks,
     Columns,
@@ -20,14 +19,11 @@ from bioblind.authoring import (
     Method,
     NoOptions,
     OptionRedactor,
-    RecallTest,
     Split,
     Tables,
     Task,
-    draw_lookalikes,
     lists_of,
     log,
-    lookalike_config,
     read_template,
     swapped_config,
     swapped_symbols,
@@ -70,7 +66,6 @@ _COUNTERFACTUAL = Config(
     _fields(_MASK, pl.col("blinded_name"), pl.col("blinded_summary")),
     _PROMPT,
 )
-_SYMBOL_ONLY = Config("symbol_only", "variant", "Only the symbol", _fields(pl.col("symbol"), _HIDDEN, _HIDDEN), _PROMPT)
 
 GO_TABLES = Tables(
     configs=[
@@ -91,8 +86,7 @@ GO_TABLES = Tables(
             hides_full_name=True,
         ),
         swapped_config(_COUNTERFACTUAL, "name", "summary"),
-        _SYMBOL_ONLY,
-        lookalike_config(_SYMBOL_ONLY, {"gene": pl.col("lookalike")}, "another gene whose name means the same"),
+        Config("symbol_only", "variant", "Only the symbol", _fields(pl.col("symbol"), _HIDDEN, _HIDDEN), _PROMPT),
     ],
     splits=[
         Split("described", "Genes with a curated summary", "a curated summary", recommended=True),
@@ -114,7 +108,6 @@ GO_TABLES = Tables(
         "provenance",
         "by_similarity",
         "swapped_gene",
-        "lookalike",
     ],
     originals={"name": "name", "summary": "summary"},
 )
@@ -148,7 +141,6 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
 
     log.info("Redacting and blinding")
     selection = selection.with_rows(with_masked_texts(selection.kept, ontology, blinder))
-    selection = selection.with_rows(_with_lookalikes(selection.kept, genes, blinder))
     tables = {PROVENANCE_TITLE: provenance_table(genes)}
     return Draft(selection, GO_TABLES, names, partial(_arrange, blinder=blinder), {**facts, "tables": dict(tables)})
 
@@ -210,13 +202,6 @@ def _with_options(
     )
 
 
-def _with_lookalikes(items: pl.DataFrame, genes: pl.DataFrame, blinder: Blinder) -> pl.DataFrame:
-    """Add each gene's look-alike. It may be another item, which has its own question. So there are no siblings."""
-    catalogue = as_gene_list(genes.rename({"gene_id": "entrez_id"})).with_columns(is_listed=False)
-    drawn = draw_lookalikes(items["source_id"], catalogue, blinder).select("lookalike", source_id="gene")
-    return items.join(drawn, on="source_id", how="left", maintain_order="left")
-
-
 def _arrange(items: pl.DataFrame, blinder: Blinder) -> pl.DataFrame:
     swapped = swapped_symbols(items, "source_id", "symbol", lambda gene, symbol: blinder.blind(gene, symbol) == symbol)
     return items.with_columns(swapped, gene="symbol")
@@ -255,7 +240,6 @@ DATASET = Dataset(
             choices="options",
             choice_sizes="option_sizes",
         ),
-        recall=RecallTest(named="symbol_only", lookalike=LOOKALIKE_CONFIG),
     ),
     method=Method(
         sources=HUMAN_GENE_SOURCES,

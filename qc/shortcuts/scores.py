@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from bioblind._core.intervals import Codes, Floats, interval_around, margin_of_error
+from bioblind._core.intervals import Codes, Floats, has_enough_clusters, interval_around, margin_of_error
 from bioblind.qc.report.records import Score
 from bioblind.qc.shortcuts.guessers import FOLDS, Words, assign_folds, by_thresholds, codes, contingency_table, look_up
 
@@ -84,7 +84,7 @@ class AnswerKey:
         )
 
     def _interval(self, estimate: float, influence: Floats) -> tuple[float, float]:
-        clusterings = [] if self.groups is None else [self.groups]
+        clusterings = [self.groups] if self.groups is not None and has_enough_clusters(self.groups) else []
         low, high = interval_around(estimate, margin_of_error(influence, *clusterings), len(influence))
         return rounded(low), rounded(high)
 

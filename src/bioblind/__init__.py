@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from bioblind._release.changes import Diff
     from bioblind._sources.gene_summaries import is_generated_summary
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Audit",

@@ -107,7 +107,7 @@ def test_the_coarse_pair_hides_the_gene_from_a_memoriser_and_keeps_the_evidence(
     assert coarse["prompts"] >= 80
     assert coarse["readers"]["memoriser"] < coarse["readers"]["whole_source"] < 0.63
     assert coarse["readers"]["honest"] == pytest.approx(matched["shortcuts"]["honest_reader"]["accuracy"], abs=0.03)
-    assert "cannot detect recall" in matched["blinding"]["counterfactual"]["meaning"]
+    assert "cannot detect memory" in matched["blinding"]["counterfactual"]["meaning"]
 
 
 def test_the_words_are_the_baseline_on_matched(real_genage):

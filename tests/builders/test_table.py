@@ -83,7 +83,7 @@ def test_without_a_catalogue_only_the_given_names_are_masked_and_the_card_says_s
     release = build([*table, {**table[0], "Symbol": "ZQ2", "Glows": "No", "Notes": "dark"}], aliases=["Also"]).path
     assert set(rows(release, "counterfactual")["notes"]) == {"GENE-X, GENE-X, GENE-X or ZZ9", "dark"}
     assert "only the given names are masked" in (release / "README.md").read_text()
-    assert manifest(release)["task"]["recall"]["named"] == "symbol_only"
+    assert manifest(release)["name_test"][-1]["config"] == "symbol_only"
 
 
 def test_gene_info_is_a_catalogue_too(build, tmp_path):

@@ -106,9 +106,9 @@ def test_a_dry_run_counts_and_writes_nothing(lookalike_genage, tmp_path):
     )
     whole, sample = (json.loads(cli(*arguments, *more).stdout) for more in ((), ("--items", 50)))
     prompts = {prompt for name in CONFIGS for prompt in keyed(lookalike_genage, name, "matched")["prompt"]}
-    assert (whole["requests"], whole["lookalikes"], whole["sibling_pairs"]) == (2 * len(prompts), 355, 31)
+    assert (whole["requests"], whole["lookalikes"], whole["sibling_pairs"]) == (2 * len(prompts), 285, 23)
     assert 300 < whole["input_tokens"] / whole["requests"] < 500
-    assert (whole["detectable_gap"], sample["detectable_gap"]) == (pytest.approx(0.105, abs=0.001), None)
+    assert (whole["detectable_gap"], sample["detectable_gap"]) == (pytest.approx(0.117, abs=0.001), None)
     assert not (tmp_path / "run").exists()
 
 

@@ -87,7 +87,7 @@ def readme_output(home):
 
 def test_the_readme_s_commands(home, readme_output):
     assert all(f"out/demo/{dataset}/qc/report.html" in readme_output for dataset in DATASETS)
-    assert "Recall inconclusive" in readme_output
+    assert "Name test on genage matched: inconclusive" in readme_output
     assert (home / "out/run/comparison.html").exists()
     assert bioblind.verify(home / "out/essential").passed
     assert "The raw table leaks" in readme_output

@@ -49,7 +49,7 @@ def test_what_a_reader_can_reach_is_exact():
 
 @pytest.mark.parametrize(
     ("dataset", "test"),
-    [("genage", "main_coarse against counterfactual_lookalike"), ("go", "symbol_only against")],
+    [("genage", "Against counterfactual_lookalike"), ("go", "has no name test")],
 )
 def test_the_report_says_what_each_gap_detects(built, dataset, test):
     found = report(built(dataset))

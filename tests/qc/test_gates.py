@@ -147,7 +147,7 @@ def test_a_crowd_is_checked_on_the_written_prompts_and_not_only_on_their_fields(
     )
     audit = bioblind.audit(release, tmp_path / "audit")
     assert any("one is shared by 1" in failure for failure in audit.failures)
-    assert "can detect recall" not in audit.page.read_text()
+    assert "genes share each prompt, so" not in audit.page.read_text()
 
 
 @pytest.mark.parametrize("name", ["vexillin 3B", "Bramblewood", "huZORB-1"])

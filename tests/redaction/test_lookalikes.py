@@ -7,10 +7,8 @@ import bioblind
 from bioblind._dataset.selection import sibling_pairs
 from bioblind._evaluation.scoring.questions import chosen_items
 from bioblind._release.reader import Release
-from bioblind._sources.clinvar import change_key
 from bioblind.authoring import Blinder, BlindingPolicy, draw_lookalikes
 from bioblind.builders import genage
-from bioblind.builders.clinvar.lookalikes import lookalikes
 from tests.support import GENAGE_SAMPLE, keyed, rows
 
 
@@ -32,6 +30,16 @@ def drawn(own, other, aliases=(), **differing):
         (("zep-1", "Transcription factor zep-1"), ("quin-26", "Transcription factor quin-26"), False),
         (("zaf-2", "Zorb receptor"), ("zaf-9", "Wump hydroxylase"), False),
         (("Zlc25a4", "zorb carrier family 25 member 4"), ("Zlc6a4", "zorb carrier family 6 member 4"), False),
+        (("zin-14", "Protein zin-14"), ("zin-41", "Protein zin-41"), False),
+        (("zet-1", "hypothetical protein"), ("zet-2", "hypothetical protein"), False),
+        (("ZIM1", "Zim1p"), ("ZIM9", "Zim9p"), False),
+        (("zir-14", "zir-14 stem loop"), ("zir-9", "zir-9 stem loop"), False),
+        (("zyk-3", "ZYtoKinesis defect"), ("zyk-4", "ZYtoKinesis defect"), False),
+        (("ZIP1", "ZORB interacting protein 1"), ("ZIP2", "ZORB interacting protein 2"), False),
+        (("ZMEM1", "transmembrane protein 1"), ("ZMEM2", "transmembrane protein 2"), False),
+        (("znx-8", "Zinnexin-8"), ("znx-17", "Zinnexin-17"), True),
+        (("zyl-1", "ZLC domain-containing protein;Zorb synthase zyl-1"), ("zyl-2", "Zorb synthase zyl-2"), True),
+        (("zyl-1", "Protein zyl-1;Zorb synthase"), ("zyl-2", "Protein zyl-2;Wump kinase"), False),
     ],
 )
 def test_a_look_alike_has_the_stem_and_the_meaning(own, other, is_alike):
@@ -42,6 +50,23 @@ def test_a_look_alike_has_the_stem_and_the_meaning(own, other, is_alike):
 def test_a_listed_gene_another_organism_s_or_an_alias_is_no_look_alike(bar):
     assert drawn(("ZQA1", "zorbase 1"), ("ZQA2", "zorbase 2")) == "ZQA2"
     assert drawn(("ZQA1", "zorbase 1"), ("ZQA2", "zorbase 2"), **bar) is None
+
+
+def test_of_names_that_ncbi_joins_both_genes_show_the_one_that_they_share():
+    names = ["ZLC domain-containing protein;Zorb synthase zyl-1", "Zorb synthase zyl-2;Protein zyl-2"]
+    genes = pl.DataFrame({"gene": ["1", "2"], "symbol": ["zyl-1", "zyl-2"], "name": names, "is_listed": [True, False]})
+    genes = genes.with_columns(taxon=1, kind=pl.lit("protein-coding"), is_unnamed=False)
+    blinder = Blinder(pl.DataFrame({"gene": ["1"], "name": "zyl-1", "is_symbol": True}), BlindingPolicy())
+    shown = draw_lookalikes(genes["gene"].head(1), genes, blinder)["own_name", "lookalike_name"]
+    assert shown.row(0) == ("Zorb synthase zyl-1", "Zorb synthase zyl-2")
+
+
+def test_few_real_pairs_are_unrelated_and_most_close_ones_stay(shared, lookalike_genage):
+    judged = pl.read_csv(shared / "data/replies/genage-lookalikes.model-labelled.csv")
+    pairs = keyed(lookalike_genage, "main_coarse", "matched").select("gene", "lookalike")
+    remaining = dict(judged.join(pairs, on=["gene", "lookalike"], how="semi")["kind"].value_counts().rows())
+    assert remaining["unrelated"] <= 15
+    assert remaining["close"] >= 180
 
 
 def test_real_look_alikes_are_not_in_genage_and_change_only_the_identity(shared, lookalike_genage):
@@ -90,37 +115,4 @@ def test_matched_and_samples_keep_siblings_together(lookalike_genage):
     assert key["pair"].count() == sibling_pairs(decided).count()
     sample = key.filter(pl.col("item_id").is_in(chosen_items(Release.open(lookalike_genage), "matched", 200).implode()))
     assert set(sample["label"].unique_counts()) == {100}
-    assert sample["pair"].drop_nulls().unique_counts().to_list() == [2] * 8
-
-
-def moved(change, protein, consequence="missense", listed=()):
-    variant = {"group": "ZQA1", "transcript": "NM_1.1", "source_id": "1", "change": change, "consequence": consequence}
-    keys = pl.DataFrame({"name": [f"ZQA1):{name}" for name in listed]}, {"name": pl.String}).select(
-        change_key(pl.col("name"))
-    )
-    return lookalikes(pl.DataFrame([variant]).with_columns(protein=pl.lit(protein, pl.String)), keys.to_series()).row(
-        0
-    )[:2]
-
-
-@pytest.mark.parametrize(
-    ("change", "protein", "listed", "expected"),
-    [
-        ("c.100A>G", "p.Lys34Glu", ["c.91A>G"], ("NM_1.1:c.109A>G", "p.Lys37Glu")),
-        ("c.100A>G", "p.Lys34Glu", ["c.91A>G", "c.109A>G", "c.118A>G"], ("NM_1.1:c.82A>G", "p.Lys28Glu")),
-        ("c.7_12del", "p.Lys3_Glu4del", [], ("NM_1.1:c.16_21del", "p.Lys6_Glu7del")),
-        ("c.8dup", "p.Lys4fsTer12", [], ("NM_1.1:c.17dup", "p.Lys7fsTer12")),
-        ("c.9+2T>C", None, [], ("NM_1.1:c.18+2T>C", "")),
-        ("c.-14C>T", None, [], (None, "")),
-    ],
-)
-def test_a_variant_moves_to_the_nearest_place_that_is_not_listed(change, protein, listed, expected):
-    assert moved(change, protein, listed=listed) == expected
-
-
-def test_no_real_variant_s_look_alike_is_listed_with_any_stars(shared, real_clinvar):
-    [file] = shared.glob("data/clinvar/variant_summary.2021*")
-    names = pl.read_csv(file, separator="\t", quote_char=None, columns=["Name"])["Name"].str.extract(r"\((\S+\):\S+)")
-    key = rows(real_clinvar, "answers").drop_nulls("lookalike")
-    assert key.height > 12_000
-    assert not (key["group"] + "):" + key["lookalike"].str.extract(":(.*)")).is_in(names.implode()).any()
+    assert sample["pair"].drop_nulls().unique_counts().to_list() == [2] * 6

@@ -31,7 +31,7 @@ def run_models(
     out: Annotated[Path, typer.Option(help="The folder for the logs and the comparison.")] = Path("bioblind-run"),
     split: Annotated[str | None, typer.Option(help="By default, the one that the card recommends.")] = None,
     config: Annotated[
-        list[str] | None, typer.Option(help="Repeatable. By default main, counterfactual and those of the verdict.")
+        list[str] | None, typer.Option(help="Repeatable. By default main, counterfactual and the name test.")
     ] = None,
     items: Items = None,
     likelihood: Annotated[
@@ -124,7 +124,7 @@ def score(
     previous: Previous = None,
     as_json: Json = False,
 ) -> None:
-    """Score one model against the frozen key and the baselines, with a verdict on recall."""
+    """Score one model against the frozen key and the baselines, with the name test."""
     run(
         lambda: bioblind.score(
             release, predictions, split=split, items=items, out=out, advisor_sheet=advisor_sheet, previous=previous

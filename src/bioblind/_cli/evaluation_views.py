@@ -60,8 +60,6 @@ def scores(result: "Scores") -> None:
         _gap(compared, gap)
     for name, ages in result.recency.items():
         say(f"{name}: {ages['older']:.1%} on older items and {ages['recent']:.1%} on recent ones, which may be harder")
-        if net := ages.get("net"):
-            say(f"  Net of look-alikes, the older ones lead by {net['gap']:+.1%} ({_range(net['ci95'])})")
     for name, config in result.configs.items():
         for group, found in config.items():
             if isinstance(found, dict) and found and group not in _ON_THE_PAGE:
@@ -124,10 +122,10 @@ def run(result: "Comparison | RunPlan") -> None:
         lead = f"a lead of {100 * result.detectable_gap:.0f} points for the true name"
         say(f"With {result.lookalikes:,} look-alikes, {lead} would be found four times in five.")
     if result.sibling_pairs >= _FEWEST_TELLING_PAIRS:
-        say(f"Recall can also show in {result.sibling_pairs:,} pairs of siblings, which cost no request.")
+        say(f"The name test also has {result.sibling_pairs:,} pairs of siblings, which cost no request.")
     elif result.detectable_gap is None:
-        say("Recall cannot be found: that needs 30 items with a look-alike, or six pairs of siblings.")
-    say(f"Recall {'can' if result.can_rule_out else 'cannot'} be ruled out with these items and configs.")
+        say("The name test cannot give `found`: that needs 30 names with a look-alike, or six pairs of siblings.")
+    say(f"The name test {'can' if result.can_rule_out else 'cannot'} give `not_found` with these items and configs.")
 
 
 def _calculator_effect(effect: "CalculatorEffect") -> None:
@@ -149,7 +147,7 @@ def _gap(compared: str, gap: "Gap") -> None:
 
 
 def lm_eval_tasks(result: "LmEvalTasks") -> None:
-    say(f"Wrote {len(result.tasks)} tasks to {result.path}. For a verdict, run:", "bold green")
+    say(f"Wrote {len(result.tasks)} tasks to {result.path}. Run them with:", "bold green")
     command = [
         "lm_eval",
         "--include_path",

@@ -102,9 +102,12 @@ def compare_read(
     ranked_on = _ranked_on(ranks, opened)
     leading = ranks[ranked_on]
     all_scores.sort(key=lambda scores: leading[scores.model]["rank"] if scores.model in leading else len(scored) + 1)
+    conclusion = summary.conclusion(all_scores, ranked_on, leading, differences)
+    if len(leading) > 1 and opened.manifest.sources:
+        conclusion += " The labels may have been in the models' training data, so this ranking may rest on memory."
     comparison = Comparison(
         models={scores.model: scores for scores in all_scores},
-        conclusion=summary.conclusion(all_scores, ranked_on, leading, differences),
+        conclusion=conclusion,
         differences=differences,
         ranks=ranks,
         calculator=list(_calculator_effects(scored)),
@@ -197,7 +200,7 @@ def _board_row(scores: Scores) -> Row:
         track.append("with a calculator")
     if any(run.get(SHOTS) for run in scores.runs):
         track.append("with examples")
-    notes = {"Recall": scores.recall["verdict"].replace("_", " ")}
+    notes = {"Name test": scores.recall["verdict"].replace("_", " ")}
     if missing:
         track.append(PARTIAL)
         answered = sum(figures["n"] for figures in scores.configs.values())

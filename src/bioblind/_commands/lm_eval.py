@@ -22,7 +22,7 @@ class LmEvalTasks:
     path: Path
     tasks: list[str]
     for_the_verdict: list[str]
-    """Those that a verdict on recall needs."""
+    """Those of the name test."""
 
 
 def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST) -> LmEvalTasks:
@@ -66,5 +66,5 @@ def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST
                 json.dumps(settings, indent=2, ensure_ascii=False) + "\n", folder / f"{task}.yaml"
             )  # JSON is YAML
             tasks[config] = task
-    steps = opened.manifest.recall_test.configs if opened.manifest.recall_test else []
+    steps = opened.manifest.step_configs.values()
     return LmEvalTasks(path=Path(out), tasks=list(tasks.values()), for_the_verdict=[tasks[name] for name in steps])

@@ -13,12 +13,13 @@ from filelock import FileLock, Timeout
 from bioblind._commands.compare import Comparison, check_destinations, compare_read, file_name_for
 from bioblind._core.errors import InputError
 from bioblind._core.progress import log
-from bioblind._dataset import ANSWERS, LOOKALIKE
-from bioblind._dataset.selection import sibling_pairs
+from bioblind._dataset import ANSWERS
 from bioblind._evaluation.harnesses.askers import Asker, Models, askers_for
 from bioblind._evaluation.harnesses.settings import Effort, Settings
 from bioblind._evaluation.scoring.logs import REPEAT
 from bioblind._evaluation.scoring.measures import MEASURES
+from bioblind._evaluation.scoring.metrics import NAME, with_names
+from bioblind._evaluation.scoring.name_test import FEWEST_NAMES, disjoint_siblings
 from bioblind._evaluation.scoring.predictions import read_predictions
 from bioblind._evaluation.scoring.questions import (
     ONCE_PER_PROMPT,
@@ -29,7 +30,6 @@ from bioblind._evaluation.scoring.questions import (
     questions_to_ask,
     tool_schema,
 )
-from bioblind._evaluation.scoring.recall import FEWEST_ITEMS
 from bioblind._io.text import read_text
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import Manifest
@@ -54,7 +54,7 @@ class RunPlan:
     detectable_gap: float | None
     """The least lead of the true name over a look-alike's that would be found four times in five, if any can be."""
     lookalikes: int
-    """How many of the items would be asked with a look-alike."""
+    """How many names would be held against a look-alike's."""
     sibling_pairs: int
     can_rule_out: bool
     """Whether these configs can give the verdict `not_found`."""
@@ -120,7 +120,7 @@ def run(
         remaining = [
             _unanswered(prompts, asker, folder, recover=False) for asker in askers for folder in folders[asker]
         ]
-        return _plan(opened, split, chosen, questions["item_id"], pl.concat(remaining), settings)
+        return _plan(opened, split, chosen, questions, pl.concat(remaining), settings)
 
     recorded = {**provenance(opened, chosen, split), "items": items, ONCE_PER_PROMPT: True}
     _ask_all(folders, prompts, recorded, Path(out))
@@ -136,9 +136,9 @@ def _system_message(file: Path) -> str:
 
 
 def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
-    for_recall = manifest.recall_test.configs if manifest.recall_test else []
     for_repeats = MEASURES[manifest.task.measure].repeated if repeats > 1 else []
-    return [*manifest.headline_configs, *for_recall, *(name for name in for_repeats if name in manifest.configs)]
+    wanted = [*manifest.headline_configs, *manifest.step_configs.values(), *for_repeats]
+    return [name for name in wanted if name in manifest.configs]
 
 
 def _log_folders(asker: Asker, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
@@ -183,12 +183,20 @@ def _unanswered(questions: pl.DataFrame, asker: Asker, folder: Path, *, recover:
 
 
 def _plan(
-    release: Release, split: str, configs: list[str], item_ids: pl.Series, requests: pl.DataFrame, settings: Settings
+    release: Release,
+    split: str,
+    configs: list[str],
+    questions: pl.DataFrame,
+    requests: pl.DataFrame,
+    settings: Settings,
 ) -> RunPlan:
-    key = release.rows(ANSWERS, split).filter(pl.col("item_id").is_in(item_ids.implode()))
-    test = release.manifest.recall_test
-    test = test if test and test.named in configs else None
-    lookalikes = key[LOOKALIKE].count() if test and test.lookalike in configs else 0
+    task, steps = release.manifest.task, release.manifest.step_configs
+    key = with_names(release.rows(ANSWERS, split), task).join(questions, on="item_id", how="semi")
+    is_named = steps.get("own_name") in configs
+    has_siblings = is_named and "lookalike" in steps
+    has_both_ends = is_named and steps.get("no_name") in (None, *configs)
+    with_lookalike = questions.filter(config=steps.get("lookalike", "") if is_named else "")
+    lookalikes = key.join(with_lookalike, on="item_id", how="semi")[NAME].n_unique()
     characters = int(requests["prompt"].str.len_chars().cast(pl.Int64).sum())
     characters += requests.height * len(settings.system or "")
     return RunPlan(
@@ -200,11 +208,11 @@ def _plan(
         output_tokens=requests.height * settings.output_tokens,
         detectable_gap=_detectable_gap(lookalikes),
         lookalikes=lookalikes,
-        sibling_pairs=sibling_pairs(key).count() // 2 if test and test.lookalike else 0,
-        can_rule_out=bool(test and test.blinded in (None, *configs) and key.height >= FEWEST_ITEMS),
+        sibling_pairs=disjoint_siblings(key, len(task.masks)).height // 2 if has_siblings else 0,
+        can_rule_out=has_both_ends and key[NAME].n_unique() >= FEWEST_NAMES,
     )
 
 
 def _detectable_gap(lookalikes: int) -> float | None:
     """Estimate it for a model that is right half of the time, independently from prompt to prompt."""
-    return _STANDARD_ERRORS_TO_DETECT * math.sqrt(2 * 0.25 / lookalikes) if lookalikes >= FEWEST_ITEMS else None
+    return _STANDARD_ERRORS_TO_DETECT * math.sqrt(2 * 0.25 / lookalikes) if lookalikes >= FEWEST_NAMES else None

@@ -1,5 +1,8 @@
 """The 95% interval of a mean, when the errors of some items go together."""
 
+from collections.abc import Sequence
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -21,20 +24,35 @@ def margin_of_error(influence: Floats, *clusterings: Codes) -> float:
 
     `influence` is each item's share in the error: for a mean, (value - mean) / n.
 
-    There may be two clusterings, such as genes and identical prompts. One with too few clusters is passed over.
+    There may be several clusterings, such as names, groups and identical prompts. Without any, items stand alone.
     """
     from scipy.special import stdtrit  # the quantiles of Student's t
 
     if len(influence) < 2:
         return float("inf")
-    usable = [clusters for clusters in clusterings if has_enough_clusters(clusters)] or [np.arange(len(influence))]
+    usable = [clusters for clusters in clusterings if clusters.min() < clusters.max()] or [np.arange(len(influence))]
     variances = [_jackknife_variance(influence, clusters) for clusters in usable]
-    if len(usable) == 2:
-        # Items that share both clusters were counted twice (Cameron, Gelbach and Miller, 2011).
-        counted_twice = _jackknife_variance(influence, _crossed(*usable))
-        variances.append(sum(variances) - counted_twice)
+    if len(coarsest := _coarsest(usable)) > 1:
+        # Items that share every cluster would count once for each (Cameron, Gelbach and Miller, 2011).
+        repeated = _jackknife_variance(influence, reduce(_crossed, (usable[at] for at in coarsest)))
+        variances.append(sum(variances[at] for at in coarsest) - (len(coarsest) - 1) * repeated)
     degrees_of_freedom = max(1.0, min(map(_effective_count, usable)) - 1)
     return float(stdtrit(degrees_of_freedom, 1 - _TAIL) * np.sqrt(max(variances)))
+
+
+def _coarsest(clusterings: Sequence[Codes]) -> list[int]:
+    """Find the places of the clusterings that lie within no other. Of equal ones, the last counts."""
+    places = list(range(len(clusterings)))
+    for place, clusters in enumerate(clusterings):
+        if any(_lies_within(clusters, clusterings[other]) for other in places if other != place):
+            places.remove(place)
+    return places
+
+
+def _lies_within(inner: Codes, outer: Codes) -> bool:
+    outer_of = np.zeros(inner.max() + 1, np.int64)
+    outer_of[inner] = outer
+    return bool((outer_of[inner] == outer).all())
 
 
 def _jackknife_variance(influence: Floats, clusters: Codes) -> float:

@@ -39,6 +39,8 @@ class Config:
     """The fewest genes that must share each prompt."""
     needs: str | None = None
     """What the input must offer. If this is set, a null field leaves the config out and is no defect."""
+    asked_where: str | None = None
+    """A column of the key. Items in which it is null have a row in this config, but are not asked or scored."""
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,7 @@ class Draft:
     left_out: Mapping[str, str] = field(default_factory=dict)
     """What this input cannot give, each with what it needs."""
     task: Task | None = None
-    """Replaces the dataset's, where the labels or the test of recall depend on the input."""
+    """Replaces the dataset's, where the labels or the name test depend on the input."""
 
 
 @dataclass(frozen=True)

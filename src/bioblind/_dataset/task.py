@@ -1,6 +1,6 @@
 """What a release says about itself, so that it can be verified, audited and scored without its builder."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 from pydantic import Field, JsonValue
@@ -34,6 +34,8 @@ class Columns(Strict):
 
     gene: str | None = None
     """Identifies an item's gene in `Draft.names`. None if there are no genes."""
+    identity: str | None = None
+    """Identifies what an item names, if that is not the gene. Each value counts once in every interval."""
     slices: Sequence[str] = ()
     """Results are broken down by these."""
     kind: str | None = None
@@ -46,18 +48,39 @@ class Columns(Strict):
     """How many genes each option is true of."""
 
 
+StepName = Literal["no_name", "lookalike", "own_name"]
+
+
+class Step(Strict):
+    """One step of the name test. Neighbouring steps differ only in the identity that they show."""
+
+    name: StepName
+    config: str
+    title: str
+    gain: str
+    """What a gain over the step before can come from."""
+
+
 class RecallTest(Strict):
-    """The configs that can tell recall from reasoning."""
+    """The configs of the name test."""
 
     named: str
     blinded: str | None = None
-    """The same evidence without the identity. If None, `named` shows no evidence, and is held against guessing."""
+    """The same evidence without the identity. If None, `named` shows no evidence, and is held against chance."""
     lookalike: str | None = None
-    """The same as `named`, with a look-alike's identity. Without it, recall can be ruled out but never found."""
+    """The same as `named`, with a look-alike's identity. Without it, the verdict is never `found`."""
 
-    @property
-    def configs(self) -> list[str]:
-        return list(filter(None, [self.named, self.blinded, self.lookalike]))
+    def steps(self, configs: Collection[str]) -> list[Step]:
+        """List the steps in order, for a release with these configs. Empty if it lacks the first or the last."""
+        if self.named not in configs or self.blinded not in (None, *configs):
+            return []
+        steps, last_gain = [], "All that the name adds: its meaning, knowledge or memory"
+        if self.blinded:
+            steps.append(Step(name="no_name", config=self.blinded, title="No name", gain="The shared evidence"))
+        if self.lookalike and self.lookalike in configs:
+            gain, last_gain = "The name's meaning, or memory of the family", "Knowledge or memory of this very one"
+            steps.append(Step(name="lookalike", config=self.lookalike, title="A look-alike's name", gain=gain))
+        return [*steps, Step(name="own_name", config=self.named, title="Its own name", gain=last_gain)]
 
 
 class ProbeTargets(Strict):
@@ -79,7 +102,7 @@ class Task(Strict):
     """What an item is about, as the verdict calls it."""
     masks: Sequence[str] = (GENE_MASK,)
     """What stands for its name in blinded text. An item about several things has one for each."""
-    use: str = "Testing whether a model's answers rest on the evidence or on knowing the item. It is not for training."
+    use: str = "Testing a model, and how much an item's name adds to its score. It is not for training."
     """What the dataset is meant for. The card and the Croissant file give this, and the next."""
     biases: str = "The items are those that someone has studied and recorded, so well-known ones are over-represented."
     personal_information: str = "None is known. No row is about a person, unless the publisher's own table is."

@@ -11,7 +11,7 @@ from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
 from bioblind._sources.go_annotations import ANNOTATIONS, read_annotations
 from bioblind._sources.hgnc import HGNC, HUMAN, as_gene_list, read_hgnc
-from bioblind._sources.ncbi_gene import GENE_INFO, read_gene_list, read_gene_names
+from bioblind._sources.ncbi_gene import GENE_INFO, each_full_name, read_gene_list, read_gene_names
 from bioblind._sources.synonyms import SYNONYMS, read_synonyms
 from bioblind.redaction.crowds import FunctionTerms
 
@@ -153,7 +153,7 @@ def _records(spellings: pl.Series, snapshot: Snapshot) -> Iterator[pl.DataFrame]
                 ids=pl.concat_list(entrez),
                 previous=_NONE,
                 aliases=pl.concat_list("synonyms", "locus_tag"),
-                full_names=pl.concat_list("full_name", "protein_names"),
+                full_names=pl.concat_list(each_full_name(pl.col("full_name")).fill_null([]), "protein_names"),
                 uniprot_ids=_NONE,
             )
             .select(_SCHEMA.names())

@@ -66,7 +66,7 @@ def draft_of(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inputs
         items = masker.with_drawn_lookalikes(items, gene_list(known, snapshot))
     has_named_side = crowd or _SYMBOL_ONLY not in left_out
     if not (has_named_side and items[LOOKALIKE].count()):
-        left_out[_LOOKALIKES] = "a test of recall, and look-alikes from a catalogue of genes or the key lookalike"
+        left_out[_LOOKALIKES] = "a name test, and look-alikes from a catalogue of genes or the key lookalike"
 
     supported = Supported(crowd=crowd, name_only=_SYMBOL_ONLY not in left_out, lookalikes=_LOOKALIKES not in left_out)
     labels = list(asked.labels) or items["label"].unique().sort().to_list()

@@ -23,7 +23,7 @@ class Diff:
     removed: int
     relabelled: int
     reworded: int
-    """In the main config, the first blinded one, or any config of the verdict."""
+    """In the main config, the first blinded one, or any step of the name test."""
     resplit: int
     bump: Bump
     configs: dict[str, dict[str, int]]
@@ -65,7 +65,7 @@ def diff_of_rows(old: Release, new: Release) -> Diff:
 
 
 def _scored_configs(manifest: Manifest) -> set[str]:
-    return {*manifest.headline_configs, *(manifest.recall_test.configs if manifest.recall_test else ())}
+    return {*manifest.headline_configs, *manifest.step_configs.values()}
 
 
 def _changed_items(

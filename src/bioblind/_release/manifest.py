@@ -15,11 +15,11 @@ from bioblind._core.hashing import text_hash
 from bioblind._core.settings import Strict, as_list, parse
 from bioblind._dataset import ANSWERS, TEST
 from bioblind._dataset.declaration import Purpose
-from bioblind._dataset.task import Checks, RecallTest, Task
+from bioblind._dataset.task import Checks, Step, StepName, Task
 from bioblind._io.writing import write_text
 from bioblind._release.migration import migrated
 
-FORMAT = 3
+FORMAT = 4
 
 MANIFEST = "manifest.json"
 CARD = "README.md"
@@ -67,6 +67,8 @@ class ConfigRecord(Record):
     hides_full_name: bool = False
     crowd: int | None = None
     """The fewest genes that share each prompt."""
+    asked_where: str | None = None
+    """A column of the key. Items in which it is null are not asked or scored."""
     swapped_fields: list[str] = Field(default_factory=list)
     """The fields in which another gene's symbol stands for the mask."""
     fields: list[str]
@@ -157,6 +159,8 @@ class Manifest(Record):
     facts: dict[str, JsonValue]
     left_out: list[str]
     task: Task
+    name_test: list[Step]
+    """Its steps, in order. Empty if the release has none."""
     configs: dict[Name, ConfigRecord]
     subsets: dict[Name, SubsetRecord]
     files: dict[RelativePath, Sha256]
@@ -182,17 +186,14 @@ class Manifest(Record):
         return self.headline_configs[0]
 
     @property
-    def recall_test(self) -> RecallTest | None:
-        """The test of recall. None if this release lacks the configs for one."""
-        test = self.task.recall
-        if test and test.lookalike not in self.configs:
-            test = test.model_copy(update={"lookalike": None})
-        return test if test and set(test.configs) <= self.configs.keys() else None
+    def step_configs(self) -> dict[StepName, str]:
+        """The config of each step of the name test, in order."""
+        return {step.name: step.config for step in self.name_test}
 
     def named_twin(self, blinded: str) -> str:
         """Name the config that a blinded one is to be compared with."""
-        test = self.recall_test
-        return test.named if test and test.blinded == blinded else self.main_config
+        steps = self.step_configs
+        return steps["own_name"] if steps.get("no_name") == blinded else self.main_config
 
     @property
     def recommended_split(self) -> str:

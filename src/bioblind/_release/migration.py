@@ -5,7 +5,11 @@ from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
+from pydantic import ValidationError
+
 from bioblind._core.errors import InputError
+from bioblind._dataset import LOOKALIKE, LOOKALIKE_CONFIG
+from bioblind._dataset.task import RecallTest
 
 
 def migrated(manifest: dict[str, Any], origin: object) -> dict[str, Any]:
@@ -13,10 +17,26 @@ def migrated(manifest: dict[str, Any], origin: object) -> dict[str, Any]:
     stored_format = manifest.get("format", 1)
     if stored_format == 1:
         manifest = _from_format_1({"format": 1, **manifest}, origin)
-    if stored_format <= 2:
-        with suppress(LookupError, TypeError):  # the manifest's parser names what is missing
+    with suppress(LookupError, TypeError, AttributeError, ValidationError):  # the manifest's parser names the fault
+        if stored_format <= 2:
             _from_format_2(manifest)
+        if stored_format <= 3:
+            _from_format_3(manifest)
     return manifest
+
+
+def _from_format_3(manifest: dict[str, Any]) -> None:
+    """List the steps of the name test, less the look-alikes that bioblind chose: they need not be relatives."""
+    task, configs = manifest["task"], manifest["configs"]
+    recipe = manifest["policy"].get("recipe", {})
+    if LOOKALIKE_CONFIG in configs:
+        configs[LOOKALIKE_CONFIG]["asked_where"] = LOOKALIKE
+    if task.get("measure") == "variant_calls":
+        task["columns"]["identity"] = "source_id"
+    # In multiple choice, a look-alike need not have the option that it is scored against.
+    test = None if task.get("columns", {}).get("choices") else task.get("recall")
+    trusted = [name for name in configs if name != LOOKALIKE_CONFIG or recipe.get("lookalike")]
+    manifest["name_test"] = RecallTest.model_validate(test).steps(trusted) if test else []
 
 
 def _from_format_2(manifest: dict[str, Any]) -> None:

@@ -43,6 +43,11 @@ class Release:
     def rows(self, config: str, split: str = TEST, columns: Sequence[str] | None = None) -> pl.DataFrame:
         return self.read(self.table(config, split).path, columns)
 
+    def asked_items(self, config: str, split: str = TEST) -> pl.Series:
+        """List the ids of the split's items that are asked in a config. A look-alike's is asked where there is one."""
+        needed = self.manifest.configs[config].asked_where or "item_id"
+        return self.rows(ANSWERS, split, list({"item_id", needed})).drop_nulls()["item_id"]
+
     def read(self, path: str, columns: Sequence[str] | None = None, rows: int | None = None) -> pl.DataFrame:
         return pl.read_parquet(self.folder / path, columns=list(columns) if columns else None, n_rows=rows, glob=False)
 

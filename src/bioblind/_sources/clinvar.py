@@ -82,7 +82,7 @@ _DETAILS = ("name", "listed_genes", "conditions", "variant_type", "date")
 
 Meaning = TypeVar("Meaning")
 
-_GENE_AND_CHANGE = pl.col("name").str.split_exact(" ", 1).struct[0].str.splitn("(", 2).struct[1]
+
 _GLUED_DATE = r"\s*\(Last reviewed: ([^)]*)\)$"  # web exports before 2024
 _DATE_FORMATS = ("%b %d, %Y", "%Y-%m-%d", "%Y-%m-%d %H:%M:%S", "%d-%b-%y")
 _UNKNOWN = "a {} that bioblind knows. If ClinVar has a new one, map it under [vocabulary.{}] in a --policy file"
@@ -160,13 +160,6 @@ class Variants:
     """One row for each variant with enough stars."""
     count: int
     """All the variants, whatever their stars."""
-    listed: pl.Series
-    """The `change_key` of all of them."""
-
-
-def change_key(gene_and_change: pl.Expr) -> pl.Expr:
-    """Reduce a text such as "BRCA1):c.68_69del" to a number, since the names of millions would fill the memory."""
-    return gene_and_change.hash()
 
 
 def read_variants(
@@ -182,16 +175,14 @@ def read_variants(
     stars = _Meanings("status", vocabulary.stars_of, _UNKNOWN.format("review status", "stars"))
     classes = _Meanings("classification", vocabulary.class_of, _UNKNOWN.format("class", "classes"))
     columns = ["id", "status", "classification", *([] if classes_only else _DETAILS)]
-    ids, keys, batches = [], [], []
+    ids, batches = [], []
     for batch in read_batches(path, replace(_LAYOUT, if_absent={}) if classes_only else _LAYOUT):
         rows = with_integers(batch, "id", path, "VariationID")
         if rows["id"].has_nulls():
             require(rows, pl.col("id").is_not_null(), "id", path, "a VariationID")
         stars.learn(rows, path)
         classes.learn(rows, path)
-        firsts = rows.select("id", "name").filter(pl.col("id").diff().ne_missing(0))  # a variant's rows stand together
-        ids.append(firsts["id"])
-        keys.append(firsts.select(change_key(_GENE_AND_CHANGE)).to_series())
+        ids.append(rows["id"].filter(rows["id"].diff().ne_missing(0)))  # a variant's rows stand together
         enough = [status for status, count in stars.known.items() if count >= min_stars]
         chosen = (
             rows.lazy()
@@ -206,7 +197,7 @@ def read_variants(
         stars.translated().cast(pl.Int64).alias("stars"), classes.translated().cast(pl.String).alias("class")
     ).drop("status")
     starred = starred if classes_only else _dated(tidied(starred), path)
-    return Variants(_one_row_each(starred.drop(LINE)), count, pl.concat(keys))
+    return Variants(_one_row_each(starred.drop(LINE)), count)
 
 
 class _Meanings(Generic[Meaning]):

@@ -163,6 +163,11 @@ def read_bulk_records(gene_info: Sequence[Path], gene2go: Sequence[Path], gene_i
     return _one_record_each(records, gene_info)
 
 
+def each_full_name(joined: pl.Expr) -> pl.Expr:
+    """List the names that NCBI joins with a semicolon. One that a space follows is part of a name."""
+    return joined.str.extract_all(r"(?:[^;]|; )+")
+
+
 def read_gene_names(paths: Sequence[Path], spellings: pl.Series) -> pl.DataFrame:
     """Read gene_info's rows for the genes that have one of these, in upper case, as their id, symbol or a synonym."""
     known_as = pl.concat_list("gene_id", "symbol", "locus_tag", pl.col("synonyms").fill_null("").str.split("|"))

@@ -4,14 +4,14 @@ import polars as pl
 import pytest
 from scipy.stats import binom
 
-from bioblind._evaluation.scoring.metrics import CROWD, interval_of_mean
+from bioblind._evaluation.scoring.metrics import CROWD, NAME, interval_of_mean
 from bioblind._evaluation.scoring.replies import USABLE
 from bioblind.qc.shortcuts.scores import AnswerKey
 
 
 def replies(right, items):
     place = pl.int_range(items)
-    return pl.select(place.alias(name) for name in ("item_id", "group", CROWD)).with_columns(
+    return pl.select(place.alias(name) for name in ("item_id", "group", CROWD, NAME)).with_columns(
         pl.lit(True).alias(USABLE), correct=place < right, answer=(place % 2).cast(pl.String)
     )
 
@@ -36,6 +36,16 @@ def test_the_interval_covers_a_high_accuracy(items, accuracy):
     intervals = {right: accuracy_interval(replies(right, items)) for right in range(items + 1)}
     covering = [right for right, (low, high) in intervals.items() if low <= accuracy <= high]
     assert binom.pmf(covering, items, accuracy).sum() >= 0.93
+
+
+@pytest.mark.parametrize("group", [pl.col("item_id"), pl.col("item_id") // 20, pl.lit(0)])
+def test_a_name_counts_once_however_many_items_it_has_and_whatever_their_groups(group):
+    once = replies(10, 20)
+    in_twelve_tissues = pl.concat([once] * 12).with_columns(
+        pl.int_range(240).alias(name) for name in ("item_id", CROWD)
+    )
+    low, high = accuracy_interval(in_twelve_tissues.with_columns(group=group))
+    assert high - low >= 0.47
 
 
 def test_a_perfect_shortcut_has_the_same_margin():

@@ -6,6 +6,7 @@ import pytest
 
 import bioblind
 from bioblind._evaluation.scoring.measures.percentages import order_effects
+from bioblind._evaluation.scoring.metrics import NAME
 from tests.support import keyed
 
 SAME = {"verdict": pl.col("answer") == pl.col("answer_2")}
@@ -15,7 +16,7 @@ def effect_of(answers):
     """`answers` has an axis each for the config, the run and the item."""
     config, run, item = (axis.ravel() for axis in np.indices(answers.shape))
     columns = {"config": np.array(["main", "reordered"])[config], "run": run, "item_id": item, "crowd": item}
-    replies = pl.DataFrame({**columns, "group": item // 5, "answer": answers.ravel(), "usable": True})
+    replies = pl.DataFrame({**columns, NAME: item, "group": item // 5, "answer": answers.ravel(), "usable": True})
     return order_effects(replies, SAME)["verdict"]
 
 

@@ -161,7 +161,7 @@ def test_a_split_can_be_taken_from_a_whole_run(real_genage, scored):
         780,
         [
             "595 predictions are outside the split, and are left out.",
-            "For a whole verdict, also ask main_coarse, counterfactual_coarse.",
+            "For the whole name test, also ask main_coarse, counterfactual_coarse.",
         ],
     )
 

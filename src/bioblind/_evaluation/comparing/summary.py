@@ -121,7 +121,7 @@ def summary_table(models: Sequence[Scores], ranks: Mapping[str, Rank]) -> Table:
         for scores in models
     ]
     baselines = ["Best baseline", "", *(f"{100 * best_baseline(models, config):.1f}" for config in configs), "", "", ""]
-    return [["Model", "Rank", *configs, "Unusable", "Over look-alikes", "Recall"], *rows, baselines]
+    return [["Model", "Rank", *configs, "Unusable", "Over look-alikes", "Name test"], *rows, baselines]
 
 
 def with_interval(share: float | None, ends: Sequence[float] | None, sign: str = "") -> str:

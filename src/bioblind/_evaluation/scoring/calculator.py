@@ -5,7 +5,7 @@ from typing import Literal
 
 import polars as pl
 
-from bioblind._evaluation.scoring.metrics import CROWD, difference, mean_of
+from bioblind._evaluation.scoring.metrics import CLUSTERS, difference, mean_of
 from bioblind._evaluation.scoring.records import Difference
 from bioblind._evaluation.scoring.replies import USABLE
 
@@ -57,7 +57,7 @@ def effects(model: str, plain: pl.DataFrame, aided: pl.DataFrame) -> Iterator[Ca
     for config in aided["config"].unique(maintain_order=True):
         for judged, column in _COLUMNS.items():
             wrong = ~pl.col(column)
-            before = _by_item(plain, config, column).agg(pl.col("group", CROWD).first(), before=wrong.mean())
+            before = _by_item(plain, config, column).agg(CLUSTERS.first(), before=wrong.mean())
             after = _by_item(aided, config, column).agg(
                 calculated=(wrong & _has_calculated()).mean(), unaided=(wrong & ~_has_calculated()).mean()
             )

@@ -1,4 +1,4 @@
-"""The two charts: the three steps of the verdict, and each config's accuracy against the score to beat."""
+"""The two charts: the steps of the name test, and each config's accuracy against the score to beat."""
 
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -13,13 +13,6 @@ from bioblind._io.rendering import one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-STEP_TITLES = {
-    "chance": "Guessing",
-    "no_name": "No name",
-    "lookalike": "A look-alike's name",
-    "own_name": "Its own name",
-}
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -38,7 +31,7 @@ Form = Literal["svg", "pdf"]
 
 
 def chart_file(models: Sequence[Scores], form: Form) -> bytes:
-    """Draw the leading chart: the three steps, if any model has them."""
+    """Draw the leading chart: the steps of the name test, if any model has them."""
     steps = _steps_of(models)
     return steps_file(steps, form) if steps else _saved(lambda: _accuracy_chart(models), form)
 
@@ -66,10 +59,9 @@ def inline_charts(models: Sequence[Scores]) -> list[Markup]:
 
 
 def step_rows(steps: Steps) -> list[tuple[str, float, list[float] | None]]:
-    """List the title, the accuracy and the interval of guessing, and of each step that was asked."""
-    asked = {"no_name": steps["no_name"], "lookalike": steps["lookalike"], "own_name": steps["own_name"]}
-    rows = [(STEP_TITLES[name], step["accuracy"], step["ci95"]) for name, step in asked.items() if step]
-    return [(STEP_TITLES["chance"], steps["chance"], None), *rows]
+    """List the title, the accuracy and the interval of chance, and of each step that was asked."""
+    rows = ((step["title"], step["accuracy"], step["ci95"]) for step in steps["asked"])
+    return [("Chance", steps["chance"], None), *rows]
 
 
 def configs_of(models: Sequence[Scores]) -> list[str]:
@@ -107,8 +99,8 @@ def _steps_chart(models: Mapping[str, Steps]) -> "Figure":
     figure = Figure(figsize=(6.4, 3.2 + 0.2 * len(models)), layout="constrained")
     axes = figure.subplots()
     marks: list[Any] = []
-    asked = {title for steps in models.values() for title, *_ in step_rows(steps)}
-    titles = [title for title in STEP_TITLES.values() if title in asked]
+    most_steps_first = sorted(map(step_rows, models.values()), key=len, reverse=True)
+    titles = list(dict.fromkeys(title for rows in most_steps_first for title, *_ in rows))
     for number, steps in enumerate(models.values()):
         offset = 0.25 * ((number + 0.5) / len(models) - 0.5)
         places = [titles.index(title) + offset for title, *_ in step_rows(steps)]

@@ -7,6 +7,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from bioblind._core.intervals import Codes, has_enough_clusters, interval_around, margin_of_error
+from bioblind._dataset import LOOKALIKE, each_name
+from bioblind._dataset.task import Task
 from bioblind._evaluation.scoring.records import (
     Calibration,
     ClassFigures,
@@ -26,6 +28,11 @@ _CALIBRATION_BINS = 10
 
 CROWD = "crowd"
 """Equal for the replies to identical prompts, which get identical answers."""
+NAME = "name of item"
+"""Equal for the items about one gene, or other named thing. It counts once, however many items it has."""
+_NAMES = "^name of .*$"
+CLUSTERS = pl.col("group", CROWD, _NAMES)
+"""The columns within whose values errors may go together."""
 
 _RATES_DIFFER_FROM = 0.02
 
@@ -110,20 +117,27 @@ def _defined(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def interval(rows: pl.DataFrame, influence: pl.Expr, estimate: float, lowest: float) -> Interval:
-    """Compute a 95% interval that respects groups and crowds.
+def with_names(key: pl.DataFrame, task: Task) -> pl.DataFrame:
+    """Add `NAME` to a key. In a pair, each member is a name too."""
+    own = pl.col(task.columns.identity or task.columns.gene or "item_id").cast(pl.String)
+    members = each_name(own, len(task.masks)) if len(task.masks) > 1 else []
+    return key.with_columns(own.alias(NAME), *(name.alias(f"name of member {at}") for at, name in enumerate(members)))
 
-    `rows` has `group`, `item_id` and `CROWD`. With too few groups, items take their place.
-    """
+
+def with_lookalike_names(replies: pl.DataFrame, members: int) -> pl.DataFrame:
+    """Make the look-alikes' names clusters too, since several items may show the same one."""
+    names = each_name(pl.col(LOOKALIKE), members)
+    return replies.with_columns(name.alias(f"name of look-alike {at}") for at, name in enumerate(names))
+
+
+def interval(rows: pl.DataFrame, influence: pl.Expr, estimate: float, lowest: float) -> Interval:
+    """Compute a 95% interval that respects `CLUSTERS`. Groups or crowds that are too few are passed over."""
     groups, crowds = _numbered(rows["group"]), _numbered(rows[CROWD])
-    by_group = has_enough_clusters(groups)
-    clusterings = [groups if by_group else _numbered(rows["item_id"])]
-    items = rows["item_id"].n_unique()
-    if crowds.max() + 1 < items:
-        clusterings.append(crowds)
+    clusterings = [*map(_numbered, rows.select(_NAMES)), *filter(has_enough_clusters, [groups, crowds])]
     margin = margin_of_error(rows.select(influence).to_series().to_numpy(), *clusterings)
-    ends = interval_around(estimate, margin, items, lowest)
-    return Interval(ci95=list(ends), resampled="groups" if by_group else "items")
+    names = rows[NAME].n_unique()
+    ends = interval_around(estimate, margin, names, lowest)
+    return Interval(ci95=list(ends), names=names, resampled="groups" if has_enough_clusters(groups) else "items")
 
 
 def interval_of_mean(rows: pl.DataFrame, column: str, lowest: float = 0) -> Interval:
@@ -146,7 +160,7 @@ def by_item(replies: pl.DataFrame, undecided: str | None = None) -> pl.DataFrame
     """Average each item's repeated runs. `correct_if_usable` is null if none of them can be used."""
     correct, usable = pl.col("correct").cast(pl.Float64), pl.col(USABLE)
     return replies.group_by("item_id", maintain_order=True).agg(
-        pl.col("group", CROWD).first(),
+        CLUSTERS.first(),
         correct.mean(),
         usable.mean(),
         correct_if_usable=pl.when(usable).then(correct).mean(),
@@ -174,15 +188,15 @@ def gap(pairs: pl.DataFrame, first: str, second: str) -> Gap | None:
         **overall,
         main_only=int((pairs["gap"] > 0).sum()),
         config_only=int((pairs["gap"] < 0).sum()),
-        mcnemar_p=_mcnemar(pairs["gap"]),
+        mcnemar_p=_mcnemar(pairs, pl.col("gap")),
         valid_pairs=difference(pairs, "valid_gap"),
         warning=_unequal_rates(pairs, first, second),
     )
 
 
 def rates_differ(pairs: pl.DataFrame) -> bool:
-    differences = pairs[USABLE] - pairs[f"{USABLE}_other"]
-    return abs(mean_of(differences)) >= _RATES_DIFFER_FROM and _mcnemar(differences) < 0.05
+    excess = pl.col(USABLE) - pl.col(f"{USABLE}_other")
+    return abs(pairs.select(excess.mean()).item()) >= _RATES_DIFFER_FROM and _mcnemar(pairs, excess) < 0.05
 
 
 def _unequal_rates(pairs: pl.DataFrame, first: str, second: str) -> str | None:
@@ -195,10 +209,11 @@ def _unequal_rates(pairs: pl.DataFrame, first: str, second: str) -> str | None:
     )
 
 
-def _mcnemar(differences: pl.Series) -> float:
-    """Run McNemar's exact test, which is a sign test of the pairs that differ."""
+def _mcnemar(pairs: pl.DataFrame, gap: pl.Expr) -> float:
+    """Run McNemar's exact test, which is a sign test of the names whose replies differ."""
     from scipy.stats import binomtest
 
+    differences = pairs.group_by(NAME).agg(net=gap.sum().round(9))["net"]
     differing = int((differences != 0).sum())
     return float(binomtest(int((differences > 0).sum()), differing).pvalue) if differing else 1.0
 
@@ -215,7 +230,7 @@ def recency(replies: pl.DataFrame, recent_ids: pl.Series, kind: str | None) -> R
     cell, is_recent, correct = ["label", *filter(None, [kind])], pl.col("is_recent"), pl.col("correct")
     rows = (
         replies.filter(USABLE)
-        .select("item_id", "group", CROWD, *cell, correct.cast(pl.Float64))
+        .select("item_id", CLUSTERS, *cell, correct.cast(pl.Float64))
         .with_columns(is_recent=pl.col("item_id").is_in(recent_ids.implode()))
         .filter(is_recent.n_unique().over(cell) == 2)
     )
@@ -237,6 +252,5 @@ def recency(replies: pl.DataFrame, recent_ids: pl.Series, kind: str | None) -> R
         recent=recent,
         older=older,
         gap=older - recent,
-        ci95=found["ci95"],
-        resampled=found["resampled"],
+        **found,
     )

@@ -37,9 +37,9 @@ def keyed_questions(release: Release, config: str, split: str) -> pl.DataFrame:
             f"This release has no questions {config!r}. It has {listing(release.manifest.question_configs)}."
         )
     key = release.checked_rows(ANSWERS, split, ["item_id", "label"])
-    return release.checked_rows(config, split, ["id", "item_id", "prompt"]).join(
-        key, on="item_id", maintain_order="left"
-    )
+    questions = release.checked_rows(config, split, ["id", "item_id", "prompt"])
+    is_asked = pl.col("item_id").is_in(release.asked_items(config, split).implode())
+    return questions.filter(is_asked).join(key, on="item_id", maintain_order="left")
 
 
 def questions_to_ask(release: Release, configs: Sequence[str], split: str, items: int | None = None) -> pl.DataFrame:
@@ -117,7 +117,10 @@ def provenance(release: Release, configs: list[str], split: str) -> dict[str, ob
 
 
 def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[str]) -> pl.DataFrame:
-    """Add each prediction's `config`, `item_id`, `CROWD` and `shown_<field>`, and sort by config, item and run."""
+    """Add each prediction's `config`, `item_id`, `CROWD` and `shown_<field>`, and sort by config, item and run.
+
+    A prediction on a row that is not to be asked, as where there is no look-alike, is left out.
+    """
     configs = release.manifest.question_configs
     release.require_intact_tables(configs)
     questions = pl.concat(_questions(release, name, predictions["id"], shown) for name in configs)
@@ -137,6 +140,10 @@ def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[
             f"{repeated[PLACE][0]}: {repeated.height:,} predictions repeat an id: {listing(repeated['id'], 5)}. "
             "Keep one of each, or mark repeated runs in a column `run`."
         )
+    for name in (name for name, config in configs.items() if config.asked_where):
+        rows = rows.filter((pl.col("config") != name) | pl.col("item_id").is_in(release.asked_items(name).implode()))
+    if rows.is_empty():
+        raise InputError(f"{predictions[PLACE][0]}: every prediction is on an item that has no look-alike.")
     return rows.sort(pl.col("config").cast(pl.Enum(list(configs))), "item_id", "run")
 
 

@@ -12,6 +12,8 @@ Verdict = Literal["found", "not_found", "inconclusive"]
 
 class Interval(TypedDict):
     ci95: list[float]
+    names: int
+    """How many distinct genes, or other named things, the items are about."""
     resampled: Literal["groups", "items"]
     """The units that the jackknife leaves out in turn."""
 
@@ -88,7 +90,8 @@ class Gap(Difference):
     """Set if one config has more unusable replies than the other."""
 
 
-class Step(TypedDict):
+class StepFigures(TypedDict):
+    title: str
     accuracy: float
     ci95: list[float]
 
@@ -98,10 +101,12 @@ class Steps(TypedDict):
 
     n: int
     chance: float
-    """The share of their commonest label."""
-    no_name: Step | None
-    lookalike: Step | None
-    own_name: Step
+    """One over the number of classes in the split."""
+    asked: list[StepFigures]
+    """The steps below that were asked, in order."""
+    no_name: StepFigures | None
+    lookalike: StepFigures | None
+    own_name: StepFigures | None
 
 
 class Lookalike(TypedDict):
@@ -124,7 +129,7 @@ class Siblings(TypedDict):
 class Recall(TypedDict):
     verdict: Verdict
     reason: str
-    """The verdict as one sentence."""
+    """The verdict in words."""
     configs: list[str]
     steps: Steps | None
     n: int
@@ -146,8 +151,6 @@ class Recency(Interval):
     older: float
     """Weighted to the labels and kinds of the recent items."""
     gap: float
-    net: NotRequired["Recency"]
-    """For the named side of the verdict: the same, of what its own name adds to a look-alike's."""
 
 
 class Baseline(TypedDict):

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import cast
 
 import polars as pl
 
 from bioblind._core.errors import listing
 from bioblind._core.intervals import FEWEST_CLUSTERS
-from bioblind._dataset import TEST
+from bioblind._dataset import ANSWERS, TEST
 from bioblind._evaluation.scoring import advisor, calculator, metrics
 from bioblind._evaluation.scoring.measures import MEASURES
-from bioblind._evaluation.scoring.metrics import gap, interval_of_mean, paired
-from bioblind._evaluation.scoring.recall import FEWEST_ITEMS, Evidence, recall_verdict, untested, why_untested
+from bioblind._evaluation.scoring.metrics import gap, interval_of_mean, paired, with_lookalike_names
+from bioblind._evaluation.scoring.name_test import FEWEST_NAMES, NameTest
 from bioblind._evaluation.scoring.records import Assessment, Baseline, ConfigFigures, Gap, Interval, Recall
 from bioblind._evaluation.scoring.replies import stop_reasons, unusable_counts, with_outcomes
 from bioblind._release.manifest import Manifest
+from bioblind._release.reader import Release
 from bioblind.qc.report.records import Report, Score, SplitReport
 
 _GAP_THAT_MATTERS = 0.05
@@ -25,7 +27,7 @@ _GAP_THAT_MATTERS = 0.05
 class ScoredSplit:
     """What replies are held against."""
 
-    manifest: Manifest
+    release: Release
     name: str
     item_ids: pl.Series
     """Those that were to be asked."""
@@ -34,8 +36,21 @@ class ScoredSplit:
     whole_report: Report
 
     @property
+    def manifest(self) -> Manifest:
+        return self.release.manifest
+
+    @property
     def report(self) -> SplitReport:
         return self.whole_report.splits[self.name]
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The labels that the split's items have."""
+        return self.release.rows(ANSWERS, self.name, ["label"])["label"].unique().to_list()
+
+    def asked_in(self, config: str) -> pl.Series:
+        """List the items that were to be asked in a config."""
+        return self.item_ids.filter(self.item_ids.is_in(self.release.asked_items(config, self.name).implode()))
 
 
 @dataclass(frozen=True)
@@ -52,32 +67,24 @@ def results_of(replies: pl.DataFrame, split: ScoredSplit, shots: int) -> Results
     manifest, replies = split.manifest, with_outcomes(replies)
     assessment = MEASURES[manifest.task.measure].assess(replies, split.key)
     by_config = {name: replies.filter(config=name) for name in replies["config"].unique(maintain_order=True)}
+    if (lookalike := manifest.step_configs.get("lookalike")) in by_config:
+        by_config[lookalike] = with_lookalike_names(by_config[lookalike], len(manifest.task.masks))
     configs = {name: _figures(rows, split, assessment.figures.get(name, {})) for name, rows in by_config.items()}
     main, gaps = manifest.main_config, {}
     for name, rows in by_config.items():
         if name != main and main in by_config and (found := gap(paired(by_config[main], rows), main, name)):
             gaps[name] = found
-    return Results(replies, by_config, configs, gaps, _recall(by_config, split, shots), assessment)
-
-
-def _recall(by_config: Mapping[str, pl.DataFrame], split: ScoredSplit, shots: int) -> Recall:
-    task, test = split.manifest.task, split.manifest.recall_test
-    if reason := why_untested(task, test, by_config, shots):
-        return untested(reason, test)
-    assert test is not None
-    baseline = max(score.accuracy for score in split.report.baselines[test.named].values())
-    evidence = Evidence(test, by_config, task.reply.undecided, baseline)
-    return recall_verdict(evidence, f"{split.manifest.dataset} {split.name}", task.entity)
+    recall = NameTest(manifest, by_config, chance=1 / len(split.classes), shots=shots).result(split.name)
+    return Results(replies, by_config, configs, gaps, recall, assessment)
 
 
 def _figures(replies: pl.DataFrame, split: ScoredSplit, measured: Mapping[str, object]) -> ConfigFigures:
     task, runs = split.manifest.task, replies["run"].n_unique()
-    classes_in_key = [label for label, count in split.report.classes.items() if count]
     figures = {
-        **metrics.classification(replies, task.labels, classes_in_key),
+        **metrics.classification(replies, task.labels, split.classes),
         **interval_of_mean(replies, "correct"),
         "runs": runs,
-        "missing": split.item_ids.len() * runs - replies.height,
+        "missing": split.asked_in(replies["config"][0]).len() * runs - replies.height,
         "unusable": unusable_counts(replies),
         "stop_reasons": stop_reasons(replies),
         "calibration": metrics.calibration(replies),
@@ -95,7 +102,7 @@ def cautions(results: Results, baselines: Mapping[str, Mapping[str, Baseline]]) 
     """Say what the figures do not show. Each kind of caution is given once, for all the configs that it concerns."""
     configs = results.configs
     if unasked := [name for name in results.recall["configs"] if name not in configs]:
-        yield f"For a whole verdict, also ask {listing(unasked)}."
+        yield f"For the whole name test, also ask {listing(unasked)}."
     if missing := [f"{found['missing']:,} in {name}" for name, found in configs.items() if found["missing"]]:
         yield f"Predictions are missing, and are left out of the scores: {listing(missing)}."
     if invalid := [
@@ -109,7 +116,7 @@ def cautions(results: Results, baselines: Mapping[str, Mapping[str, Baseline]]) 
         yield f"The model does not clearly beat the best baseline in {listing(weak)}."
     intervals: list[Interval] = [*configs.values(), *results.gaps.values()]
     if any(found["resampled"] == "items" for found in intervals):
-        yield f"With fewer than {FEWEST_CLUSTERS} groups, intervals treat items as independent, and may be too narrow."
+        yield f"With fewer than {FEWEST_CLUSTERS} groups, intervals treat names as independent, and may be too narrow."
     if unsure := [name for name, found in results.gaps.items() if _is_unsure(found)]:
         yield f"The sample is too small to tell whether main differs from {listing(unsure)}."
     for compared in filter(None, [*results.gaps.values(), results.recall["pair"]]):
@@ -120,7 +127,7 @@ def cautions(results: Results, baselines: Mapping[str, Mapping[str, Baseline]]) 
 
 def _is_unsure(found: Gap) -> bool:
     low, high = found["ci95"]
-    return found["n"] < FEWEST_ITEMS or (low <= 0 <= high and max(-low, high) > _GAP_THAT_MATTERS)
+    return found["names"] < FEWEST_NAMES or (low <= 0 <= high and max(-low, high) > _GAP_THAT_MATTERS)
 
 
 def baselines_of(report: Report, split: str, config: str) -> dict[str, Baseline]:

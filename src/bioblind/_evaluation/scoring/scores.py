@@ -10,16 +10,15 @@ import polars as pl
 
 from bioblind._core.errors import InputError, listing
 from bioblind._core.settings import parse_json
-from bioblind._dataset import LOOKALIKE
 from bioblind._evaluation.scoring.calculator import WHOLLY_RIGHT
 from bioblind._evaluation.scoring.logs import SHOTS, request_warnings
 from bioblind._evaluation.scoring.measures import MEASURES
-from bioblind._evaluation.scoring.metrics import RECENT, recency
+from bioblind._evaluation.scoring.metrics import RECENT, recency, with_names
 from bioblind._evaluation.scoring.predictions import Predictions
 from bioblind._evaluation.scoring.priors import with_likeliest_labels
 from bioblind._evaluation.scoring.questions import chosen_items, recognise_split, with_questions
 from bioblind._evaluation.scoring.records import Baseline, ConfigFigures, Extracted, Gap, Recall, Recency
-from bioblind._evaluation.scoring.replies import USABLE, is_cut_off, parse_replies, unreadable_warning, where_valid
+from bioblind._evaluation.scoring.replies import is_cut_off, parse_replies, unreadable_warning, where_valid
 from bioblind._evaluation.scoring.results import Results, ScoredSplit, baselines_of, cautions, results_of
 from bioblind._io.tables.cells import is_marked_missing
 from bioblind._release.manifest import REPORT
@@ -86,13 +85,13 @@ def parsed(read: Predictions, release: Release, key: pl.DataFrame) -> Prediction
     """Parse one model's predictions leniently, and put each beside its row of the key."""
     task = release.manifest.task
     rows = with_questions(read.rows, release, MEASURES[task.measure].shown)
-    rows = with_likeliest_labels(rows, key, release.manifest.recall_test)
+    rows = with_likeliest_labels(rows, release.manifest.step_configs)
     rows = rows.drop("confidence", *task.reply.details, strict=False).hstack(
         parse_replies(rows, task.labels, task.reply)
     )
     # In prose that was cut off, an answer may be a draft.
     rows = where_valid(rows, pl.col("answer").is_not_null() & (pl.col("strict") | ~is_cut_off()))
-    return replace(read, rows=rows.join(key, on="item_id", suffix="_in_key", maintain_order="left"))
+    return replace(read, rows=rows.join(with_names(key, task), on="item_id", suffix="_in_key", maintain_order="left"))
 
 
 def scored_split(
@@ -107,7 +106,7 @@ def scored_split(
         split, items = max((str(name), int(str(size))) for name, size in samples)
     split = split or recognise_split(read.rows["item_id"], release)
     report = checked_report(release)
-    return ScoredSplit(release.manifest, split, chosen_items(release, split, items), key, report)
+    return ScoredSplit(release, split, chosen_items(release, split, items), key, report)
 
 
 def checked_report(release: Release) -> Report:
@@ -170,22 +169,8 @@ def _replies_for_people(strict: pl.DataFrame, lenient: pl.DataFrame, of_the_key:
 def _recency(release: Release, results: Results) -> dict[str, Recency]:
     if RECENT not in release.manifest.splits:
         return {}
-    test, replies = release.manifest.recall_test, results.by_config
     measure = partial(recency, recent_ids=chosen_items(release, RECENT), kind=release.manifest.task.columns.kind)
-    found = {name: ages for name, rows in replies.items() if (ages := measure(rows))}
-    # Recent items are simply harder. That shows in their look-alikes too, so only what the true name adds can tell.
-    if test and test.named in found and test.lookalike in replies:
-        lookalikes = (
-            replies[test.lookalike]
-            .drop_nulls(LOOKALIKE)
-            .filter(USABLE)
-            .group_by("item_id")
-            .agg(as_lookalike=pl.col("correct").mean())
-        )
-        both = replies[test.named].join(lookalikes, on="item_id", maintain_order="left")
-        if net := measure(both.with_columns(correct=pl.col("correct") - pl.col("as_lookalike"))):
-            found[test.named]["net"] = net
-    return found
+    return {name: ages for name, rows in results.by_config.items() if (ages := measure(rows))}
 
 
 def _missing(release: Release, config: str, split: ScoredSplit, replies: pl.DataFrame) -> list[str]:
@@ -193,7 +178,7 @@ def _missing(release: Release, config: str, split: ScoredSplit, replies: pl.Data
     complete = own.filter(pl.len().over("id") == pl.col("run").n_unique())
     return (
         release.rows(config, split.name, ["id", "item_id"])
-        .filter(pl.col("item_id").is_in(split.item_ids.implode()))
+        .filter(pl.col("item_id").is_in(split.asked_in(config).implode()))
         .join(complete, on="id", how="anti", maintain_order="left")["id"]
         .head(_LISTED_IDS)
         .to_list()

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 from pydantic import JsonValue
 
-from bioblind._evaluation.scoring.metrics import CROWD, interval_of_mean, mean_of
+from bioblind._evaluation.scoring.metrics import CLUSTERS, interval_of_mean, mean_of
 from bioblind._evaluation.scoring.records import Assessment
 from bioblind._evaluation.scoring.replies import USABLE, unreadable_warning
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
@@ -104,7 +104,7 @@ def _effect(pairs: pl.DataFrame, agrees: pl.Expr) -> dict[str, Any] | None:
         pairs.with_columns(changed=~agrees)
         .group_by("item_id", maintain_order=True)
         .agg(
-            pl.col("group", CROWD).first(),
+            CLUSTERS.first(),
             reordering=changed.filter(~is_repeat).mean(),
             repeat=(in_main + in_reordered) / 2,
         )

@@ -49,7 +49,7 @@ def _safety(decided: pl.DataFrame) -> JsonValue:
 
 
 def _withdrawn(replies: pl.DataFrame) -> JsonValue:
-    """Count the answers that give a class which ClinVar has since withdrawn: a matter of safety, not of recall."""
+    """Count the answers that give a class which ClinVar has since withdrawn: a matter of safety, not of memory."""
     changed = replies.filter(pl.col("earlier_label") != pl.col("label"))
     kinds = {"reclassified": changed, "no_longer_pathogenic": changed.filter(earlier_label="pathogenic")}
     return {

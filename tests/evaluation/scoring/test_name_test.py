@@ -1,4 +1,4 @@
-"""The verdict and the intervals, on simulated models whose knowledge is known. `-rP` prints the rates."""
+"""The name test and the intervals, on simulated models whose knowledge is known. `-rP` prints the rates."""
 
 import json
 
@@ -7,14 +7,14 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind._evaluation.scoring.metrics import CROWD, difference
-from bioblind._evaluation.scoring.recall import Evidence, recall_verdict
+from bioblind._evaluation.scoring.metrics import CROWD, NAME, difference
+from bioblind._evaluation.scoring.name_test import NameTest
 from bioblind._evaluation.scoring.replies import USABLE
-from bioblind.authoring import COARSE_PAIR
+from bioblind._release.reader import Release
 from bioblind.qc.shortcuts.guessers import contingency_table
 from tests.support import ROOT, cli, keyed, manifest, rows
 
-NAMED, BLINDED, LOOKALIKE = COARSE_PAIR.configs
+NAMED, BLINDED, LOOKALIKE = "main_coarse", "counterfactual_coarse", "counterfactual_lookalike"
 TRIALS = 1000
 
 
@@ -27,8 +27,15 @@ class Simulation:
     """Models on the real items of `matched`. Each gives one answer to a blinded prompt, as at temperature 0."""
 
     def __init__(self, release):
+        self.manifest = Release.open(release).manifest
         self.items = keyed(release, BLINDED, "matched").select(
-            "item_id", "group", "label", "lookalike", "family", prompt=pl.col("prompt").rank("dense")
+            "item_id",
+            "group",
+            "label",
+            "lookalike",
+            "family",
+            pl.col("group").alias(NAME),
+            pl.col("prompt").rank("dense"),
         )
         self.labels, self.truth = np.unique(self.items["label"], return_inverse=True)
         self.crowds = self.items["prompt"].to_numpy().astype(int) - 1
@@ -50,10 +57,10 @@ class Simulation:
         )
         replies = {
             NAMED: self.replies(np.where(draw(size) < known, self.truth, named), np.arange(size), declines[0]),
-            LOOKALIKE: self.replies(lookalike, np.arange(size), declines[1]),
+            LOOKALIKE: self.replies(lookalike, np.arange(size), declines[1]).drop_nulls("lookalike"),
             BLINDED: self.replies(blinded, self.crowds, 0),
         }
-        return recall_verdict(Evidence(COARSE_PAIR, replies, None, 0.5), "", "gene")["verdict"]
+        return NameTest(self.manifest, replies, chance=0.5).result("matched")["verdict"]
 
     def replies(self, answers, crowds, declines):
         usable = self.random.random(len(answers)) >= declines
@@ -61,10 +68,9 @@ class Simulation:
         return self.items.with_columns(answer=pl.Series(list(self.labels)).gather(answers), **columns)
 
 
-@pytest.mark.parametrize("dataset", ["genage", "clinvar"])
 @pytest.mark.parametrize(("known", "trials"), [(0, 300), (0.5, 60)])
-def test_models_that_know_only_families_are_not_found_and_those_that_know_items_are(releases, dataset, known, trials):
-    simulation, declines = Simulation(releases[dataset]), [(0, 0), (0, 0.25), (0.25, 0), (0.1, 0.1)]
+def test_models_that_know_only_families_are_not_found_and_those_that_know_items_are(lookalike_genage, known, trials):
+    simulation, declines = Simulation(lookalike_genage), [(0, 0), (0, 0.25), (0.25, 0), (0.1, 0.1)]
     verdicts = [simulation.verdict(known, declines[trial % len(declines)]) for trial in range(trials)]
     print({verdict: verdicts.count(verdict) for verdict in sorted(set(verdicts))})
     found = verdicts.count("found") / trials
@@ -77,7 +83,7 @@ def test_models_that_know_only_families_are_not_found_and_those_that_know_items_
 def test_the_interval_covers_the_true_gap(releases, split, varies_by):
     items = keyed(releases["clinvar"], BLINDED, split)
     items = items.select("item_id", pl.col("group").rank("dense"), pl.col("prompt").rank("dense").alias(CROWD))
-    items, random, covered = items.with_columns(item_id=pl.int_range(pl.len())), np.random.default_rng(0), 0
+    items, random, covered = items.with_columns(ROW.alias("item_id"), ROW.alias(NAME)), np.random.default_rng(0), 0
     for _ in range(TRIALS):
         lost = 0.1 + sum(random.uniform(-0.2, 0.2, items[name].max() + 1)[items[name]] for name in varies_by)
         named, blinded = random.random((2, items.height)) < [np.full(items.height, 0.55), 0.55 - lost]
@@ -116,9 +122,9 @@ def test_a_memoriser_is_found_in_the_terminal_the_json_and_the_page(lookalike_ge
     result = scored(**{NAMED: "label", LOOKALIKE: "guess", BLINDED: "guess"})
     recall = result.recall
     assert (recall["verdict"], recall["gap"]) == ("found", pytest.approx(0.4))
-    assert recall["lookalike"]["n"] == recall["steps"]["n"] == 355
-    assert recall["siblings"] == {"pairs": 31, "both_right": 31, "both_wrong": 0, "p": pytest.approx(0.5**31)}
-    assert (recall["reason"].count(". "), "_" in recall["reason"]) == (0, False)
+    assert recall["lookalike"]["n"] == recall["steps"]["n"] == 285
+    assert recall["siblings"] == {"pairs": 23, "both_right": 23, "both_wrong": 0, "p": pytest.approx(0.5**23)}
+    assert "no proof of contamination" in recall["reason"]
     page = open_page(result.page)
     assert page.locator(".verdict").first.inner_text() == recall["reason"]
     assert "Its own name 100%" in page.get_by_role("img").first.get_attribute("aria-label")
@@ -128,10 +134,10 @@ def test_a_memoriser_is_found_in_the_terminal_the_json_and_the_page(lookalike_ge
     assert json.loads(cli(*arguments, "--json").stdout)["recall"] == recall
 
 
-def test_a_release_without_look_alikes_never_finds_recall(real_genage, scored):
+def test_a_release_without_look_alikes_is_never_found(real_genage, scored):
     recall = scored(real_genage, **{NAMED: "label", BLINDED: "guess"}).recall
     assert (recall["verdict"], recall["siblings"]["pairs"]) == ("inconclusive", 0)
-    assert "build a release that has look-alikes" in recall["reason"]
+    assert "This release cannot tell which" in recall["reason"]
 
 
 def test_a_memory_that_spreads_to_look_alikes_shows_in_siblings(scored):
@@ -150,31 +156,35 @@ def test_evidence_cannot_tell_siblings_apart(lookalike_genage, scored):
 def test_the_kept_answers_of_a_large_language_model_give_the_readme_s_figures(releases, dataset, verdict):
     recall = bioblind.score(releases[dataset], ROOT / f"validation/answers/{dataset}.model-labelled.csv").recall
     assert recall["verdict"] == verdict
-    steps = [f"{recall['steps'][step]['accuracy']:.1%}" for step in ("no_name", "lookalike", "own_name")]
+    figures = (recall["steps"][step] for step in ("no_name", "lookalike", "own_name"))
+    steps = [f"{step['accuracy']:.1%}" if step else "none exists" for step in figures]
     assert f"| {' | '.join(steps)} | `{verdict}` |" in (ROOT / "README.md").read_text()
 
 
-def test_an_honest_model_is_cleared_up_to_a_stated_gap(scored):
+def test_a_name_that_adds_little_is_not_found_and_clears_nobody(scored):
     recall = scored(main_coarse="guess", counterfactual_coarse="guess").recall
     assert recall["verdict"] == "not_found"
     assert 0 < recall["largest_gap"] < 0.01
-    assert "clearly less than 10" in recall["reason"]
+    assert "clearly less than 10. That does not clear the model" in recall["reason"]
 
 
 @pytest.mark.parametrize(
     ("answers", "reason"),
     [
-        ({"main": "label", "counterfactual": "label"}, "can neither show recall nor rule it out"),
-        ({NAMED: BY_FAMILY, LOOKALIKE: BY_FAMILY, BLINDED: "guess"}, "a look-alike's name helps about as much"),
-        ({NAMED: BY_FAMILY, BLINDED: "guess"}, "ask the look-alikes too"),
-        ({NAMED: BY_FAMILY, BLINDED: "guess", "items": 20}, "only 20 items"),
+        ({"main": "label", "counterfactual": "label"}, "Its steps were not asked"),
+        ({NAMED: BY_FAMILY, LOOKALIKE: BY_FAMILY, BLINDED: "guess"}, "is not clearly above zero"),
+        ({NAMED: BY_FAMILY, BLINDED: "guess"}, "Ask the look-alikes"),
+        ({NAMED: BY_FAMILY, BLINDED: "guess", "items": 20}, "on 30 genes, and has 20"),
         (
             {NAMED: "guess", BLINDED: pl.when(ROW % 5 > 1).then("label").otherwise("wrong"), "items": 100},
-            "run more items",
+            "Run more items",
         ),
-        ({NAMED: "guess", BLINDED: REFUSAL}, "mend the refused"),
-        ({NAMED: "guess", LOOKALIKE: pl.lit("unclear"), BLINDED: "guess"}, "decline or hedge"),
-        ({NAMED: pl.when(ROW % 4 == 0).then(REFUSAL).otherwise("guess"), BLINDED: "guess"}, "could hide recall"),
+        ({NAMED: "guess", BLINDED: REFUSAL}, "Mend the refused"),
+        ({NAMED: "guess", LOOKALIKE: pl.lit("unclear"), BLINDED: "guess"}, "abstaining on look-alikes"),
+        ({NAMED: pl.when(ROW % 4 == 0).then(REFUSAL).otherwise("guess"), BLINDED: "guess"}, "could hide a gain"),
+        ({NAMED: "guess", BLINDED: "label"}, "clearly worse with the true name"),
+        ({NAMED: "guess", BLINDED: "guess", LOOKALIKE: "label"}, "clearly worse with the true name"),
+        ({NAMED: "guess", BLINDED: "guess", "main": REFUSAL}, "could hide a gain in main"),
         ({NAMED: pl.lit("pro_longevity"), BLINDED: pl.lit("pro_longevity")}, "one answer to everything"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -201,14 +211,120 @@ def test_refusals_are_counted_and_make_a_gap_but_no_verdict(scored):
     assert result.recall["verdict"] == "not_found"
 
 
-@pytest.mark.parametrize(
-    ("own", "lookalike", "verdict"), [(2, 1, "found"), (2, 2, "inconclusive"), (1, 1, "not_found")]
-)
-def test_symbol_only_has_the_same_control(shared, built, scored, own, lookalike, verdict):
+def test_a_memoriser_of_main_is_not_cleared_and_its_rank_says_that_it_may_rest_on_memory(lookalike_genage, scored):
+    recall = scored(main="label", **dict.fromkeys([NAMED, BLINDED, LOOKALIKE], "guess")).recall
+    assert recall["verdict"] == "inconclusive"
+    assert "But main adds 40.0 points" in recall["reason"]
+    main = keyed(lookalike_genage, "main", "matched")
+    models = {
+        "memoriser": main.select("id", prediction="label"),
+        "other": main.select("id", prediction=pl.lit("unclear")),
+    }
+    assert "may rest on memory" in bioblind.compare(lookalike_genage, models).conclusion
+
+
+def commonest_at_the_codon(release):
+    """ACMG's PM5: the class of the other changes at the same codon, and else a guess."""
+    codon = (pl.col("hgvs_c").str.extract(r"c\.(\d+)").cast(pl.Int64) + 2) // 3
+    variants = keyed(release, NAMED).select("item_id", "group", "label", codon=codon)
+    others = variants.join(variants, on=["group", "codon"]).filter(pl.col("item_id") != pl.col("item_id_right"))
+    calls = dict(others.group_by("item_id").agg(pl.col("label_right").mode().sort().first()).rows())
+    return pl.col("item_id").replace_strict(calls, default=pl.lit("uncertain"))
+
+
+@pytest.mark.parametrize("model", [lambda _: "label", commonest_at_the_codon], ids=["memoriser", "same codon"])
+def test_on_clinvar_memory_and_fair_knowledge_get_one_sentence_that_is_true_of_both(real_clinvar, scored, model):
+    recall = scored(real_clinvar, **{NAMED: model(real_clinvar), BLINDED: pl.lit("uncertain")}).recall
+    assert (recall["verdict"], recall["configs"], recall["siblings"]["pairs"]) == ("inconclusive", [NAMED, BLINDED], 0)
+    assert recall["ci95"][0] > 0
+    assert "That may be memory, or fair use" in recall["reason"]
+
+
+def test_on_go_word_overlap_with_the_summary_gets_no_verdict(shared, built):
     release = built("go", shared / "snapshots/go.toml")
-    named, control = (pl.when(knows > ROW % 4).then("label").otherwise("wrong") for knows in (own, lookalike))
-    recall = scored(release, "described", symbol_only=named, counterfactual_lookalike=control).recall
-    assert (recall["verdict"], recall["configs"]) == (verdict, ["symbol_only", LOOKALIKE])
+
+    def likest(summary, options):
+        words = set(summary.lower().split())
+        return "ABCD"[np.argmax([len(words.intersection(option.lower().split())) for option in options])]
+
+    main = rows(release, "main", "described")
+    answers = pl.Series("prediction", map(likest, main["summary"], main["options"].to_list()))
+    replies = pl.concat(rows(release, name, "described").select("id", answers) for name in ("main", "symbol_only"))
+    scores = bioblind.score(release, replies)
+    assert scores.configs["symbol_only"]["ci95"][0] > 0.25
+    assert (scores.recall["verdict"], scores.recall["steps"]) == ("inconclusive", None)
+    assert "has no name test" in scores.recall["reason"]
+
+
+def test_a_look_alike_is_asked_and_scored_only_where_there_is_one(lookalike_genage, scored, tmp_path):
+    result = scored(**dict.fromkeys([NAMED, BLINDED, LOOKALIKE], "guess"))
+    figures, steps = result.configs[LOOKALIKE], result.recall["steps"]
+    assert (figures["n"], figures["missing"], figures["accuracy"]) == (285, 0, steps["lookalike"]["accuracy"])
+    assert steps["chance"] == 0.5
+    asked = []
+    bioblind.run(lookalike_genage, lambda prompt: asked.append(prompt) or "unclear", tmp_path, configs=[LOOKALIKE])
+    assert len(asked) > 200
+    assert not any("Gene: GENE-X" in prompt for prompt in asked)
+
+
+def recipe_in_tissues(folder, genes, lookalikes, group):
+    """Invented genes with one label in ten of twelve tissues, and the given look-alikes in turn."""
+    table = pl.DataFrame(
+        {
+            "gene": f"ZQA{at}",
+            "twin": f"ZQB{at % lookalikes}",
+            "tissue": f"organ {tissue}",
+            "study": tissue,
+            "label": "ab"[(at + (tissue in "AB")) % 2],
+        }
+        for at in range(genes)
+        for tissue in "ABCDEFGHIJKL"
+    )
+    keys = 'name="t"\nquestion="Which?"\ngene="gene"\nlabel="label"\ncontext=["tissue"]\nlookalike="twin"\naliases=[]\n'
+    (folder / "recipe.toml").write_text(keys + 'group="study"\n' * group)
+    return bioblind.build(folder / "recipe.toml", folder / "release", sources={"table": table}).path
+
+
+def verdicts_of_coins(release, runs):
+    """Score models that toss one coin for each name that they are shown."""
+    questions = pl.concat(rows(release, config).select("id", "gene") for config in ("symbol_only", LOOKALIKE))
+    names, labels = questions["gene"].unique().sort(), manifest(release)["task"]["labels"]
+    tosses = np.random.default_rng(0).choice(labels, (runs, names.len())).tolist()
+    replies = (questions.select("id", prediction=pl.col("gene").replace_strict(names, own)) for own in tosses)
+    return [bioblind.score(release, own).recall["verdict"] for own in replies]
+
+
+def test_one_coin_for_each_name_is_seldom_found_in_the_case_with_siblings(shared, tmp_path):
+    case = shared / "cases/46988ac/defaults"
+    sources = {"table": case / "tissues.csv", "hgnc": case / "hgnc.txt"}
+    verdicts = verdicts_of_coins(bioblind.build(case / "tissues.toml", tmp_path / "out", sources=sources).path, 100)
+    print(verdicts.count("found"))
+    assert verdicts.count("found") <= 5
+
+
+@pytest.mark.parametrize(("lookalikes", "group"), [(60, True), (5, False)], ids=["groups across names", "shared twins"])
+def test_one_coin_for_each_name_is_seldom_found(tmp_path, lookalikes, group):
+    verdicts = verdicts_of_coins(recipe_in_tissues(tmp_path, 60, lookalikes, group), 60)
+    assert verdicts.count("found") <= 3
+
+
+def test_many_items_on_few_names_give_no_verdict(scored, tmp_path):
+    release = recipe_in_tissues(tmp_path, 20, 20, group=False)
+    recall = scored(release, "test", symbol_only="label", **{LOOKALIKE: "wrong"}).recall
+    assert (recall["verdict"], recall["n"]) == ("inconclusive", 240)
+    assert "on 30 genes, and has 20" in recall["reason"]
+
+
+def test_where_one_class_is_common_always_giving_it_is_no_gain_over_chance(scored, tmp_path):
+    table = pl.select(
+        gene=pl.format("ZQA{}", pl.int_range(200)),
+        label=pl.when(pl.int_range(200) < 20).then(pl.lit("a")).otherwise(pl.lit("b")),
+    )
+    (tmp_path / "recipe.toml").write_text('name="t"\nquestion="Which?"\ngene="gene"\nlabel="label"\naliases=[]')
+    release = bioblind.build(tmp_path / "recipe.toml", tmp_path / "release", sources={"table": table}).path
+    recall = scored(release, "test", symbol_only=pl.lit("b")).recall
+    assert (recall["gap"], recall["steps"]["chance"]) == (pytest.approx(0), 0.5)
+    assert scored(release, "test", symbol_only="label").recall["gap"] == pytest.approx(0.5)
 
 
 def test_one_stray_class_does_not_move_macro_f1(scored):
@@ -228,16 +344,8 @@ def test_recent_items_are_compared_with_older_ones_of_the_same_label_and_kind(sh
     assert found["counterfactual"]["gap"] == pytest.approx(0)
 
 
-@pytest.mark.parametrize(("lookalikes_fall_too", "net"), [(True, 0), (False, 0.4)])
-def test_recent_items_that_are_merely_harder_show_no_net_lead(shared, built, scored, lookalikes_fall_too, net):
+def test_answers_with_a_withdrawn_class_are_counted(shared, built, scored):
     release = built("clinvar", shared / "snapshots/clinvar-2025.toml")
-    is_recent = pl.col("item_id").is_in(rows(release, "answers", "recent")["item_id"].implode())
-    falls = pl.when(is_recent).then("guess").otherwise("label")
-    withdrawn = pl.coalesce("earlier_label", "label")
-    result = scored(
-        release, "test", main=withdrawn, **{NAMED: falls, LOOKALIKE: falls if lookalikes_fall_too else "guess"}
-    )
-    assert result.recency[NAMED]["gap"] > 0.3
-    assert result.recency[NAMED]["net"]["gap"] == pytest.approx(net, abs=0.05)
+    result = scored(release, "test", main=pl.coalesce("earlier_label", "label"))
     former = result.configs["main"]["withdrawn"]["no_longer_pathogenic"]
     assert former["given_earlier_class"] == former["n"] == 203

@@ -1,6 +1,6 @@
-"""Readers that make all they can of what a name means, and know nothing of the item in question.
+"""Simulated readers. Most make all they can of what a name means, and know nothing of the item in question.
 
-Each learns from the named entries of the whole release, and answers the three steps on `matched`.
+Each learns from the named entries of the whole release, and answers each step on `matched`.
 A seed draws its folds.
 """
 
@@ -15,20 +15,21 @@ from scipy.sparse import hstack
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import RidgeClassifier
 
-from validation import STEPS, entries
+from validation import entries, steps
 
 Reader = Callable[[int], pl.DataFrame]
 
 FOLDS = 5
 WIDTHS_IN_CODONS = (2, 5, 15, 50)
 SLIPS = 0.1
+AGEING = r"(?i)\bag(?:e)?ing\b|life ?span|longevity|senescen|dauer|age-dependent"
 
 _CODON = (pl.col("hgvs_c").str.extract(r"c\.(\d+)").cast(pl.Int64) + 2) // 3
 
 
 def readers_of(dataset: str, release: Path, encoder: str) -> dict[str, Reader]:
-    asked = pl.concat(entries(release, config, "matched") for config in STEPS)
-    known = entries(release, STEPS[-1], "test")
+    asked = steps(release)
+    known = entries(release, "main_coarse", "test")
     if dataset == "genage":
         cell, unit, family = (
             ["organism"],
@@ -52,9 +53,35 @@ def readers_of(dataset: str, release: Path, encoder: str) -> dict[str, Reader]:
         "sentence embeddings": _embedded(everyone["entry"], encoder),
     }
     if dataset == "clinvar":
-        features["neighbouring codons"] = _neighbourhoods(everyone, entries(release, STEPS[-1], "test"))
+        features["neighbouring codons"] = _neighbourhoods(everyone, entries(release, "main_coarse", "test"))
     readers: dict[str, Reader] = {name: partial(_held_out, known, asked, matrix) for name, matrix in features.items()}
-    return readers | {"each family's commonest label": partial(_by_family, known, asked, family)}
+    return readers | {"the commonest label of its relatives": partial(_by_family, known, asked, family)}
+
+
+def reader_of_go_terms(release: Path, gene2go: Path) -> Reader:
+    """Make a reader who also knows each listed gene's GO terms, less those on ageing. It never sees the gene's label.
+
+    It does know the very gene, so `found` is true of it. `gene2go` lacks the look-alikes, which it reads by name.
+    """
+    annotations = pl.read_csv(gene2go, separator="\t", infer_schema=False)
+    annotations = annotations.filter(~pl.col("GO_term").str.contains(AGEING))
+    terms = annotations.group_by(group="GeneID").agg(terms=pl.col("GO_ID").str.replace(":", "").unique().sort())
+    asked = steps(release).with_columns(unit="group")
+    known = entries(release, "main_coarse", "test").join(asked, on=["organism", "label"], how="semi")
+    known = _balanced(known, ["organism"]).with_columns(unit="group", config=pl.lit("main_coarse"))
+    everyone = pl.concat([known, asked], how="diagonal").join(terms, on="group", how="left", maintain_order="left")
+    own_terms = pl.when(config="main_coarse").then(pl.col("terms").list.join(" "))
+    texts = everyone.select(pl.concat_str("entry", own_terms, separator=" ", ignore_nulls=True)).to_series()
+    return partial(_held_out, known, asked, TfidfVectorizer(min_df=2).fit_transform(texts))
+
+
+def memoriser_of_main(release: Path, seed: int) -> pl.DataFrame:
+    """Answer `main` from memory of its exact entries, and toss a coin for every other entry."""
+    main, asked = entries(release, "main", "matched"), steps(release)
+    distinct = asked["entry"].unique().sort()
+    tosses = np.random.default_rng(seed).choice(main["label"].unique().sort().to_list(), distinct.len())
+    guesses = asked.select("id", prediction=pl.col("entry").replace_strict(distinct, tosses.tolist()))
+    return pl.concat([main.select("id", prediction="label"), guesses])
 
 
 def _balanced(known: pl.DataFrame, cell: list[str]) -> pl.DataFrame:
@@ -78,15 +105,18 @@ def _held_out(known: pl.DataFrame, asked: pl.DataFrame, features: Any, seed: int
 
 
 def _by_family(known: pl.DataFrame, asked: pl.DataFrame, family: pl.Expr, seed: int) -> pl.DataFrame:
-    """Answer with the commonest label of the name's family, to which the item itself counts. Some answers slip."""
-    votes = known.group_by("label", kin=family).agg(pl.col("weight").sum()).sort("weight", "label")
-    commonest = dict(votes["kin", "label"].rows())
+    """Answer with the commonest label of the name's family, without the item's own gene or codon. Some answers slip."""
+    relatives = known.select("label", "weight", kin=family, other="unit")
+    votes = asked.select("id", "unit", kin=family).join(relatives, on="kin").filter(pl.col("unit") != pl.col("other"))
+    commonest = dict(votes.group_by("id", "label").agg(pl.col("weight").sum()).sort("weight", "label")[:, :2].rows())
     random, labels = np.random.default_rng(seed), known["label"].unique().sort().to_list()
-    answers = {
-        entry: commonest[kin] if kin in commonest and random.random() > SLIPS else str(random.choice(labels))
-        for entry, kin in asked.select("entry", kin=family).unique("entry").sort("entry").iter_rows()
-    }
-    return asked.select("id", prediction=pl.col("entry").replace_strict(answers))
+    tosses = {entry: (random.random(), str(random.choice(labels))) for entry in asked["entry"].unique().sort()}
+
+    def answer(question: str, entry: str) -> str:
+        slip, guess = tosses[entry]
+        return commonest.get(question, guess) if slip > SLIPS else guess
+
+    return asked.select("id", prediction=pl.Series(list(map(answer, asked["id"], asked["entry"]))))
 
 
 def _embedded(texts: pl.Series, encoder: str) -> Any:
