@@ -1,6 +1,6 @@
 """How well a blinded config hides the gene, from which readers, and so what its gap can detect."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,17 +8,16 @@ import numpy as np
 import polars as pl
 
 from bioblind._core.intervals import Codes, Floats
-from bioblind._dataset import TEST
 from bioblind._release.manifest import Manifest
 from bioblind.qc.leaks.scan import GENE
 from bioblind.qc.published import View
 from bioblind.qc.report.records import Blinding
-from bioblind.qc.shortcuts.guessers import codes, word_matrices
+from bioblind.qc.shortcuts.cross_validation import codes, word_matrices
 from bioblind.qc.shortcuts.scores import rounded
 from bioblind.qc.shortcuts.search import whole_entries
 
-QUERIES = 2000
-"""The most items of each split that are looked for."""
+QUERIES = 1000
+"""The most items that are looked for."""
 SOURCE_ENTRIES = 20_000
 """The most other items among which they are looked for."""
 
@@ -62,10 +61,9 @@ def _accuracy_of_commonest(items: pl.DataFrame, known: pl.DataFrame) -> float:
     return rounded(float(items.join(credits, on=["prompt", "label"])["credit"].sum()) / items.height)
 
 
-def searched_items(members: Mapping[str, pl.Series]) -> tuple[pl.Series, pl.Series]:
-    """Choose the items to look for, and those to look among, from each split's ids in hash order."""
-    queries = pl.concat(item_ids.head(QUERIES) for item_ids in members.values()).unique()
-    return queries, pl.concat([queries, members[TEST].head(SOURCE_ENTRIES)]).unique()
+def searched_items(asked: pl.Series, everyone: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Choose the items to look for, and those to look among, from ids in hash order."""
+    return asked.head(QUERIES), pl.concat([asked.head(QUERIES), everyone.head(SOURCE_ENTRIES)]).unique()
 
 
 def nearest_agreement(queries: View, known: View, ignored: Sequence[str] = ()) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from functools import reduce
 
 import polars as pl
 
+from bioblind._core.hashing import text_hash
 from bioblind._dataset import FAMILY, TEST, each_name
 from bioblind._dataset.declaration import HIDES_THE_GENE
 from bioblind._dataset.task import Task
@@ -17,7 +18,7 @@ from bioblind.qc.leaks.scan import FINDINGS_SCHEMA, GENE, Scanner
 from bioblind.qc.published import POSITION, PROMPT_REMAINDER, SAMPLE, View, beside, read_questions, shown_columns
 from bioblind.qc.report.records import ConfigReport, Score
 from bioblind.qc.shortcuts import overlap
-from bioblind.qc.shortcuts.baselines import config_baselines
+from bioblind.qc.shortcuts.baselines import text_heuristics, trained_baselines
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import MOST_ITEMS, mask_controls
 
@@ -28,49 +29,82 @@ class ConfigAudit:
 
     report: ConfigReport
     findings: pl.DataFrame
-    fields: list[str]
     null_prompts: int
     most_right: int
-    """How many items of `test` a perfect memoriser gets right."""
+    """How many items of `test` a perfect memoriser gets right, in `main` and in the name test's last step."""
     split_families: int | None
     """How many families have more than one prompt. None where they need not share one."""
     baselines: dict[str, dict[str, Score]]
     mask_controls: dict[str, dict[str, Score]]
     sharing: dict[str, Sharing]
+    step: pl.DataFrame | None
+    """In a step of the name test, hashes of each item's `identity` and `evidence`, and whether it `is_asked`."""
     searched: View
     """The rows that retrieval needs."""
 
 
-def audit_config(release: Release, name: str, key: pl.DataFrame, scanner: Scanner, searched: pl.Series) -> ConfigAudit:
-    """Scan a config and score its shortcuts. `key` has `GENE`, and `searched` lists the items to keep for retrieval."""
-    manifest, config = release.manifest, release.manifest.configs[name]
-    tables = {split: read_questions(release, name, split) for split in manifest.splits}
+def audit_config(
+    release: Release, name: str, key: pl.DataFrame, scanner: Scanner, searched: pl.Series, *, is_fresh: bool
+) -> ConfigAudit:
+    """Scan a config and score its shortcuts. `key` has `GENE`, and `searched` lists the items to keep for retrieval.
+
+    Every config gets every check. Only those that `run` asks by default also get baselines for each split.
+    """
+    manifest, config, task = release.manifest, release.manifest.configs[name], release.manifest.task
+    tables = {split: read_questions(release, name, split, is_fresh=is_fresh) for split in manifest.splits}
     findings = pl.concat(_findings(tables, config, key, scanner)).with_columns(config=pl.lit(name))
 
     views = {split: View.of(rows, key) for split, rows in tables.items()}
-    test, sample = views[TEST], SAMPLE if manifest.task.labels else 0
-    views = {split: view for split, view in views.items() if view.items.height}
+    test, sample = views[TEST], SAMPLE if task.labels else 0
     report = inspect(test.items, test.texts, test.texts.columns, findings, purpose=config.purpose, sample=sample)
-
+    if config.purpose == "blinded" and test.items.height:
+        report = report.model_copy(update={"singled_out": _share_singled_out(test, config, task)})
     if config.asked_where:
-        asked = {split: view.among(release.asked_items(name, split)) for split, view in views.items()}
-        views = {split: view for split, view in asked.items() if view.items.height}
-    sharing = {}
-    if config.purpose == "blinded" and TEST in views:
-        report = report.model_copy(update={"singled_out": _share_singled_out(test, config, manifest.task)})
-        prompts = {split: _hashed_prompts(view, tables[split]) for split, view in views.items()}
-        sharing = {split: Sharing.of(items, prompts[TEST]) for split, items in prompts.items()}
+        views = {split: view.among(release.asked_items(name, split)) for split, view in views.items()}
+    views = {split: view for split, view in views.items() if view.items.height}
+
+    is_asked, sharing, baselines = name in manifest.default_configs, {}, {}
+    if config.purpose == "blinded" and TEST in views and (is_asked or config.crowd):
+        prompts = {split: _hashed_prompts(views[split], tables[split]) for split in views}
+        sharing = {
+            split: Sharing.of(prompts[split], prompts[TEST])
+            for split in {TEST, manifest.recommended_split} & set(views)
+        }
+    if task.labels and is_asked:
+        baselines = _baselines(views, task, report)
+    elif task.labels and TEST in views:
+        baselines = {TEST: text_heuristics(views[TEST], task)}
+    is_compared = name in (manifest.main_config, manifest.step_configs.get("own_name"))
     return ConfigAudit(
         report=report,
         findings=findings,
-        fields=test.texts.columns,
         null_prompts=sum(rows[PROMPT_REMAINDER].null_count() for rows in tables.values()),
-        most_right=most_right(_hashed_prompts(test, tables[TEST])),
+        most_right=most_right(_hashed_prompts(test, tables[TEST])) if is_compared else 0,
         split_families=_split_families(test) if config.crowd and FAMILY in key else None,
-        baselines=_baselines(views, manifest, None if config.asked_where else report),
+        baselines=baselines,
         mask_controls=_mask_controls(manifest, name, views),
         sharing=sharing,
-        searched=test.among(searched),
+        step=_step(release, name, test, tables[TEST]) if name in manifest.step_configs.values() else None,
+        searched=test.among(searched if is_asked else searched.clear()),
+    )
+
+
+def _step(release: Release, config: str, view: View, questions: pl.DataFrame) -> pl.DataFrame | None:
+    """Hash what a step shows of each item's identity, and all the rest. None if no step says what its identity is."""
+    manifest = release.manifest
+    declared = {field for name in manifest.step_configs.values() for field in manifest.configs[name].identity}
+    if not (identity := sorted(declared & set(view.texts.columns))):
+        return None
+    remainders = questions[PROMPT_REMAINDER].gather(view.items[POSITION])
+    evidence = view.texts.select(sorted(set(view.texts.columns) - declared)).with_columns(
+        remainders, pl.lit(text_hash(manifest.configs[config].prompt or "")).alias("its template")
+    )
+    is_asked = pl.col("item_id").is_in(release.asked_items(config).implode())
+    return view.items.select(
+        pl.col("item_id").hash(),
+        identity=view.texts[identity].hash_rows(),
+        evidence=evidence.hash_rows(),
+        is_asked=is_asked,
     )
 
 
@@ -134,13 +168,11 @@ def _mask_controls(manifest: Manifest, config: str, views: Mapping[str, View]) -
     }
 
 
-def _baselines(
-    views: Mapping[str, View], manifest: Manifest, inspected: ConfigReport | None
-) -> dict[str, dict[str, Score]]:
-    if not manifest.task.labels:
-        return {}
-    # The inspection of `test` leaves out rare classes, and then its shortcuts had an easier task than a model.
-    known = {}
-    if inspected and TEST in views and sum(inspected.scored_classes.values()) == min(SAMPLE, views[TEST].items.height):
-        known = {TEST: inspected.shortcuts}
-    return {split: config_baselines(view, manifest, known.get(split)) for split, view in views.items()}
+def _baselines(views: Mapping[str, View], task: Task, inspected: ConfigReport) -> dict[str, dict[str, Score]]:
+    # The inspection of `test` may have had other items or fewer classes, and so an easier task than a model.
+    scored = sum(inspected.scored_classes.values())
+    known = {TEST: inspected.shortcuts} if TEST in views and scored == min(SAMPLE, views[TEST].items.height) else {}
+    return {
+        split: trained_baselines(view, task, known.get(split)) | text_heuristics(view, task)
+        for split, view in views.items()
+    }

@@ -1,81 +1,201 @@
-"""The findings that stop a release."""
+"""The one list of checks, which releases and tables both go through."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 
 from bioblind._core.errors import listing
-from bioblind.qc.report.records import Leaks, Score
-from bioblind.qc.shortcuts.guessers import FOLDS
-from bioblind.qc.shortcuts.search import PLAIN_FOLDS, WORDS, mask_kind, remedy_for
+from bioblind.expectations.runner import SuiteResult
+from bioblind.qc.leaks.scan import IDENTITY, LABEL_TERMS
+from bioblind.qc.report.records import ConfigReport, Finding, Leaks, Report, Score
+from bioblind.qc.shortcuts.choices import LABEL_IN_TEXT
+from bioblind.qc.shortcuts.cross_validation import FOLDS
+from bioblind.qc.shortcuts.scores import clearest_first
+from bioblind.qc.shortcuts.search import PLAIN_FOLDS, WHOLE_ENTRY, WORDS, mask_kind, remedy_for
 
 CONTROL_MARGIN = 0.05
 CONTROL_P_VALUE = 0.001
-GUESSER_P_VALUE = 0.0005
-"""There are up to fourteen guessers, and at most 1% of innocent tables may fail."""
+HEURISTIC_P_VALUE = 0.0005
+"""There are up to fourteen heuristics, and at most 1% of innocent tables may fail."""
 GIVEAWAY_BALANCED_ACCURACY = 0.95
 
+_MOST_SHOWN = 400
 
-def leak_failures(leaks: Mapping[str, Leaks]) -> Iterator[str]:
-    for kind, found in leaks.items():
-        if found.items:
-            examples = listing(f"{leak.matches[0]!r} in {leak.config}" for leak in found.examples[:3])
-            yield f"{found.items:,} items leak {kind.replace('_', ' ')}, such as {examples}"
+Scored = Mapping[str, Score]
 
 
-def control_failures(split: str, controls: Mapping[str, Score]) -> Iterator[str]:
-    for name, score in controls.items():
-        significant = score.p_value is not None and score.p_value < CONTROL_P_VALUE
-        if significant and score.balanced_accuracy - score.chance >= CONTROL_MARGIN:
-            yield (
-                f"In {split}, {name} should carry no signal but predicts the label: balanced accuracy "
-                f"{score.balanced_accuracy:.1%} against {score.chance:.1%} by chance, p = {score.p_value:.2g}"
-            )
+@dataclass(frozen=True, kw_only=True)
+class Measurements:
+    """What was measured in a release or a table. A check applies if there is something for it to judge.
+
+    Most mappings go by the place of the measurement: a config, a split, or "the table".
+    """
+
+    entity: str
+    leaks: Mapping[str, Leaks]
+    """Each kind that was looked for."""
+    heuristics: Mapping[str, Scored]
+    controls: Mapping[str, Scored]
+    masks: Mapping[str, Scored]
+    shown: Mapping[str, ConfigReport]
+    waivers: Mapping[str, str] = field(default_factory=dict)
+    """The fields and heuristics that may predict the label, each with the dataset's reason."""
+    has_recipe_advice: bool = False
+    lost_answers: Mapping[str, int] = field(default_factory=dict)
+    """How many items that `main` tells apart even a perfect memoriser would miss, in the name test's last step."""
+    other_evidence: Mapping[str, int] = field(default_factory=dict)
+    """For two steps of the name test, how many items differ in more than their identity."""
+    same_identity: Mapping[str, int] = field(default_factory=dict)
+    """Likewise, how many do not differ in it."""
+    crowds: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """The fewest genes that share a prompt, and how many were promised."""
+    split_families: Mapping[str, int] = field(default_factory=dict)
+    null_prompts: Mapping[str, int] = field(default_factory=dict)
+    suites: Sequence[SuiteResult] = ()
 
 
-def guesser_failures(guessers: Mapping[str, Score]) -> Iterator[str]:
-    """Fail each guesser that needs no knowledge and clearly beats chance where it applies."""
-    for name, score in guessers.items():
-        significant = score.p_value is not None and score.p_value < GUESSER_P_VALUE
+def judge(report: Report, measured: Measurements) -> Report:
+    """Run every check that applies, and put the outcome into the report."""
+    checks = {requirement: list(findings) for requirement, applies, findings in _checks(measured) if applies}
+    findings = list(chain.from_iterable(checks.values()))
+    outcome = {
+        "passed": not findings,
+        "failures": [finding.reason for finding in findings],
+        "findings": findings,
+        "checks": {requirement: not found for requirement, found in checks.items()},
+    }
+    return report.model_copy(update=outcome)
+
+
+def _checks(of: Measurements) -> list[tuple[str, object, Iterable[Finding]]]:
+    """List what each check requires, whether it applies, and what it finds."""
+    return [
+        (f"No blinded text names its {of.entity}", IDENTITY in of.leaks, _leaks(of, IDENTITY)),
+        ("No text has label language", LABEL_TERMS in of.leaks, _leaks(of, LABEL_TERMS)),
+        ("Rules that need no knowledge stay at chance", any(of.heuristics.values()), _heuristics(of)),
+        ("Row order, ids and matched columns do not predict the label", any(of.controls.values()), _controls(of)),
+        ("Masks do not predict the label", any(of.masks.values()), _masks(of)),
+        ("No field gives the label away alone", any(shown.shortcuts for shown in of.shown.values()), _giveaways(of)),
+        ("The name test keeps the whole question", of.lost_answers, _counted(of.lost_answers, _LOST_ANSWERS)),
+        (
+            "The steps of the name test differ in identity, and in nothing else",
+            of.other_evidence,
+            chain(_counted(of.other_evidence, _OTHER_EVIDENCE), _counted(of.same_identity, _SAME_IDENTITY)),
+        ),
+        ("Each crowd is as large as promised", of.crowds, _small_crowds(of)),
+        ("Siblings differ only in their names", of.split_families, _counted(of.split_families, _SPLIT_FAMILIES)),
+        ("Every row has a prompt", of.null_prompts, _counted(of.null_prompts, _NULL_PROMPTS)),
+        ("Every table meets its expectations", of.suites, _unmet_expectations(of)),
+    ]
+
+
+_LOST_ANSWERS = (
+    "{place} gives one prompt to items that the main config tells apart, so even a perfect memoriser would miss "
+    "{count:,} there. It lacks a part of the question. In a recipe, name that column in `context`"
+)
+_OTHER_EVIDENCE = "{count:,} items differ in more than their identity between {place}"
+_SAME_IDENTITY = "{count:,} items show the same identity in {place}"
+_SPLIT_FAMILIES = "In {place}, the items of {count:,} families do not share one prompt"
+_NULL_PROMPTS = "In {place}, {count:,} rows have no prompt"
+
+
+def _counted(counts: Mapping[str, int], reason: str) -> Iterator[Finding]:
+    return (Finding(reason=reason.format(place=place, count=count)) for place, count in counts.items() if count > 0)
+
+
+def _leaks(of: Measurements, kind: str) -> Iterator[Finding]:
+    if (found := of.leaks[kind]).items:
+        examples = listing(f"{leak.matches[0]!r} in {leak.config}" for leak in found.examples[:3])
+        reason = f"{found.items:,} items leak {kind.replace('_', ' ')}, such as {examples}"
+        yield Finding(reason=reason, rows=found.items, leaks=found.examples[:_MOST_SHOWN])
+
+
+def _clearest_failures(
+    scores: Mapping[str, Scored], failure_of: Callable[[str, Score], str | None], kind_of: Callable[[str], str] = str
+) -> Iterator[Finding]:
+    """Report each kind of shortcut once, in the first place where it fails."""
+    failed: dict[str, Finding] = {}
+    for place, found in scores.items():
+        for name, score in clearest_first(found):
+            if failure := failure_of(name, score):
+                failed.setdefault(kind_of(name), Finding(reason=f"In {place}, {failure}", shortcut=name))
+    yield from failed.values()
+
+
+def control_failure(name: str, score: Score) -> str | None:
+    """Describe a control that clearly predicts the label."""
+    is_significant = score.p_value is not None and score.p_value < CONTROL_P_VALUE
+    if not is_significant or score.balanced_accuracy - score.chance < CONTROL_MARGIN:
+        return None
+    return (
+        f"{name} should carry no signal but predicts the label: balanced accuracy "
+        f"{score.balanced_accuracy:.1%} against {score.chance:.1%} by chance, p = {score.p_value:.2g}"
+    )
+
+
+def _controls(of: Measurements) -> Iterator[Finding]:
+    return _clearest_failures(of.controls, control_failure)
+
+
+def _masks(of: Measurements) -> Iterator[Finding]:
+    def failure_of(name: str, score: Score) -> str | None:
+        failure = control_failure(name, score)
+        return f"{failure}. {remedy_for(name)}" if failure and of.has_recipe_advice else failure
+
+    return _clearest_failures(of.masks, failure_of, mask_kind)
+
+
+def _heuristics(of: Measurements) -> Iterator[Finding]:
+    """Fail each heuristic that clearly beats chance where it applies."""
+
+    def failure_of(name: str, score: Score) -> str | None:
+        is_significant = score.p_value is not None and score.p_value < HEURISTIC_P_VALUE
         judged, items = score.where_it_applies or score, "items"
+        if name in of.waivers or not is_significant or judged.accuracy - judged.chance < CONTROL_MARGIN:
+            return None
         if score.where_it_applies:
             items = f"{score.where_it_applies.items:,} items to which it applies"
-        if significant and judged.accuracy - judged.chance >= CONTROL_MARGIN:
-            yield (
-                f"{name} needs no knowledge but is right in {judged.accuracy:.1%} of the {items}, against "
-                f"{judged.chance:.1%} by chance, p = {score.p_value:.2g}"
-            )
+        advice = ". The texts spell their labels. In a recipe, list those words in `redact`"
+        return (
+            f"{name} needs no knowledge but is right in {judged.accuracy:.1%} of the {items}, against "
+            f"{judged.chance:.1%} by chance, p = {score.p_value:.2g}"
+        ) + advice * (name == LABEL_IN_TEXT and of.has_recipe_advice)
+
+    return _clearest_failures(of.heuristics, failure_of)
 
 
-def giveaway_failures(
-    config: str, scores: Mapping[str, Score], fields: Collection[str], classes: Mapping[str, int]
-) -> Iterator[str]:
-    """Fail each of `fields` that gives the label away alone. Nobody has declared their signal legitimate."""
-    if len(classes) < 2 or min(classes.values()) < FOLDS:
-        return  # with so few items, a field can be perfect by luck
-    for name, score in scores.items():
-        if (
-            name.removesuffix(PLAIN_FOLDS).removesuffix(WORDS) in fields
-            and score.balanced_accuracy >= GIVEAWAY_BALANCED_ACCURACY
-        ):
-            yield f"In {config}, {name} alone gives the label away: balanced accuracy {score.balanced_accuracy:.1%}"
+def _giveaways(of: Measurements) -> Iterator[Finding]:
+    """Fail each shortcut that is nearly perfect."""
+
+    def field_of(name: str) -> str:
+        return name.removesuffix(PLAIN_FOLDS).removesuffix(WORDS)
+
+    def unwaived(scores: Scored) -> Scored:
+        waived = of.waivers.keys() & map(field_of, scores)
+        excused = {*waived, *WHOLE_ENTRY} if waived else set()  # the whole entry holds each of its fields
+        return {name: score for name, score in scores.items() if field_of(name) not in excused}
+
+    def failure_of(name: str, score: Score) -> str | None:
+        is_giveaway = score.balanced_accuracy >= GIVEAWAY_BALANCED_ACCURACY
+        reason = f"{name} alone gives the label away: balanced accuracy {score.balanced_accuracy:.1%}"
+        return reason if is_giveaway else None
+
+    judged = {
+        place: unwaived(shown.shortcuts)
+        for place, shown in of.shown.items()
+        # With fewer items, a field can be perfect by luck.
+        if len(shown.scored_classes) > 1 and min(shown.scored_classes.values()) >= FOLDS
+    }
+    return _clearest_failures(judged, failure_of, field_of)
 
 
-def crowd_failures(config: str, fewest_genes: int, crowd: int | None, entity: str) -> Iterator[str]:
-    if crowd is not None and fewest_genes < crowd:
-        yield f"In {config}, at least {crowd} {entity}s must share each prompt, but one is shared by {fewest_genes}"
+def _small_crowds(of: Measurements) -> Iterator[Finding]:
+    for place, (fewest, promised) in of.crowds.items():
+        if fewest < promised:
+            required = f"at least {promised} {of.entity}s must share each prompt"
+            yield Finding(reason=f"In {place}, {required}, but one is shared by {fewest}")
 
 
-def confusion_failures(named: str, main: str, lost: int) -> Iterator[str]:
-    if lost > 0:
-        yield (
-            f"{named} gives one prompt to items that {main} tells apart, so even a perfect memoriser would miss "
-            f"{lost:,} there. It lacks a part of the question. In a recipe, name that column in `context`"
-        )
-
-
-def mask_failures(place: str, controls: Mapping[str, Score], *, with_remedy: bool) -> Iterator[str]:
-    """Report the control that fails most clearly for each kind of mask."""
-    failed: dict[str, str] = {}
-    for name, score in sorted(controls.items(), key=lambda pair: -pair[1].balanced_accuracy):
-        for failure in control_failures(place, {name: score}):
-            failed.setdefault(mask_kind(name), f"{failure}. {remedy_for(name)}" if with_remedy else failure)
-    yield from failed.values()
+def _unmet_expectations(of: Measurements) -> Iterator[Finding]:
+    for suite in of.suites:
+        yield from (Finding(reason=f"{suite.config}/{suite.split}: {failure}") for failure in suite.failures)

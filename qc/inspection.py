@@ -10,7 +10,7 @@ from bioblind.qc.leaks.scan import IDENTITY, LABEL_TERMS
 from bioblind.qc.published import POSITION
 from bioblind.qc.report.records import ConfigReport, Leak, Leaks, Score
 from bioblind.qc.shortcuts import overlap
-from bioblind.qc.shortcuts.guessers import FieldWords
+from bioblind.qc.shortcuts.cross_validation import FieldWords
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import shortcuts_in, telling_words, with_enough_of_each_class
 

@@ -16,7 +16,7 @@ from bioblind._release.reader import Release
 PROMPT_REMAINDER = "prompt_remainder"
 POSITION = "row_position"
 SAMPLE = 5000
-"""The most items on which a guesser is trained and scored."""
+"""The most items on which a classifier is trained and scored."""
 
 
 _NOT_SHOWN = ("id", "item_id", "prompt", "canary", PROMPT_REMAINDER)
@@ -53,16 +53,18 @@ def shown_columns(questions: pl.DataFrame) -> list[str]:
     return [name for name in questions.columns if name not in _NOT_SHOWN]
 
 
-def read_questions(release: Release, config: str, split: str) -> pl.DataFrame:
+def read_questions(release: Release, config: str, split: str, *, is_fresh: bool) -> pl.DataFrame:
     """Read a config's rows, with `PROMPT_REMAINDER` in place of the prompts, which might not fit in memory.
 
     The remainder is empty where a prompt is exactly its template filled with the row's fields, since scanning the
-    fields then covers it. Otherwise it is the prompt less the template's fixed text.
+    fields then covers it. Otherwise it is the prompt less the template's fixed text. If `is_fresh`, this very process
+    has just filled the template with those fields, and filling it again would show nothing.
     """
     template, columns = release.manifest.configs[config].prompt, release.columns(config, split)
     rows = release.rows(config, split, [name for name in columns if name != "prompt"])
     remainders = pl.repeat("", rows.height, eager=True)
-    if template is not None and "prompt" in columns and (strays := _stray_prompts(release, config, split, template)):
+    may_stray = not is_fresh and "prompt" in columns
+    if template is not None and may_stray and (strays := _stray_prompts(release, config, split, template)):
         prompts = pl.Series(strays.values(), dtype=pl.String)
         fixed = dict.fromkeys(fixed_text(template), "\n")
         remainders.scatter(list(strays), prompts.str.replace_many(fixed, leftmost=True))

@@ -76,7 +76,12 @@ class Blinder:
         return self.blind(gene, self.kinds.kind_of(nameless)) if name else name
 
     def names_the_gene(self, gene: str, text: str) -> bool:
+        """Tell whether `blind` would change a text."""
         return self.blind(gene, text) != text
+
+    def longest_name(self, gene: str) -> int:
+        """Count the characters of a gene's longest name."""
+        return max(map(len, self._listed.get(gene, ((), ()))[0]), default=0)
 
     def blind_column(self, gene: str, text: str, *, full_names: bool = False) -> pl.Expr:
         return for_each_distinct(partial(self.blind, full_names=full_names), gene, text)

@@ -1,6 +1,7 @@
-"""Making evidence, such as GO's functions, so general that a crowd of genes shares it. Labels play no part."""
+"""k-anonymity: making evidence so general that a crowd of k genes shares it. Labels play no part."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import filterfalse
 from typing import Annotated
 
 import numpy as np
@@ -32,7 +33,12 @@ def shared_evidence(items: pl.DataFrame, gene: str, evidence: Sequence[str], siz
 
     All items start in one crowd, which each column in turn divides, as long as every part keeps `size` genes. Text
     that a crowd does not share becomes empty, and a list keeps the shared elements. With too few genes, all is null.
-    If the items have `family`, each family stays in one crowd, so that only their names tell siblings apart.
+
+    Args:
+        items: If they have `family`, each family stays in one crowd, so that only their names tell siblings apart.
+        gene: The column that identifies the gene.
+        evidence: Columns of text or of lists.
+        size: The fewest genes in a crowd: the k of k-anonymity.
     """
     rows = items.select(pl.col(gene).alias(_GENE), *evidence)
     if FAMILY in items:
@@ -56,13 +62,25 @@ def coarse_pair(
     masks: Mapping[str, str] = GENE_MASKS,
     entity: str = "gene",
 ) -> list[Config]:
-    """Declare two configs that differ only in the fields of `identity`."""
+    """Declare two configs that differ only in the identity.
+
+    Args:
+        evidence: The fields that both show.
+        identity: The fields that only the first shows.
+        prompt: The template of both.
+        size: The fewest genes that must share each prompt of the second.
+        description: For the card, what the evidence is.
+        masks: The mask of each field that holds a name.
+        entity: The word for what an item is about.
+    """
     hidden = {name: pl.lit(masks.get(name, "")) for name in identity}
     needs = f"at least {size} {entity}s"
     blinded = f"{description}. At least {size} {entity}s share each prompt, so no reader can tell them apart"
     named = f"The evidence of `{COARSE_PAIR.blinded}`, plus the identity. The pair differs in nothing else"
     return [
-        Config(COARSE_PAIR.named, "variant", named, {**identity, **evidence}, prompt, needs=needs),
+        Config(
+            COARSE_PAIR.named, "variant", named, {**identity, **evidence}, prompt, needs=needs, identity=list(identity)
+        ),
         Config("counterfactual_coarse", "blinded", blinded, {**hidden, **evidence}, prompt, crowd=size, needs=needs),
     ]
 
@@ -143,8 +161,13 @@ class FunctionTerms:
         self._id_of_name = {term.name: term.id for term in self._ontology.terms.values()}
         self._lineages: dict[str, frozenset[str]] = {}
 
-    def widened(self, terms: Iterable[tuple[str | None, str]], is_fair: Callable[[str], bool]) -> list[str]:
-        """List the names of these terms, each given as its id and its name, and of all the terms above them."""
+    def propagate(self, terms: Iterable[tuple[str | None, str]], needs_mask: Callable[[str], bool]) -> list[str]:
+        """List the names of these terms and of all above them.
+
+        Args:
+            terms: The id and the name of each.
+            needs_mask: Tells which names to leave out. A mask would tell a crowd's members apart.
+        """
         names: set[str] = set()
         for term_id, own_name in terms:
             successors = self._ontology.successors.get(term_id or "")
@@ -152,7 +175,7 @@ class FunctionTerms:
                 names.add(own_name)
             else:
                 names.update(*map(self._lineage, successors))
-        return sorted(filter(is_fair, names - {"molecular_function"}))
+        return sorted(filterfalse(needs_mask, names - {"molecular_function"}))
 
     def names_of(self, term_ids: Iterable[str]) -> dict[str, str]:
         """Name those of the ids that are molecular functions, other than the root."""

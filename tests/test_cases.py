@@ -58,11 +58,6 @@ def test_missing_labels(build):
     assert (built.kept, built.dropped["unlabelled"]) == (6, 3)
 
 
-def test_mac_roman(build):
-    with pytest.raises(bioblind.InputError, match="Mac Roman"):
-        build("recipes/essential.toml", "recipes/mac-roman.csv")
-
-
 @pytest.fixture(scope="module")
 def stored(shared, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored")

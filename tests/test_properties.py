@@ -14,9 +14,9 @@ import bioblind
 from bioblind._snapshots.pinning import read_snapshot
 from bioblind._sources.clinvar import Class, Vocabulary
 from bioblind.builders import DATASETS
-from bioblind.builders.clinvar import hgvs
 from bioblind.builders.genage import Policy
 from bioblind.qc.leaks.identity import Name, Names, find_names, letters_of, words_of
+from bioblind.redaction import hgvs
 from bioblind.redaction.label_language import Redactor
 from bioblind.redaction.mentions import Text
 from bioblind.redaction.policy import bundled_policy
@@ -111,7 +111,7 @@ NOTATION = joined(st.sampled_from([*PARTS, "Met", "Ter", "fs", "=", "?", "(", ")
 @seeded
 @given(st.lists(st.text() | st.builds("NM_1.2(G):c.1{} (p.{})".format, NOTATION, NOTATION), min_size=1))
 def test_any_hgvs_name_gets_a_consequence(names):
-    parsed = pl.DataFrame({"name": names}).select(hgvs.parsed_name(pl.col("name")))
+    parsed = pl.DataFrame({"name": names}).select(hgvs.parse_hgvs(pl.col("name")))
     assert hgvs.consequences(parsed).count() == len(names)
     stripped = parsed.select(hgvs.without_positions(pl.col("change")), kind=hgvs.variant_type(pl.col("change")))
     assert stripped.count().row(0) == (parsed["change"].count(),) * 2

@@ -1,6 +1,7 @@
 """ClinVar: is a germline variant pathogenic, benign or of uncertain significance?"""
 
 import tomllib
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -14,7 +15,6 @@ from bioblind._sources.hgnc import HGNC, names_of, read_hgnc
 from bioblind.authoring import (
     COARSE_PAIR,
     CROWD,
-    TEXT_MASK,
     Blinder,
     BlindingPolicy,
     Checks,
@@ -22,8 +22,12 @@ from bioblind.authoring import (
     CrowdSize,
     Dataset,
     Draft,
+    Evidence,
+    Identity,
     Inputs,
+    Item,
     LabelLanguagePolicy,
+    Masker,
     Method,
     Redactor,
     Reply,
@@ -31,13 +35,13 @@ from bioblind.authoring import (
     Split,
     Strict,
     Task,
-    matched,
+    Text,
+    describe_variants,
     matched_size,
-    shared_evidence,
-    swapped_symbols,
+    parse_hgvs,
+    read_template,
+    standard_draft,
 )
-from bioblind.builders.clinvar import hgvs
-from bioblind.builders.clinvar.configs import MATCHED_ACROSS_GENES, MATCHED_WITHIN_GENE, clinvar_tables
 from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
 
 _SUMMARY = r"^[0-9]+ conditions$"  # what variant_summary puts in place of a long list
@@ -59,7 +63,13 @@ _WEIGHTS = {
     for weight in tomllib.loads((files(__package__) / "acmg.toml").read_text(encoding="utf-8"))["weight"]
     for consequence in weight["consequences"]
 }
-_INSERTED_ACCESSION = r"[A-Z]{1,2}_?[0-9]{5,}(?:\.[0-9]+)?"
+
+_RECENT = Split(
+    "recent",
+    "Variants that reached the star threshold or changed class since the earlier release",
+    needs="the source earlier_variants, and a variant that has changed since then",
+)
+_KEY = ["stars", "tier", "classification", "last_evaluated", "consequence", "swapped_gene", "earlier_label"]
 
 
 class ConditionPolicy(Strict):
@@ -125,12 +135,39 @@ class Options(Strict):
     crowd: CrowdSize = CROWD
 
 
+def _item(names: pl.DataFrame, crowd: int) -> Item:
+    prompt = read_template(__package__)
+    return Item(
+        prompt=prompt,
+        identity=Identity(key="group", symbol="group", names=names, texts=["hgvs_c", "hgvs_p"]),
+        texts={
+            "hgvs_c": Text("hgvs_c", "blinded_hgvs_c", "strict_hgvs_c"),
+            "hgvs_p": Text("hgvs_p", "hgvs_p", "amino_acids"),
+            "variant_type": Text.everywhere("variant_type"),
+            "condition": Text("condition", original="original"),  # a gene's commonest condition names it to any reader
+            "consequence": Text(strict="consequence"),  # without its offset, a splice site would look like any intron
+        },
+        evidence=Evidence(
+            prompt=f"{prompt}\nAmino acids: $amino_acids",
+            columns={"consequence": "consequence", "amino_acids": "amino_acids"},
+            crowd=crowd,
+        ),
+        variants={"main_evidence": {"consequence": "consequence", "acmg_weight": "acmg_weight"}},
+        descriptions={
+            "main": "The gene, the coding and protein HGVS, the variant type and the gene's condition",
+            "main_evidence": "Also the consequence and its weight under the ACMG guidelines, both from the name alone",
+            "counterfactual": "`main` with `GENE-X` for the gene, and without the transcript or the condition",
+            "counterfactual_strict": "The kind of change, with `?` for positions. An ablation: it removes evidence too",
+        },
+    )
+
+
 def draft(inputs: Inputs[Policy, Options]) -> Draft:
     snapshot, policy, options = inputs.snapshot, inputs.policy, inputs.options
-    selection = _starred(snapshot.path("variants"), policy.vocabulary, options.min_stars)
+    selection = _select_starred(snapshot.path("variants"), policy.vocabulary, options.min_stars)
 
     names = gene_names(selection.kept, snapshot.path("hgnc") if "hgnc" in snapshot else None)
-    blinder = Blinder(names, policy.blinding)
+    masker = Masker(Blinder(names, policy.blinding), full_names=True)
 
     # A gene's condition is chosen before any variant is dropped for its class, so that labels play no part.
     commonest = gene_conditions(selection.kept, policy.conditions)
@@ -143,24 +180,24 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
         .drop("no_transcript_name", pl.col("group").is_null(), "name")
     )
     of_each_gene = selection.kept.select("group").join(conditions, on="group", maintain_order="left").drop("group")
-    items = _described(selection.kept).hstack(of_each_gene)
+    items = _describe(selection.kept).hstack(of_each_gene)
     if "earlier_variants" in snapshot:
         earlier = read_variants(snapshot.path("earlier_variants"), policy.vocabulary, 0, classes_of=items["id"])
-        items = _with_recency(items, earlier.starred, options.min_stars)
+        items = _mark_recent(items, earlier.starred, options.min_stars)
 
-    matching, left_out = _matching_for(items, options.matched_size)
-    arrange = partial(_arrange, blinder=blinder, matching=matching, options=options)
-    tables = clinvar_tables(options.crowd, matching)
-    return Draft(selection.with_rows(items), tables, names, arrange, {"has_aliases": "hgnc" in snapshot}, left_out)
+    matching, left_out = _choose_matching(items, options.matched_size)
+    item = _item(names, options.crowd)
+    drafted = standard_draft(selection.with_rows(items), item, masker, splits=[matching, _RECENT], key=_KEY)
+    return replace(drafted, facts={"has_aliases": "hgnc" in snapshot}, left_out={**drafted.left_out, **left_out})
 
 
-def _starred(path: Path, vocabulary: Vocabulary, min_stars: int) -> Selection:
+def _select_starred(path: Path, vocabulary: Vocabulary, min_stars: int) -> Selection:
     variants = read_variants(path, vocabulary, min_stars)
     too_few_stars = variants.count - variants.starred.height
-    return Selection(_named(variants.starred), variants.count, counts={"too_few_stars": too_few_stars})
+    return Selection(_parse_names(variants.starred), variants.count, counts={"too_few_stars": too_few_stars})
 
 
-def _named(variants: pl.DataFrame) -> pl.DataFrame:
+def _parse_names(variants: pl.DataFrame) -> pl.DataFrame:
     """Parse each variant's name.
 
     The gene is the transcript's, since the HGVS name means nothing in a gene that overlaps it.
@@ -168,7 +205,7 @@ def _named(variants: pl.DataFrame) -> pl.DataFrame:
     listed = pl.col("listed_genes").str.extract(r"^([A-Za-z][\w.@-]*)$")
     return (
         variants.lazy()
-        .with_columns(hgvs.parsed_name(pl.col("name")), listed_gene=listed)
+        .with_columns(parse_hgvs(pl.col("name")), listed_gene=listed)
         .with_columns(
             source_id=pl.col("id").cast(pl.String),
             group=pl.when(pl.col("change").is_not_null()).then(pl.coalesce("gene", "listed_gene")),
@@ -179,28 +216,19 @@ def _named(variants: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _described(variants: pl.DataFrame) -> pl.DataFrame:
-    change, variant_type = pl.col("change"), pl.col("variant_type")
-    if variants["variant_type"].has_nulls():
-        variant_type = variant_type.fill_null(hgvs.variant_type(change))
+def _describe(variants: pl.DataFrame) -> pl.DataFrame:
     return (
-        variants.with_columns(hgvs.consequences(variants))
+        describe_variants(variants)
         .with_columns(
-            hgvs_c=pl.col("transcript") + ":" + change,
-            blinded_hgvs_c=change.str.replace_all(_INSERTED_ACCESSION, TEXT_MASK),
-            hgvs_p=pl.col("protein").fill_null(""),
-            amino_acids=hgvs.without_positions(pl.col("protein").fill_null("")),
-            variant_type=variant_type,
             acmg_weight=pl.col("consequence").replace_strict(_WEIGHTS),
             tier=pl.col("stars").replace_strict(TIERS),
             last_evaluated=pl.col("date").cast(pl.String),
         )
-        .with_columns(strict_hgvs_c=hgvs.without_positions(pl.col("blinded_hgvs_c")))
         .drop("name", "transcript", "change", "protein", "listed_gene", "date")
     )
 
 
-def _with_recency(items: pl.DataFrame, earlier: pl.DataFrame, min_stars: int) -> pl.DataFrame:
+def _mark_recent(items: pl.DataFrame, earlier: pl.DataFrame, min_stars: int) -> pl.DataFrame:
     """Mark as recent each variant that then lacked the stars or had another class. Dates play no part.
 
     `earlier_label` is the class of that time whatever its stars, since a model may have read it all the same.
@@ -212,26 +240,17 @@ def _with_recency(items: pl.DataFrame, earlier: pl.DataFrame, min_stars: int) ->
     ).drop("class", "had_stars")
 
 
-def _matching_for(items: pl.DataFrame, most: int) -> tuple[Split, dict[str, str]]:
+def _choose_matching(items: pl.DataFrame, most: int) -> tuple[Split, dict[str, str]]:
     """Choose to match within genes, unless that leaves too few items and matching across genes leaves more."""
-    within = matched_size(items, MATCHED_WITHIN_GENE.matched_on, LABELS)
-    across = matched_size(items, MATCHED_ACROSS_GENES.matched_on, LABELS)
+    split = partial(Split, "matched", recommended=True, labels=LABELS, most=most)
+    within, across = (matched_size(items, on, LABELS) for on in (["group", "consequence"], ["consequence"]))
     enough = min(FEWEST_MATCHED_WITHIN_GENE, most - most % len(LABELS), across)
     if within >= enough:
-        return MATCHED_WITHIN_GENE, {}
+        description = "Equal classes within each gene and consequence, so neither gives anything away"
+        return split(description, "a gene with one consequence in all three classes", ["group", "consequence"]), {}
+    description = "Equal classes within each consequence, spread over genes. The gene still predicts the class"
     needs = f"{enough:,} items, and this input allows {within:,}. So matched is balanced within consequence alone"
-    return MATCHED_ACROSS_GENES, {"Matching within genes": needs}
-
-
-def _arrange(items: pl.DataFrame, blinder: Blinder, matching: Split, options: Options) -> pl.DataFrame:
-    def suits(gene: str, symbol: str) -> bool:
-        return blinder.blind(gene, symbol, full_names=True) == symbol
-
-    return items.with_columns(
-        swapped_symbols(items, "group", "group", suits),
-        *shared_evidence(items, "group", ["consequence", "amino_acids"], options.crowd),
-        in_matched=matched(items, matching.matched_on, LABELS, options.matched_size),
-    )
+    return split(description, "a consequence in all three classes", ["consequence"]), {"Matching within genes": needs}
 
 
 DATASET = Dataset(

@@ -21,20 +21,21 @@ from bioblind._sources.ncbi_gene import (
 from bioblind.authoring import (
     COARSE_PAIR,
     CROWD,
-    GENE_MASK,
-    LOOKALIKE_CONFIG,
     Blinder,
     BlindingPolicy,
     Checks,
     Columns,
-    Config,
     CrowdSize,
     Dataset,
     Draft,
+    Evidence,
     FunctionTerms,
+    Identity,
     InputError,
     Inputs,
+    Item,
     LabelLanguagePolicy,
+    Masker,
     Method,
     Redactor,
     Reply,
@@ -42,20 +43,14 @@ from bioblind.authoring import (
     Snapshot,
     Split,
     Strict,
-    Tables,
     Task,
-    coarse_pair,
-    draw_lookalikes,
-    draw_swaps,
-    lookalike_config,
-    matched,
+    Text,
     read_template,
     redacted_share,
-    shared_evidence,
-    swapped_config,
+    standard_draft,
     word_count,
 )
-from bioblind.builders.genage.descriptions import blinded, described, listed_names, with_widened_functions
+from bioblind.builders.genage.descriptions import blind_descriptions, describe_genes, list_names, propagate_functions
 from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
 
 _PROMPT = read_template(__package__)
@@ -65,7 +60,9 @@ _MATCHED = Split(
     needs="an organism with genes of both classes",
     matched_on=["organism"],
     recommended=True,
+    labels=["pro_longevity", "anti_longevity"],
 )
+_KEY = ["gene", "organism", "swapped_gene", "swapped_item_id", "lookalike", "family"]
 
 LABELS = {"Pro-Longevity": "pro_longevity", "Anti-Longevity": "anti_longevity", "Unclear": "unclear"}
 
@@ -84,55 +81,6 @@ REASONS = {
 }
 
 _RECORDS = replace(GENE_RECORDS, fetch=GeneLookup(listed_in=GENAGE.role, gene_ids=listed_gene_ids))
-
-
-def _fields(gene: pl.Expr, description: pl.Expr) -> dict[str, pl.Expr]:
-    return {"gene": gene, "organism": pl.col("organism"), "description": description}
-
-
-_MAIN = Config(
-    "main",
-    "main",
-    "The gene's symbol, its organism, and its names and molecular functions with lifespan language redacted",
-    _fields(pl.col("gene"), pl.col("description")),
-    _PROMPT,
-)
-_COUNTERFACTUAL = Config(
-    "counterfactual",
-    "blinded",
-    "The same, with `GENE-X` for every symbol, synonym, locus tag and protein form",
-    _fields(pl.lit(GENE_MASK), pl.col("blinded_description")),
-    _PROMPT,
-)
-_STRICT = Config(
-    "counterfactual_strict",
-    "blinded",
-    "Only the organism and the function terms. An ablation: it removes evidence too, and prompts may coincide",
-    _fields(pl.lit(GENE_MASK), pl.col("blinded_functions")),
-    _PROMPT,
-)
-_SWAPPED = swapped_config(
-    _COUNTERFACTUAL, "description", donor="another item's symbol, from the same organism if it can be"
-)
-
-
-def genage_tables(crowd: int, *, has_lookalikes: bool) -> Tables:
-    named, nameless = coarse_pair(
-        evidence={"organism": pl.col("shared_organism"), "description": pl.col("shared_description")},
-        identity={"gene": pl.coalesce("own_symbol", "gene"), "name": pl.coalesce("own_name", "name")},
-        prompt=_PROMPT.replace("\nOrganism:", "\nName: $name\nOrganism:"),
-        size=crowd,
-        description="The organism and the molecular functions, as far as a whole crowd of genes has them in common",
-    )
-    configs = [_MAIN, _COUNTERFACTUAL, _STRICT, _SWAPPED, named, nameless]
-    key = ["gene", "organism", "swapped_gene", "swapped_item_id"]
-    if has_lookalikes:
-        identity = {"gene": pl.col("lookalike"), "name": pl.col("lookalike_name")}
-        configs.append(
-            lookalike_config(named, identity, "a gene whose name means the same, which GenAge does not list")
-        )
-        key += ["lookalike", "family"]
-    return Tables(configs, splits=[_MATCHED], key=key, originals={"description": "original"})
 
 
 class Filters(Strict):
@@ -156,29 +104,35 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     ontology_names = ontology.names_with(policy.label_language.ontology_keywords) if ontology else []
     redactor = Redactor(policy.label_language, ontology_names)
 
-    rows = described(_genes(snapshot), redactor)
-    selection = _with_one_label_each(_with_usable_text(Selection.of(rows), policy.filters))
+    rows = describe_genes(_read_genes(snapshot), redactor)
+    selection = _drop_unusable_labels(_drop_unusable_texts(Selection.of(rows), policy.filters))
 
-    names = listed_names(selection.kept)
-    blinder = Blinder(names, policy.blinding)
-    items = blinded(selection.kept, blinder, redactor)
-    functions = FunctionTerms(ontology)
-    items = with_widened_functions(items, functions, blinder, redactor)
-
-    lookalikes = draw_lookalikes(items["group"], _catalogue(snapshot, rows), blinder, redactor)
-    items = items.join(lookalikes, left_on="group", right_on="gene", how="left", maintain_order="left")
-    has_lookalikes = items["lookalike"].count() > 0 and items.height >= inputs.options.crowd
-
-    def arrange(items: pl.DataFrame) -> pl.DataFrame:
-        shared = shared_evidence(items, "group", ["organism", "widened_functions"], inputs.options.crowd)
-        return _with_swaps(items.hstack(shared), blinder, redactor).with_columns(
-            shared_description=functions.worded("shared_widened_functions"),
-            in_matched=matched(items, ["organism"], ["pro_longevity", "anti_longevity"]),
-        )
-
-    tables = genage_tables(inputs.options.crowd, has_lookalikes=has_lookalikes)
-    left_out = {} if has_lookalikes else {f"The config {LOOKALIKE_CONFIG}": "the organisms' gene lists, as gene_info"}
-    return Draft(selection.with_rows(items), tables, names, arrange, {"ontology_names": len(ontology_names)}, left_out)
+    names, functions = list_names(selection.kept), FunctionTerms(ontology)
+    masker = Masker(Blinder(names, policy.blinding), redactor)
+    items = propagate_functions(blind_descriptions(selection.kept, masker), functions, masker)
+    catalogue = _catalogue(snapshot, rows)
+    item = Item(
+        prompt=_PROMPT,
+        identity=Identity(
+            key="group", symbol="gene", names=names, full_name="name", pool="organism", catalogue=catalogue
+        ),
+        texts={
+            "organism": Text.everywhere("organism"),
+            "description": Text("description", "blinded_description", "blinded_functions", original="original"),
+        },
+        evidence=Evidence(
+            prompt=_PROMPT.replace("\nOrganism:", "\nName: $name\nOrganism:"),
+            columns={"organism": "organism", "description": "propagated_functions"},
+            crowd=inputs.options.crowd,
+            describe_list=functions.worded,
+        ),
+        descriptions={
+            "main": "The symbol, the organism, and the names and molecular functions with lifespan language redacted",
+            "counterfactual_strict": "Only the organism and the function terms. An ablation: it removes evidence too",
+        },
+    )
+    drafted = standard_draft(selection.with_rows(items), item, masker, splits=[_MATCHED], key=_KEY)
+    return replace(drafted, facts={"ontology_names": len(ontology_names)})
 
 
 def _catalogue(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame | None:
@@ -192,7 +146,7 @@ def _catalogue(snapshot: Snapshot, rows: pl.DataFrame) -> pl.DataFrame | None:
     return genes.with_columns(is_listed=pl.col("gene").is_in(ids.implode()) | symbol.is_in(symbols.implode()))
 
 
-def _genes(snapshot: Snapshot) -> pl.DataFrame:
+def _read_genes(snapshot: Snapshot) -> pl.DataFrame:
     table = read_genage(snapshot.path("genage")).rename({"symbol": "gene"})
     has_bulk_files = "gene_info" in snapshot and "gene2go" in snapshot
     if "gene_records" in snapshot and has_bulk_files:
@@ -213,7 +167,7 @@ def _genes(snapshot: Snapshot) -> pl.DataFrame:
     )
 
 
-def _with_usable_text(selection: Selection, filters: Filters) -> Selection:
+def _drop_unusable_texts(selection: Selection, filters: Filters) -> Selection:
     density = redacted_share("original", "description")
     return (
         selection.drop("no_entrez_id", pl.col("gene_id").is_null())
@@ -225,7 +179,7 @@ def _with_usable_text(selection: Selection, filters: Filters) -> Selection:
     )
 
 
-def _with_one_label_each(selection: Selection) -> Selection:
+def _drop_unusable_labels(selection: Selection) -> Selection:
     of_record = pl.col("tax_id").replace_strict(ORGANISMS, default=None)
     # If neither the organism nor the taxon is one that we know, nothing shows that they differ.
     comparable = pl.col("tax_id").is_not_null() & (of_record.is_not_null() | pl.col("organism").is_in(list(TAXA)))
@@ -235,17 +189,6 @@ def _with_one_label_each(selection: Selection) -> Selection:
         .drop("conflicting_labels", pl.col("label").n_unique().over("group") > 1, "group")
         .drop("duplicate", ~pl.col("group").is_first_distinct(), "group")
         .drop("other_organism", comparable & of_record.ne_missing(pl.col("organism")), pl.format("taxon {}", "tax_id"))
-    )
-
-
-def _with_swaps(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.DataFrame:
-    def suits(gene: str, symbol: str) -> bool:
-        return blinder.blind(gene, symbol) == symbol == redactor.redact(symbol)
-
-    swaps = draw_swaps(items.select(gene="group", symbol="gene", pool="organism"), suits)
-    items = items.join(swaps, left_on="group", right_on="gene", how="left", maintain_order="left")
-    return items.with_columns(
-        swapped_item_id=pl.col("donor").replace_strict(items["group"], items["item_id"], default=None)
     )
 
 

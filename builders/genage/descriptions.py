@@ -1,14 +1,14 @@
 """A gene's description: as NCBI has it, redacted, and blinded."""
 
-from functools import cache
+from functools import partial
 
 import polars as pl
 
 from bioblind._sources.gene_ontology import MOLECULAR_FUNCTION
-from bioblind.authoring import Blinder, FunctionTerms, Redactor, for_each_distinct, lists_of
+from bioblind.authoring import FunctionTerms, Masker, Redactor, for_each_distinct, lists_of
 
 
-def described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
+def describe_genes(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
     """Describe each gene by NCBI's distinct names for it, then its molecular function terms."""
     name, term = pl.element().str.strip_chars().str.strip_chars_end(".; "), pl.element().struct
     names = pl.concat_list("full_name", "protein_names").list.eval(name.filter(name != ""))
@@ -27,7 +27,7 @@ def described(genes: pl.DataFrame, redactor: Redactor) -> pl.DataFrame:
     return genes.with_columns(leftover=pl.col("description").map_elements(redactor.leftover, pl.String))
 
 
-def listed_names(items: pl.DataFrame) -> pl.DataFrame:
+def list_names(items: pl.DataFrame) -> pl.DataFrame:
     """List GenAge's symbol, and NCBI's symbol, locus tag, synonyms, full names and other names."""
     lists = {
         True: pl.concat_list("gene", "symbol", "locus_tag", "synonyms"),
@@ -55,13 +55,15 @@ def _other_names(items: pl.DataFrame) -> pl.DataFrame:
     return names.filter(~is_enzyme, ~is_in_full_name).select("gene", "name", is_symbol=False)
 
 
-def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.DataFrame:
+def blind_descriptions(items: pl.DataFrame, masker: Masker) -> pl.DataFrame:
+    blinder = masker.blinder
+
     def kinds_and_functions(gene: str, full_names: str, functions: str) -> str:
         """Join the kinds of a gene's names and its functions.
 
         Names that have become alike stand once, since their number would be a mark of the gene.
         """
-        names = filter(None, map(str.strip, redactor.redact(full_names).split(";")))
+        names = filter(None, map(str.strip, masker.redact(full_names).split(";")))
         kinds: dict[str, str] = {}
         for name in names:
             kind = blinder.blind_name(gene, name)
@@ -74,20 +76,10 @@ def blinded(items: pl.DataFrame, blinder: Blinder, redactor: Redactor) -> pl.Dat
     )
 
 
-def with_widened_functions(
-    items: pl.DataFrame, functions: FunctionTerms, blinder: Blinder, redactor: Redactor
-) -> pl.DataFrame:
-    """Add each gene's functions with their ancestors.
-
-    A term that would need a mask is no evidence for a crowd: the mask would tell its members apart.
-    """
-    redact = cache(redactor.redact)
-
-    def widened(gene: str, terms: list[dict[str, str]]) -> list[str]:
-        return functions.widened(
-            ((term["id"], term["name"]) for term in terms),
-            is_fair=lambda name: redact(name) == name and not blinder.names_the_gene(gene, name),
-        )
-
-    lists = [widened(gene, terms) for gene, terms in items.select("group", "go_function").iter_rows()]
-    return items.with_columns(lists_of("widened_functions", lists))
+def propagate_functions(items: pl.DataFrame, functions: FunctionTerms, masker: Masker) -> pl.DataFrame:
+    """Add each gene's functions with their ancestors, less those that would need a mask."""
+    lists = [
+        functions.propagate(((term["id"], term["name"]) for term in terms), partial(masker.needs_mask, gene))
+        for gene, terms in items.select("group", "go_function").iter_rows()
+    ]
+    return items.with_columns(lists_of("propagated_functions", lists))

@@ -1,5 +1,6 @@
 """The Gene Ontology: which of four terms is a human gene annotated with?"""
 
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -8,25 +9,25 @@ from pydantic import JsonValue
 from bioblind._sources.gene_ontology import Ontology, read_ontology
 from bioblind._sources.hgnc import names_of
 from bioblind.authoring import (
-    GENE_MASK,
     Blinder,
     Checks,
     Columns,
-    Config,
     Dataset,
     Draft,
+    Identity,
     Inputs,
+    Item,
+    Masker,
     Method,
     NoOptions,
     OptionRedactor,
     Split,
-    Tables,
     Task,
+    Text,
     lists_of,
     log,
     read_template,
-    swapped_config,
-    swapped_symbols,
+    standard_draft,
     text_hash,
 )
 from bioblind.builders.go.distractors import WRONG_OPTIONS, Question, deal_wrong_options
@@ -43,9 +44,6 @@ from bioblind.builders.shared.human_genes import (
     with_exposure,
 )
 
-_PROMPT = read_template(__package__)
-_HIDDEN, _MASK = pl.lit(""), pl.lit(GENE_MASK)
-
 LETTERS = ("A", "B", "C", "D")
 
 REASONS = {
@@ -54,68 +52,45 @@ REASONS = {
     "no_wrong_options": "Three unrelated terms that the gene lacks could not be found",
 }
 
+_SPLITS = [
+    Split("described", "Genes with a curated summary", "a curated summary", recommended=True),
+    UNDERSTUDIED,
+    Split(
+        "recent",
+        "Genes that had no experimental annotation at the earlier date, asked about one that they have gained",
+        "the source earlier_annotations, and a gene that has gained an experimental term since",
+    ),
+]
+_KEY = [
+    *("gene", "term", "aspect", "option_terms", "option_sizes"),
+    *("articles", "exposure", "provenance", "by_similarity", "swapped_gene"),
+]
 
-def _fields(gene: pl.Expr, name: pl.Expr, summary: pl.Expr) -> dict[str, pl.Expr]:
-    return {"gene": gene, "name": name, "summary": summary, "options": pl.col("options")}
 
-
-_COUNTERFACTUAL = Config(
-    "counterfactual",
-    "blinded",
-    "The same, with `GENE-X` for every current, former and alternative symbol",
-    _fields(_MASK, pl.col("blinded_name"), pl.col("blinded_summary")),
-    _PROMPT,
-)
-
-GO_TABLES = Tables(
-    configs=[
-        Config(
-            "main",
-            "main",
-            "The gene's symbol, name and curated summary, with all four options redacted from them",
-            _fields(pl.col("symbol"), pl.col("redacted_name"), pl.col("redacted_summary")),
-            _PROMPT,
-        ),
-        _COUNTERFACTUAL,
-        Config(
-            "counterfactual_strict",
-            "blinded",
-            "Only the summary, with full names masked too. An ablation: without a summary, only the options are left",
-            _fields(_MASK, _HIDDEN, pl.col("nameless_summary")),
-            _PROMPT,
-            hides_full_name=True,
-        ),
-        swapped_config(_COUNTERFACTUAL, "name", "summary"),
-        Config("symbol_only", "variant", "Only the symbol", _fields(pl.col("symbol"), _HIDDEN, _HIDDEN), _PROMPT),
-    ],
-    splits=[
-        Split("described", "Genes with a curated summary", "a curated summary", recommended=True),
-        UNDERSTUDIED,
-        Split(
-            "recent",
-            "Genes that had no experimental annotation at the earlier date, asked about one that they have gained",
-            "the source earlier_annotations, and a gene that has gained an experimental term since",
-        ),
-    ],
-    key=[
-        "gene",
-        "term",
-        "aspect",
-        "option_terms",
-        "option_sizes",
-        "articles",
-        "exposure",
-        "provenance",
-        "by_similarity",
-        "swapped_gene",
-    ],
-    originals={"name": "name", "summary": "summary"},
-)
+def _item(names: pl.DataFrame) -> Item:
+    return Item(
+        prompt=read_template(__package__),
+        identity=Identity(key="source_id", symbol="gene", names=names),
+        texts={
+            "name": Text("redacted_name", "blinded_name", original="name"),
+            "summary": Text("redacted_summary", "blinded_summary", "nameless_summary", original="summary"),
+            "options": Text.everywhere("options"),
+        },
+        context=["options"],
+        symbol_only=True,
+        strict_hides_full_name=True,
+        descriptions={
+            "main": "The gene's symbol, name and curated summary, with all four options redacted from them",
+            "counterfactual_strict": "Only the summary, with full names masked too. An ablation: it loses evidence",
+        },
+    )
 
 
 def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     snapshot, policy = inputs.snapshot, inputs.policy
-    genes = with_exposure(universe(snapshot), snapshot).with_columns(in_described=pl.col("summary") != "")
+    genes = with_exposure(universe(snapshot), snapshot).with_columns(
+        gene="symbol", in_described=pl.col("summary") != ""
+    )
     ontology = read_ontology(snapshot.path("ontology"))
     annotations = annotations_of(genes, snapshot.path("annotations"), ontology)
     labels = label_pairs(annotations, policy.terms.min_genes, policy.terms.max_genes).with_columns(gained=False)
@@ -127,25 +102,27 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     }
     if "earlier_annotations" in snapshot:
         earlier = annotations_of(genes, snapshot.path("earlier_annotations"), ontology)
-        labels = _with_gains(labels, earlier)
+        labels = _mark_gains(labels, earlier)
         facts["first_studied"] = len(set(annotations.studied) - set(earlier.studied))
 
     log.info("Choosing options")
     names = names_of(genes.with_columns(gene="source_id"))
     blinder = Blinder(names, policy.blinding)
-    answers = _answers(labels, ontology, blinder)
+    # A term that names the gene is no fair option: it is the answer to anyone who sees the name, or sees it masked.
+    masker = Masker(blinder, full_names=True)
+    answers = _choose_answers(labels, ontology, masker)
     selection = with_entrez_id(genes.join(answers, on="gene_id", how="left", maintain_order="left"))
     selection = selection.drop("no_usable_term", pl.col("term").is_null(), "symbol")
-    selection = selection.with_rows(_with_options(selection.kept, annotations, labels, ontology, blinder))
+    selection = selection.with_rows(_add_options(selection.kept, annotations, labels, ontology, masker))
     selection = selection.drop("no_wrong_options", pl.col("option_terms").list.len() <= WRONG_OPTIONS, "symbol")
 
     log.info("Redacting and blinding")
-    selection = selection.with_rows(with_masked_texts(selection.kept, ontology, blinder))
-    tables = {PROVENANCE_TITLE: provenance_table(genes)}
-    return Draft(selection, GO_TABLES, names, partial(_arrange, blinder=blinder), {**facts, "tables": dict(tables)})
+    selection = selection.with_rows(mask_texts(selection.kept, ontology, blinder))
+    drafted = standard_draft(selection, _item(names), Masker(blinder), splits=_SPLITS, key=_KEY)
+    return replace(drafted, facts={**facts, "tables": {PROVENANCE_TITLE: provenance_table(genes)}})
 
 
-def _with_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
+def _mark_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
     """Mark the pairs that were gained since the earlier date.
 
     A pair is gained if it is experimental now, had no reviewed evidence then, and its gene no experiment at all.
@@ -156,15 +133,7 @@ def _with_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
     )
 
 
-def _names_the_gene(blinder: Blinder, gene: str, term_name: str) -> bool:
-    """Tell whether a term names the gene.
-
-    Such a term is no fair option: it is the answer to anyone who sees the name, or who sees it masked.
-    """
-    return blinder.blind(gene, term_name, full_names=True) != term_name
-
-
-def _answers(labels: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.DataFrame:
+def _choose_answers(labels: pl.DataFrame, ontology: Ontology, masker: Masker) -> pl.DataFrame:
     """Choose the term to ask each gene about, by hash: a gained one, if it has any."""
     term = pl.col("term").cast(pl.String)
     choices = labels.group_by("gene_id").agg(gained=term.filter("gained").sort(), terms=term.sort())
@@ -172,20 +141,20 @@ def _answers(labels: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.D
     for gene_id, gained, terms in choices.iter_rows():
         start = int(text_hash("answer", str(gene_id))[:12], 16)
         turns = (pool[(start + step) % len(pool)] for pool in (gained, terms) for step in range(len(pool)))
-        fair = next((t for t in turns if not _names_the_gene(blinder, str(gene_id), ontology.terms[t].name)), None)
+        fair = next((t for t in turns if not masker.needs_mask(str(gene_id), ontology.terms[t].name)), None)
         answers.append((gene_id, fair, fair in gained))
     return pl.DataFrame(answers, {"gene_id": pl.Int64, "term": pl.String, "in_recent": pl.Boolean}, orient="row")
 
 
-def _with_options(
-    genes: pl.DataFrame, annotations: Annotations, labels: pl.DataFrame, ontology: Ontology, blinder: Blinder
+def _add_options(
+    genes: pl.DataFrame, annotations: Annotations, labels: pl.DataFrame, ontology: Ontology, masker: Masker
 ) -> pl.DataFrame:
     sizes: dict[str, int] = dict(labels.select("term", "genes").unique().rows())
     holders = annotations.pairs.filter(pl.col("term").is_in(list(sizes))).group_by("term").agg("gene_id")
     held_by = {term: set(gene_ids) for term, gene_ids in holders.iter_rows()}
 
     def is_wrong(gene_id: int, term: str) -> bool:
-        return gene_id not in held_by[term] and not _names_the_gene(blinder, str(gene_id), ontology.terms[term].name)
+        return gene_id not in held_by[term] and not masker.needs_mask(str(gene_id), ontology.terms[term].name)
 
     rows = genes.select("gene_id", "term", "in_described", "in_understudied", "in_recent").iter_rows()
     questions = [Question(str(gene), term, tuple(splits), partial(is_wrong, gene)) for gene, term, *splits in rows]
@@ -202,12 +171,7 @@ def _with_options(
     )
 
 
-def _arrange(items: pl.DataFrame, blinder: Blinder) -> pl.DataFrame:
-    swapped = swapped_symbols(items, "source_id", "symbol", lambda gene, symbol: blinder.blind(gene, symbol) == symbol)
-    return items.with_columns(swapped, gene="symbol")
-
-
-def with_masked_texts(items: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.DataFrame:
+def mask_texts(items: pl.DataFrame, ontology: Ontology, blinder: Blinder) -> pl.DataFrame:
     """Add each gene's name and summary with its options redacted, and then with its identity blinded."""
     offered = items["option_terms"].explode().drop_nulls().unique()
     redactor = OptionRedactor({term: (ontology.terms[term].name, ontology.terms[term].synonyms) for term in offered})
@@ -252,6 +216,10 @@ DATASET = Dataset(
         lexicon=bundled_lexicon("go.txt"),
         questions=bundled_suite("go.questions.json"),
         answers=bundled_suite("go.answers.json"),
+        legitimate={
+            "word_overlap": "A gene's name and summary describe its function, often in a term's own words. That is the "
+            "evidence, so this rule stands among the scores to beat."
+        },
     ),
     card=bundled_card("go.md"),
 )

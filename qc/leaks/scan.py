@@ -7,10 +7,8 @@ from itertools import chain
 
 import polars as pl
 
-from bioblind._core.errors import CheckError, listing
 from bioblind._dataset import GENE_MASK, TEXT_MASK
-from bioblind._dataset.declaration import HIDES_THE_GENE, Config, Draft
-from bioblind._dataset.selection import Selection
+from bioblind._dataset.declaration import HIDES_THE_GENE, Config
 from bioblind._io.foreign import as_text
 from bioblind.qc.leaks.english import identifying
 from bioblind.qc.leaks.identity import Names
@@ -41,8 +39,6 @@ _NOT_LANGUAGE = "|".join(
 )
 _GAP = " || "
 _ACCESSION = r"\b(?:[NX][CGMPR]_\d{4,}|ENS[A-Z]*\d{9,}|LRG_\d+)"
-
-MAX_FLAGGED_SHARE = 0.02
 
 SCAN_REASONS = {
     f"scan_{IDENTITY}": "The leak scan found the item named in a blinded config",
@@ -172,37 +168,10 @@ class Scanner:
         return self._prepared[search]
 
 
-def screen(draft: Draft, gene: str | None, scanner: Scanner) -> Selection:
-    """Arrange the items, and drop from every config those that the scan flags. Too many of them stop the build."""
-    selection = draft.selection
-    candidates = selection.kept.height
-    flagged: list[str] = []
-    while True:
-        # Removing an item can change the others, as when its symbol was swapped into one. So scan again.
-        items = draft.arrange(selection.kept)
-        findings = _first_findings(items, draft.tables.configs, gene, scanner)
-        for kind in (IDENTITY, LABEL_TERMS):
-            details = findings.filter(kind=kind)
-            selection = selection.drop(
-                f"scan_{kind}",
-                pl.col("item_id").is_in(details["item_id"].implode()),
-                pl.col("item_id").replace_strict(details["item_id"], details["detail"], default=None),
-            )
-        if findings.is_empty():
-            return selection.with_rows(items)
-        flagged += [f"{source_id} ({detail})" for source_id, detail in findings["source_id", "detail"].rows()]
-        if len(flagged) > MAX_FLAGGED_SHARE * candidates:
-            raise CheckError(
-                f"The leak scan flagged {len(flagged):,} of {candidates:,} items, more than the "
-                f"{MAX_FLAGGED_SHARE:.0%} that may be dropped. By source id: {listing(flagged)}. "
-                "Extend the policy so that these are redacted."
-            )
-
-
-def _first_findings(
+def first_findings(
     items: pl.DataFrame, configs: Sequence[Config], gene_column: str | None, scanner: Scanner
 ) -> pl.DataFrame:
-    """Give the first finding of each flagged item."""
+    """Scan items as each config shows them. Give `item_id`, `source_id`, `kind` and `detail` of each that leaks."""
     gene = pl.col(gene_column or "item_id").alias(GENE)
     found = []
     for config in configs:

@@ -12,7 +12,7 @@ _SPOT_CHECK = "A spot check found faults in"
 
 
 class Subset(Record):
-    """A guesser's figures on the rows where it prefers some options to others."""
+    """A heuristic's figures on the rows where it prefers some options to others."""
 
     items: int
     accuracy: float
@@ -82,6 +82,7 @@ class Readers(Record):
     memoriser: float
     memoriser_named: float
     honest: float
+    """Of the held-out baseline."""
     honest_named: float
     whole_source: float
     """Of a reader who knows every label of the release, and gives each prompt its commonest."""
@@ -143,9 +144,10 @@ class Question(Record):
 
 
 class Finding(Record):
-    """One reason for which a table fails, with the rows that show it."""
+    """One reason for which a check fails. In a table, it has the rows that show it."""
 
     reason: str
+    shortcut: str = ""
     method: str = ""
     rows: int = 0
     questions: list[Question] = Field(default_factory=list)
@@ -155,8 +157,8 @@ class Finding(Record):
 class Report(Record):
     title: str
     digest: str | None = None
-    passed: bool
-    failures: list[str]
+    passed: bool = False
+    failures: list[str] = Field(default_factory=list)
     checks: dict[str, bool] = Field(default_factory=dict)
     """What each check that ran requires, and whether that holds."""
     entity: str = "gene"
@@ -176,7 +178,7 @@ class Report(Record):
     items_right: dict[str, list[str]] = Field(default_factory=dict)
     """In a table, the rows that each shortcut gets right."""
     findings: list[Finding] = Field(default_factory=list, exclude=True)
-    """In a table, for its page. They are not stored."""
+    """For the page. They are not stored."""
     kept: Kept | None = None
     funnel: Funnel | None = None
     tables: dict[str, list[dict[str, int | str]]] = Field(default_factory=dict)

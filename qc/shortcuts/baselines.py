@@ -8,19 +8,19 @@ import polars as pl
 from bioblind._core.intervals import Codes
 from bioblind._dataset import ANSWERS
 from bioblind._dataset.task import Task
-from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
 from bioblind.qc.leaks.scan import GENE
 from bioblind.qc.published import POSITION, SAMPLE, View, beside
 from bioblind.qc.report.records import Score
 from bioblind.qc.shortcuts.choices import Choices, label_in_text
-from bioblind.qc.shortcuts.guessers import Words, binned, codes, held_out, sums_of_products
+from bioblind.qc.shortcuts.cross_validation import Words, codes, held_out, sums_of_products
 from bioblind.qc.shortcuts.scores import AnswerKey
-from bioblind.qc.shortcuts.search import shortcuts_in, whole_entries
+from bioblind.qc.shortcuts.search import MOST_ITEMS, order_controls, shortcuts_in, whole_entries
 
 _MOST_VALUES_IN_A_MIX = 25
 
-HONEST_READER = "honest_reader"
+HELD_OUT_BASELINE = "honest_reader"
+"""Its key in reports and scores."""
 
 
 def declared_baselines(release: Release, split: str) -> dict[str, Score]:
@@ -38,10 +38,9 @@ def declared_baselines(release: Release, split: str) -> dict[str, Score]:
 def controls(release: Release, split: str) -> dict[str, Score]:
     matched_on = release.manifest.matched_on(split)
     rows = _with_columns(release, split, matched_on)
-    values = {POSITION: binned(rows[POSITION]), "id": codes(rows["id"].str.head(2))}
-    values |= {name: codes(rows[name]) for name in matched_on}
+    values = {"id": codes(rows["id"].str.head(2)), **{name: codes(rows[name]) for name in matched_on}}
     key = AnswerKey.of(rows["label"], rows["group"])
-    return {name: key.control(found) for name, found in values.items()}
+    return order_controls(rows[POSITION], key) | {name: key.control(found) for name, found in values.items()}
 
 
 def matched_mix(release: Release, split: str) -> dict[str, dict[str, int]]:
@@ -54,19 +53,22 @@ def matched_mix(release: Release, split: str) -> dict[str, dict[str, int]]:
     return mix
 
 
-def config_baselines(view: View, manifest: Manifest, known: Mapping[str, Score] | None = None) -> dict[str, Score]:
-    """Score every shortcut in what one split of a config shows. `known` is what `shortcuts_in` gave for its sample."""
-    task, sample = manifest.task, view.head(SAMPLE)
+def trained_baselines(view: View, task: Task, known: Mapping[str, Score] | None = None) -> dict[str, Score]:
+    """Score the classifiers on one split of a config. `known` is what `shortcuts_in` gave for its sample."""
+    sample = view.head(SAMPLE)
     key = AnswerKey.of(sample.items["label"], sample.items["group"])
     scores = dict(known or shortcuts_in(sample.texts, key, sample.items[POSITION], sample.texts.columns))
-    if not manifest.checks.lexicon:
-        scores |= label_in_text(whole_entries(sample.texts, sample.texts.columns), key)
-    if task.columns.gene:
-        scores[HONEST_READER] = honest_reader(sample, task)
+    return scores | ({HELD_OUT_BASELINE: held_out_baseline(sample, task)} if task.columns.gene else {})
+
+
+def text_heuristics(view: View, task: Task) -> dict[str, Score]:
+    """Score the rules that look in the texts for the label, or for an option."""
+    view = view.head(MOST_ITEMS)
     if choices := task.columns.choices:
         entries = whole_entries(view.texts, view.texts.drop(choices).columns)
-        scores |= _choices(view.items, view.fields[choices], task).from_the_question(entries)
-    return scores
+        return _choices(view.items, view.fields[choices], task).from_the_question(entries)
+    key = AnswerKey.of(view.items["label"], view.items["group"])
+    return label_in_text(whole_entries(view.texts, view.texts.columns), key)
 
 
 def _choices(items: pl.DataFrame, options: pl.Series, task: Task) -> Choices:
@@ -82,8 +84,8 @@ def _with_columns(release: Release, split: str, names: Sequence[str]) -> pl.Data
     return beside(rows, release.rows(ANSWERS, split, list(dict.fromkeys(["item_id", "label", "group", *in_key]))))
 
 
-def honest_reader(view: View, task: Task) -> Score:
-    """Score a reader that learns from the evidence that a model sees, but never from the gene in question."""
+def held_out_baseline(view: View, task: Task) -> Score:
+    """Score a classifier that learns from the evidence that a model sees, but never from the gene in question."""
     key = AnswerKey.of(view.items["label"], view.items[GENE])
     if (choices := task.columns.choices) is None:
         words = Words.of(whole_entries(view.texts, view.texts.columns))

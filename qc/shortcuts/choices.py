@@ -1,4 +1,4 @@
-"""Guessers for multiple-choice questions, which need no knowledge of the subject.
+"""Heuristics for multiple-choice questions, which need no knowledge of the subject.
 
 Each gives every option a score. Its credit for an item is the right option's share of the top score.
 """
@@ -12,7 +12,7 @@ import polars as pl
 
 from bioblind._core.intervals import Codes, Floats
 from bioblind.qc.report.records import Score, Subset
-from bioblind.qc.shortcuts.guessers import (
+from bioblind.qc.shortcuts.cross_validation import (
     Words,
     codes,
     held_out,
@@ -42,7 +42,7 @@ METHODS = {
     "option_in_question": "Choose the option that the question spells out.",
     LABEL_IN_TEXT: "Choose the label that the text spells out.",
 }
-"""What each guesser does, for the report."""
+"""What each heuristic does, for the report."""
 
 _NEARLY_ALL = 0.9
 _SHORTEST_TELLING_LABEL = 3
@@ -79,7 +79,7 @@ class Choices:
         return rows.with_columns(is_right=pl.col("place") == pl.col("answer"))
 
     def from_the_options(self, sizes: pl.Series | None = None) -> dict[str, Score]:
-        """Score the guessers that read only the options. `sizes` says how many genes each is true of."""
+        """Score the heuristics that read only the options. `sizes` says how many genes each is true of."""
         length = _OPTION.str.len_chars().cast(pl.Int64)
         rules = {
             "longest_option": length,
@@ -96,10 +96,11 @@ class Choices:
             "option_length_rank": self._scored(self._learned_from((-length).rank("min").over(_ITEM)), "lookup"),
             **{name: self._scored(rule, "rule") for name, rule in rules.items()},
             OPTIONS_ALONE: self._scored(pl.lit(self._learned_from_words()), "logistic"),
+            **self._from_special_options(),
         }
 
     def from_the_question(self, questions: pl.Series) -> dict[str, Score]:
-        """Score the guessers that compare each option with its question."""
+        """Score the heuristics that compare each option with its question."""
         (in_questions, offered), _ = word_matrices([questions, self._rows["option"]], _WORDS)
         asked = in_questions[self._items]
         shared, counts = sums_of_products(asked, offered), offered.getnnz(axis=1)
@@ -112,26 +113,28 @@ class Choices:
             "option_in_question": self._scored(pl.lit(stands_whole), "rule"),
         }
 
-    def from_special_options(self) -> dict[str, Score]:
-        """Score the guessers for numeric options and for catch-alls, each on the questions that have them alone."""
+    def _from_special_options(self) -> dict[str, Score]:
+        """Score the heuristics for numeric options and for catch-alls, each on the questions that have them alone."""
         scores = {}
         numbers = _number_in(_OPTION)
         counted, offered = numbers.count().over(_ITEM), pl.len().over(_ITEM)
         is_numeric = (counted == offered) | ((counted == offered - 1) & (counted > 2))  # one may be "None of these"
         if numeric := self._questions_where(is_numeric):
             rank = numbers.rank("min").over(_ITEM).fill_null(0)
-            scores["number_rank"] = self._widened(numeric, lambda own: own._scored(own._learned_from(rank), "lookup"))
+            scores["number_rank"] = self._score_subset(
+                numeric, lambda own: own._scored(own._learned_from(rank), "lookup")
+            )
         for name, pattern in _CATCH_ALLS.items():
             is_catch_all = _OPTION.str.contains(pattern)
             if offering := self._questions_where(is_catch_all):
-                scores[name] = self._widened(offering, partial(Choices._scored, score=is_catch_all, method="rule"))
+                scores[name] = self._score_subset(offering, partial(Choices._scored, score=is_catch_all, method="rule"))
         return scores
 
     def _questions_where(self, of_any_option: pl.Expr) -> list[int]:
         return self._rows.filter(of_any_option)[_ITEM].unique(maintain_order=True).to_list()
 
-    def _widened(self, places: list[int], measure: Callable[["Choices"], Score]) -> Score:
-        """Measure a guesser on some questions. Its credit for the others is that of chance."""
+    def _score_subset(self, places: list[int], measure: Callable[["Choices"], Score]) -> Score:
+        """Measure a heuristic on some questions. Its credit for the others is that of chance."""
         groups = None if self.key.groups is None else pl.Series(self.key.groups[places])
         key = AnswerKey.of(pl.Series(self.key.names).gather(self.key.labels[places]), groups)
         score = measure(Choices(self.options.gather(places), self.answers[places], key))

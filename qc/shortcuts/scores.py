@@ -8,14 +8,22 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from bioblind._core.intervals import Codes, Floats, has_enough_clusters, interval_around, margin_of_error
+from bioblind._core.intervals import Clusters, Codes, Floats, has_enough_clusters, interval_around
 from bioblind.qc.report.records import Score
-from bioblind.qc.shortcuts.guessers import FOLDS, Words, assign_folds, by_thresholds, codes, contingency_table, look_up
+from bioblind.qc.shortcuts.cross_validation import (
+    FOLDS,
+    Words,
+    assign_folds,
+    by_thresholds,
+    codes,
+    contingency_table,
+    look_up,
+)
 
 
 @dataclass(frozen=True)
 class AnswerKey:
-    """The labels and groups of items that are in hash order, and how each guesser scores on them."""
+    """The labels and groups of items that are in hash order, and how each baseline scores on them."""
 
     labels: Codes
     names: list[str]
@@ -36,6 +44,10 @@ class AnswerKey:
     @cached_property
     def _plain_folds(self) -> Codes:
         return assign_folds(self.labels)
+
+    @cached_property
+    def _clusters(self) -> Clusters:
+        return Clusters(len(self.labels), *filter(has_enough_clusters, [] if self.groups is None else [self.groups]))
 
     def majority(self) -> Score:
         guesses = look_up(self.labels, np.zeros_like(self.labels), self._plain_folds)
@@ -84,13 +96,12 @@ class AnswerKey:
         )
 
     def _interval(self, estimate: float, influence: Floats) -> tuple[float, float]:
-        clusterings = [self.groups] if self.groups is not None and has_enough_clusters(self.groups) else []
-        low, high = interval_around(estimate, margin_of_error(influence, *clusterings), len(influence))
+        low, high = interval_around(estimate, self._clusters.margin_of_error(influence), len(influence))
         return rounded(low), rounded(high)
 
 
 def clearest_first(scores: Mapping[str, Score]) -> list[tuple[str, Score]]:
-    """Sort guessers by how unlikely luck is to explain them, and then by their balanced accuracy."""
+    """Sort baselines by how unlikely luck is to explain them, and then by their balanced accuracy."""
 
     def doubt(named: tuple[str, Score]) -> tuple[float, float]:
         _, score = named

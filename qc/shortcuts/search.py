@@ -10,11 +10,13 @@ from bioblind._dataset import GENE_MASK, TEXT_MASK
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind.qc.leaks.masks import mask_count
 from bioblind.qc.report.records import Score
-from bioblind.qc.shortcuts.guessers import FOLDS, FieldWords, Words, binned, codes
+from bioblind.qc.shortcuts.cross_validation import FOLDS, FieldWords, Words, binned, codes
 from bioblind.qc.shortcuts.scores import AnswerKey
 
 PLAIN_FOLDS = " (plain folds)"
 WORDS = " (words)"
+WHOLE_ENTRY = ("bag_of_words", "text_length", "mask_count")
+"""The shortcuts that read all the fields together."""
 
 _TELLING_WORDS = 8
 _MANY_VALUES = 20
@@ -63,9 +65,9 @@ def whole_entries(shown: pl.DataFrame, fields: Sequence[str]) -> pl.Series:
 
 
 def _field_scores(field: pl.Series, key: AnswerKey, words: FieldWords) -> dict[str, Score]:
-    """Score one field with the guesser that suits it.
+    """Score one field with the classifier that suits it.
 
-    The guesser follows from the field alone. The better of two would score above chance on noise.
+    The classifier follows from the field alone. The better of two would score above chance on noise.
     """
     has_many_values = field.n_unique() > _MANY_VALUES
     numbers = _as_measurements(field) if has_many_values else None
@@ -114,6 +116,11 @@ def telling_words(words: Words, key: AnswerKey) -> dict[str, list[str]]:
         label: [words.vocabulary[at] for at in np.argsort(-column, kind="stable")[:_TELLING_WORDS] if column[at] > 2]
         for label, column in zip(key.names, residuals.T, strict=True)
     }
+
+
+def order_controls(position: pl.Series, key: AnswerKey) -> dict[str, Score]:
+    """Score the order of the rows. Rows that take turns by label have no trend, so the cycle is a control too."""
+    return {"row_position": key.control(binned(position)), "row_cycle": key.control(codes(position % len(key.names)))}
 
 
 def mask_controls(texts: pl.DataFrame, key: AnswerKey, masks: Sequence[str] = (GENE_MASK,)) -> dict[str, Score]:

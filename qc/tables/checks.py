@@ -1,8 +1,6 @@
 """The checks on someone else's table."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
-from itertools import chain
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import polars as pl
@@ -13,21 +11,20 @@ from bioblind.qc.inspection import class_counts, inspect, leaks_of, scored_rows
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.leaks.scan import GENE, IDENTITY, LABEL_TERMS, Scanner
 from bioblind.qc.published import POSITION
-from bioblind.qc.report.records import ConfigReport, Finding, Leaks, Question, Report, Score, SplitReport
+from bioblind.qc.report.records import ConfigReport, Finding, Question, Report, Score, SplitReport
 from bioblind.qc.shortcuts.choices import METHODS, Choices, label_in_text
-from bioblind.qc.shortcuts.guessers import FOLDS, binned, codes
-from bioblind.qc.shortcuts.scores import AnswerKey, clearest_first
-from bioblind.qc.shortcuts.search import mask_controls, whole_entries
+from bioblind.qc.shortcuts.cross_validation import FOLDS
+from bioblind.qc.shortcuts.scores import AnswerKey
+from bioblind.qc.shortcuts.search import mask_controls, order_controls, whole_entries
 from bioblind.qc.tables.items import OPTIONS, TableItems
 
 SAMPLE_ROWS = 50_000
 TABLE = "table"
 
+_PLACE = "the table"
 _MOST_LISTED = 10_000
 _MOST_SHOWN = 400
 _FEWEST_ROWS = 30
-
-Scored = Mapping[str, Score]
 
 
 def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
@@ -38,11 +35,9 @@ def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
     inspected = inspect(items.rows, fields, items.shown.columns, found_leaks, purpose=TABLE, sample=sample)
     split = _split_report(items)
     right = _items_right(scored_rows(items.rows, SAMPLE_ROWS), inspected.shortcuts)
-    right |= _items_right(guessed(items).rows, split.shortcuts)
+    right |= _items_right(sample_items(items).rows, split.shortcuts)
     measured = Report(
         title=title,
-        passed=False,
-        failures=[],
         unchecked=list(_unchecked(table, lexicon, inspected)),
         items=table.rows.height,
         leaks=leaks_of(found_leaks, examples=_MOST_LISTED),
@@ -52,72 +47,40 @@ def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
         repeats=repeats_in(table),
         items_right=right,
     )
-    checks = dict(_checks(measured, table, lexicon))
-    findings = list(chain.from_iterable(checks.values()))
-    return measured.model_copy(
-        update={
-            "passed": not findings,
-            "failures": [finding.reason for finding in findings],
-            "findings": findings,
-            "checks": {name: not found for name, found in checks.items()},
-        }
+    searched = {IDENTITY: table.names is not None, LABEL_TERMS: bool(lexicon.entries)}
+    report = gate.judge(
+        measured,
+        gate.Measurements(
+            entity="subject",
+            leaks={kind: found for kind, found in measured.leaks.items() if searched[kind]},
+            heuristics={_PLACE: split.shortcuts},
+            controls={_PLACE: split.controls},
+            masks={_PLACE: split.mask_controls},
+            shown={_PLACE: inspected},
+        ),
     )
+    return report.model_copy(update={"findings": [_add_questions(found, right, table) for found in report.findings]})
 
 
 def _split_report(items: TableItems) -> SplitReport:
-    count, guessers = items.rows.height, guessers_of(items)
+    count, heuristics = items.rows.height, score_heuristics(items)
     if not items.has_positions:
-        return SplitReport(items=count, classes={}, shortcuts=guessers, controls={})
+        return SplitReport(items=count, classes={}, shortcuts=heuristics, controls={})
     key = AnswerKey.of(items.rows["label"], items.rows["group"])
     return SplitReport(
         items=count,
         classes=class_counts(items.rows["label"]),
-        shortcuts=guessers,
-        controls=order_controls(items, key),
+        shortcuts=heuristics,
+        controls=order_controls(items.rows[POSITION], key),
         mask_controls=mask_controls(items.shown, key),
     )
 
 
-def _checks(measured: Report, table: TableItems, lexicon: Lexicon) -> Iterator[tuple[str, list[Finding]]]:
-    """Yield each check that applies to the table, as what it requires and what it finds."""
-    split, inspected = measured.splits[TABLE], measured.configs[TABLE]
-
-    def with_evidence(scores: Scored, failures_of: Callable[[Scored], Iterable[str]]) -> list[Finding]:
-        return [
-            _finding(reason, name, measured.items_right[name], table)
-            for name, score in clearest_first(scores)
-            for reason in failures_of({name: score})
-        ]
-
-    if table.names is not None:
-        yield "No text spells a name that it should hide", _leak_findings(IDENTITY, measured.leaks)
-    if lexicon.entries:
-        yield "No text has label language", _leak_findings(LABEL_TERMS, measured.leaks)
-    if split.shortcuts:
-        yield "Rules that need no knowledge stay at chance", with_evidence(split.shortcuts, gate.guesser_failures)
-    if split.controls:
-        failures = gate.control_failures("the table", split.controls)
-        yield "Row order does not predict the label", [Finding(reason=reason) for reason in failures]
-    if split.mask_controls:
-        failures = gate.mask_failures("the table", split.mask_controls, with_remedy=False)
-        yield "Masks do not predict the label", [Finding(reason=reason) for reason in failures]
-    if inspected.shortcuts:
-        # Any one shortcut that is nearly perfect fails a table, since nobody has declared its signal legitimate.
-        gated = {*table.shown.columns, *table.features.columns, *inspected.shortcuts}
-        giveaways = partial(gate.giveaway_failures, "the table", fields=gated, classes=inspected.scored_classes)
-        yield "No column gives the label away alone", with_evidence(inspected.shortcuts, giveaways)
-
-
-def _leak_findings(kind: str, leaks: Mapping[str, Leaks]) -> list[Finding]:
-    found = leaks[kind]
-    return [
-        Finding(reason=reason, rows=found.items, leaks=found.examples[:_MOST_SHOWN])
-        for reason in gate.leak_failures({kind: found})
-    ]
-
-
-def _finding(reason: str, guesser: str, item_ids: list[str], table: TableItems) -> Finding:
-    """Put a failure beside the questions that its guesser gets right."""
+def _add_questions(finding: Finding, items_right: Mapping[str, list[str]], table: TableItems) -> Finding:
+    """Put beside a failure the questions that its shortcut gets right."""
+    if finding.shortcut not in items_right:
+        return finding
+    item_ids = items_right[finding.shortcut]
     shown = table.take(table.rows["item_id"].is_in(item_ids[:_MOST_SHOWN]).arg_true())
     texts = shown.texts.with_columns((f"{column.name}: " + column).alias(column.name) for column in shown.features)
     questions = [
@@ -129,7 +92,9 @@ def _finding(reason: str, guesser: str, item_ids: list[str], table: TableItems) 
         )
         for row, cells in zip(shown.rows.iter_rows(named=True), texts.iter_rows(), strict=True)
     ]
-    return Finding(reason=reason, method=METHODS.get(guesser, ""), rows=len(item_ids), questions=questions)
+    return finding.model_copy(
+        update={"method": METHODS.get(finding.shortcut, ""), "rows": len(item_ids), "questions": questions}
+    )
 
 
 def leaks_in(table: TableItems, lexicon: Lexicon) -> pl.DataFrame:
@@ -145,29 +110,23 @@ def leaks_in(table: TableItems, lexicon: Lexicon) -> pl.DataFrame:
     return findings.sort(pl.col("item_id").str.len_bytes(), maintain_order=True)  # "line 9" before "line 10"
 
 
-def guessed(items: TableItems) -> TableItems:
-    """Choose the items on which the guessers are scored."""
+def sample_items(items: TableItems) -> TableItems:
+    """Choose the items on which the heuristics are scored."""
     return items.take(np.arange(min(SAMPLE_ROWS, items.rows.height)))
 
 
-def guessers_of(items: TableItems) -> dict[str, Score]:
-    """Score the guessers that must be at chance, for items in hash order."""
-    items = guessed(items)
+def score_heuristics(items: TableItems) -> dict[str, Score]:
+    """Score the heuristics that must be at chance, for items in hash order."""
+    items = sample_items(items)
     rows, questions = items.rows, whole_entries(items.texts, items.texts.columns)
     if not items.has_options:
         return label_in_text(questions, AnswerKey.of(rows["label"], rows["group"]))
-    # A question that is repeated stays in one fold, or a guesser would learn its answer.
+    # A question that is repeated stays in one fold, or a heuristic would learn its answer.
     same_options = pl.col(OPTIONS).list.sort().list.join("\n")
     groups = rows.select(pl.col("group").first().over(same_options, pl.lit(questions))).to_series()
     choices = Choices(rows[OPTIONS], rows["answer"].to_numpy(), AnswerKey.of(rows["label"], groups))
-    scores = choices.from_the_options() | choices.from_special_options() | choices.from_the_question(questions)
+    scores = choices.from_the_options() | choices.from_the_question(questions)
     return {name: score for name, score in scores.items() if items.has_positions or name != "option_position"}
-
-
-def order_controls(items: TableItems, key: AnswerKey) -> dict[str, Score]:
-    # Rows that take turns by label have no trend, so the cycle is a control of its own.
-    position = items.rows[POSITION]
-    return {POSITION: key.control(binned(position)), "row_cycle": key.control(codes(position % len(key.names)))}
 
 
 def repeats_in(table: TableItems) -> dict[str, list[str]]:
@@ -189,7 +148,7 @@ def repeats_in(table: TableItems) -> dict[str, list[str]]:
 
 
 def _items_right(rows: pl.DataFrame, scores: Mapping[str, Score]) -> dict[str, list[str]]:
-    """List the items that each guesser gets right without a tie."""
+    """List the items that each heuristic gets right without a tie."""
     return {
         name: rows.filter(score.credit == 1).sort(POSITION)["item_id"].head(_MOST_LISTED).to_list()
         for name, score in scores.items()

@@ -6,6 +6,7 @@ items, so this is repeated, and then checked with folds that played no part.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import starmap
 
 import numpy as np
 import polars as pl
@@ -16,10 +17,10 @@ from bioblind.qc import gate
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.published import POSITION
 from bioblind.qc.report.records import Kept, Score
-from bioblind.qc.shortcuts.guessers import codes
+from bioblind.qc.shortcuts.cross_validation import codes
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import mask_controls, shortcuts_in, with_enough_of_each_class
-from bioblind.qc.tables.checks import SAMPLE_ROWS, check_table, guessers_of, leaks_in, repeats_in
+from bioblind.qc.tables.checks import SAMPLE_ROWS, check_table, leaks_in, repeats_in, score_heuristics
 from bioblind.qc.tables.items import OPTIONS, TableItems
 
 FEWEST_KEPT = 20
@@ -53,7 +54,7 @@ def kept_subset(table: TableItems, lexicon: Lexicon) -> tuple[Kept, list[int]]:
         return Kept(items=0, lost=table.rows.height, passed=False, failures=[failure], shortcuts={}), []
     in_order = items.take(items.rows[POSITION].arg_sort())
     report = check_table("", in_order.renumbered(), lexicon)
-    if any(gate.control_failures("", report.splits["table"].controls)):  # the table's own order tells the label
+    if any(starmap(gate.control_failure, report.splits["table"].controls.items())):  # its own order tells the label
         in_order = items.in_hash_order("shuffle")
         report = check_table("", in_order.renumbered(), lexicon)
     fresh = _off_chance(_excess_by_shortcut(items.in_hash_order("check")), standard_errors=3)
@@ -82,11 +83,13 @@ def _excess_by_shortcut(items: TableItems) -> dict[str, Floats]:
     """
     if items.has_options:
         chance = 1 / items.rows[OPTIONS].list.len().to_numpy()
-        return {name: _where_it_applies(score, score.credit - chance) for name, score in guessers_of(items).items()}
+        return {
+            name: _where_it_applies(score, score.credit - chance) for name, score in score_heuristics(items).items()
+        }
     key = AnswerKey.of(items.rows["label"], items.rows["group"])
     fields = items.texts.with_columns(items.features)
     scores = shortcuts_in(fields, key, items.rows[POSITION], items.texts.columns)
-    scores |= guessers_of(items) | mask_controls(items.texts, key)
+    scores |= score_heuristics(items) | mask_controls(items.texts, key)
     weights = len(key.labels) / (len(key.names) * np.bincount(key.labels)[key.labels])
     return {
         name: (score.credit - 1 / len(key.names)) * weights
@@ -96,7 +99,7 @@ def _excess_by_shortcut(items: TableItems) -> dict[str, Floats]:
 
 
 def _where_it_applies(score: Score, excess: Floats) -> Floats:
-    """Scale an excess so that its mean is that of the rows to which the guesser applies. It is 0 in the others."""
+    """Scale an excess so that its mean is that of the rows to which the heuristic applies. It is 0 in the others."""
     return excess * len(excess) / score.where_it_applies.items if score.where_it_applies else excess
 
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 
-from bioblind._core.errors import CheckError, InputError
+from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, require_consistent
+from bioblind._dataset.selection import Selection
 from bioblind._io.writing import write_text
 from bioblind._release import canonical
 from bioblind._release.changes import with_history
@@ -31,10 +33,12 @@ from bioblind._release.reader import Release
 from bioblind._release.terms import licence_text
 from bioblind.cards.croissant import render_croissant
 from bioblind.cards.render import render_card
-from bioblind.qc.leaks.scan import screen
+from bioblind.qc.leaks.scan import IDENTITY, LABEL_TERMS, Scanner, first_findings
 from bioblind.qc.release_audit import audit_release, scanner_for
 from bioblind.qc.report.page import write_report
 from bioblind.qc.spotcheck.reviews import carry_reviews, open_faults, summarise
+
+MAX_FLAGGED_SHARE = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,11 +58,10 @@ def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], edition: Edition, f
     """Fill an empty folder with a release."""
     log.info("Selecting and redacting")
     draft = dataset.method.draft(inputs)
-    dataset = replace(dataset, task=draft.task or dataset.task)
     scanner = scanner_for(draft.names, dataset.task, dataset.checks)
-    draft, errata = _in_order(dataset, draft, edition.errata)
+    draft, errata = _correct_and_sort(dataset, draft, edition.errata)
     log.info("Scanning %s items for leaks", f"{draft.selection.kept.height:,}")
-    draft = replace(draft, selection=screen(draft, dataset.task.columns.gene, scanner))
+    draft = replace(draft, selection=_screen(draft, dataset.task.columns.gene, scanner))
     release = freeze(dataset, inputs, draft, edition.version or "1.0.0", folder)
     del draft  # the checks read the written rows, and at full size both would not fit in memory
     pa.default_memory_pool().release_unused()
@@ -68,7 +71,7 @@ def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], edition: Edition, f
         carry_reviews(edition.previous, release)
 
     log.info("Checking the written rows")
-    report = audit_release(release, scanner)
+    report = audit_release(release, scanner, is_fresh=True)
     if not report.passed:
         raise CheckError(f"The release failed its checks and was not written. {'. '.join(report.failures)}.")
 
@@ -87,7 +90,7 @@ def seal(release: Release) -> Release:
     return release
 
 
-def _in_order(dataset: Dataset, draft: Draft, errata: Sequence[Erratum]) -> tuple[Draft, list[Erratum]]:
+def _correct_and_sort(dataset: Dataset, draft: Draft, errata: Sequence[Erratum]) -> tuple[Draft, list[Erratum]]:
     """Check a draft, apply the errata, and sort the items by their ids."""
     selection = draft.selection
     if selection.kept.is_empty():
@@ -96,8 +99,35 @@ def _in_order(dataset: Dataset, draft: Draft, errata: Sequence[Erratum]) -> tupl
             "Check that the sources belong together, and the policy and options."
         )
     require_consistent(dataset, draft)
-    selection, outcomes = apply_errata(selection, errata, dataset.task.labels)
+    selection, outcomes = apply_errata(selection, errata, dataset.task.labels or draft.labels)
     if selection.kept.is_empty():
         raise InputError("The errata drop every item.")
     items = selection.kept.with_columns(item_id=canonical.item_id(dataset.name)).sort("item_id")
     return replace(draft, selection=selection.with_rows(items)), outcomes
+
+
+def _screen(draft: Draft, gene: str | None, scanner: Scanner) -> Selection:
+    """Arrange the items, and drop from every config those that the scan flags. Too many of them stop the build."""
+    selection = draft.selection
+    candidates = selection.kept.height
+    flagged: list[str] = []
+    while True:
+        # Removing an item can change the others, as when its symbol was swapped into one. So scan again.
+        items = draft.arrange(selection.kept)
+        findings = first_findings(items, draft.tables.configs, gene, scanner)
+        for kind in (IDENTITY, LABEL_TERMS):
+            details = findings.filter(kind=kind)
+            selection = selection.drop(
+                f"scan_{kind}",
+                pl.col("item_id").is_in(details["item_id"].implode()),
+                pl.col("item_id").replace_strict(details["item_id"], details["detail"], default=None),
+            )
+        if findings.is_empty():
+            return selection.with_rows(items)
+        flagged += [f"{source_id} ({detail})" for source_id, detail in findings["source_id", "detail"].rows()]
+        if len(flagged) > MAX_FLAGGED_SHARE * candidates:
+            raise CheckError(
+                f"The leak scan flagged {len(flagged):,} of {candidates:,} items, more than the "
+                f"{MAX_FLAGGED_SHARE:.0%} that may be dropped. By source id: {listing(flagged)}. "
+                "Extend the policy so that these are redacted."
+            )

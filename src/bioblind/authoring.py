@@ -12,16 +12,19 @@ from bioblind._dataset.selection import Selection, matched, matched_size
 from bioblind._dataset.task import Checks, Columns, ProbeTargets, RecallTest, Reply, Task
 from bioblind._entities import gene_dataset
 from bioblind._entities.catalogue import texts_to_look_up
-from bioblind._entities.masking import GenePolicy
+from bioblind._entities.drafting import GenePolicy
 from bioblind._entities.question import GeneQuestion
 from bioblind._io.tables import read_table
 from bioblind._io.tables.layout import Layout
+from bioblind._items import Evidence, Identity, Item, Text, standard_draft
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources import Download, Source
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, FunctionTerms, coarse_pair, shared_evidence
+from bioblind.redaction.hgvs import describe_variants, parse_hgvs
 from bioblind.redaction.label_language import OptionRedactor, Redactor, redacted_share, word_count
 from bioblind.redaction.lookalikes import draw_lookalikes, lookalike_config
+from bioblind.redaction.masking import Masker
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import draw_swaps, swapped_config, swapped_symbols
 
@@ -42,13 +45,17 @@ __all__ = [
     "Dataset",
     "Download",
     "Draft",
+    "Evidence",
     "FunctionTerms",
     "GenePolicy",
     "GeneQuestion",
+    "Identity",
     "InputError",
     "Inputs",
+    "Item",
     "LabelLanguagePolicy",
     "Layout",
+    "Masker",
     "Method",
     "NoOptions",
     "OptionRedactor",
@@ -63,7 +70,9 @@ __all__ = [
     "Strict",
     "Tables",
     "Task",
+    "Text",
     "coarse_pair",
+    "describe_variants",
     "draw_lookalikes",
     "draw_swaps",
     "for_each_distinct",
@@ -74,10 +83,12 @@ __all__ = [
     "lookalike_config",
     "matched",
     "matched_size",
+    "parse_hgvs",
     "read_table",
     "read_template",
     "redacted_share",
     "shared_evidence",
+    "standard_draft",
     "swapped_config",
     "swapped_symbols",
     "text_hash",

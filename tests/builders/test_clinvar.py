@@ -6,7 +6,7 @@ import pytest
 import bioblind
 from bioblind._dataset.selection import matched
 from bioblind._sources.clinvar import Vocabulary, read_variants
-from bioblind.builders.clinvar import hgvs
+from bioblind.redaction import hgvs
 from tests.support import BLINDED, ROOT, cli, dropped, edited, keyed, manifest, report_text, rows, sample_of
 
 SAMPLE = sample_of("clinvar")
@@ -139,7 +139,7 @@ def test_an_ambiguous_date_is_named(table):
     ],
 )
 def test_consequences(change, consequence):
-    variants = pl.DataFrame({"name": [f"NM_990000.1(ZORB1):{change}"]}).select(hgvs.parsed_name(pl.col("name")))
+    variants = pl.DataFrame({"name": [f"NM_990000.1(ZORB1):{change}"]}).select(hgvs.parse_hgvs(pl.col("name")))
     assert hgvs.consequences(variants).item() == consequence
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind.builders.clinvar import hgvs
+from bioblind.redaction import hgvs
 from tests.support import BLINDED, crowd_sizes, keyed, manifest, report, report_text, rows
 
 SEQUENCE_ONTOLOGY = {
@@ -40,7 +40,7 @@ def test_the_consequence_agrees_with_the_vcf(shared):
         terms = {key: re.findall(r"\|([^,]+?)(?:_variant)?(?:,|$)", mc[1].lower()) for key, mc in found if mc}
     file = shared / "data/clinvar/variant_summary.2021-01.head.txt.gz"
     variants = pl.read_csv(file, separator="\t", quote_char=None, infer_schema=False).unique("VariationID")
-    variants = variants.filter(pl.col("VariationID").is_in(list(terms))).with_columns(hgvs.parsed_name(pl.col("Name")))
+    variants = variants.filter(pl.col("VariationID").is_in(list(terms))).with_columns(hgvs.parse_hgvs(pl.col("Name")))
     derived = zip(variants["VariationID"], hgvs.consequences(variants), strict=True)
     assert variants.height == 4617
     assert sum(SEQUENCE_ONTOLOGY.get(name, name) in terms[key] for key, name in derived) == 4591

@@ -72,6 +72,6 @@ def test_a_local_model_does_not_sample_unless_told_to(built, tmp_path, monkeypat
     def get_model(_name, **arguments):
         raise RuntimeError(f"do_sample={arguments['do_sample']}")
 
-    monkeypatch.setattr("bioblind._evaluation.harnesses.asking.get_model", get_model)
+    monkeypatch.setattr("bioblind._evaluation.harnesses.inspect_backend.get_model", get_model)
     with pytest.raises(bioblind.InputError, match=f"do_sample={samples}"):
         bioblind.run(built("genage"), "hf/any/model", tmp_path, model_args=given)

@@ -8,7 +8,7 @@ from bioblind._dataset.task import Task
 from bioblind.qc.blinding import Sharing, best_matches, nearest_agreement
 from bioblind.qc.leaks.scan import GENE
 from bioblind.qc.published import View
-from bioblind.qc.shortcuts.baselines import honest_reader
+from bioblind.qc.shortcuts.baselines import held_out_baseline
 from tests.support import report, report_text
 
 GENES = [f"g{n}" for n in range(40)]
@@ -32,12 +32,12 @@ def test_a_text_that_all_share_is_found_by_chance():
     assert nearest_agreement(blinded, SOURCE).mean().row(0, named=True) == pytest.approx({GENE: 1 / 40, "label": 1 / 2})
 
 
-def test_the_honest_reader_learns_from_evidence_but_not_from_the_gene_s_own_items():
+def test_the_held_out_baseline_learns_from_evidence_but_not_from_the_gene_s_own_items():
     task, labels = Task(title="", labels=["a", "b"]), ["a"] * 20 + ["b"] * 20
-    assert honest_reader(view(["sweet"] * 20 + ["sour"] * 20, labels), task).accuracy == 1
+    assert held_out_baseline(view(["sweet"] * 20 + ["sour"] * 20, labels), task).accuracy == 1
     genes = [f"gene{chr(97 + n // 4)}" for n in range(40)]
     named = View(view(genes, labels).items.with_columns(pl.Series(GENE, genes)), pl.DataFrame({"text": genes}))
-    assert honest_reader(named, task).accuracy <= 0.5
+    assert held_out_baseline(named, task).accuracy <= 0.5
 
 
 def test_what_a_reader_can_reach_is_exact():
@@ -54,7 +54,7 @@ def test_what_a_reader_can_reach_is_exact():
 def test_the_report_says_what_each_gap_detects(built, dataset, test):
     found = report(built(dataset))
     blinding = found["splits"][found["recommended_split"]]["blinding"]
-    assert set(blinding) == {name for name, config in found["configs"].items() if config["purpose"] == "blinded"}
+    assert set(blinding) == {"counterfactual", "counterfactual_coarse"} & found["configs"].keys()
     text = report_text(built(dataset))
     assert "does not mean that the gene is hidden" in text.partition("A pass means")[0]
     assert test in text

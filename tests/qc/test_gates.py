@@ -9,8 +9,21 @@ import pytest
 import bioblind
 from bioblind._release import freezing, reader
 from bioblind.builders import genage
+from bioblind.qc import gate
+from bioblind.qc.report.records import Report, Score
 from bioblind.redaction.blinding import Blinder
-from tests.support import BLINDED, GENAGE_SAMPLE, cli, contents, crowd_sizes, data_file, dropped, report_text, rows
+from tests.support import (
+    BLINDED,
+    GENAGE_SAMPLE,
+    cli,
+    contents,
+    crowd_sizes,
+    data_file,
+    dropped,
+    report,
+    report_text,
+    rows,
+)
 
 
 def genes(folder, count, leaking):
@@ -52,8 +65,8 @@ def test_a_broken_blinder_stops_the_build(release, monkeypatch):
     ("defect", "message"),
     [
         ({"description": pl.col("description") + " Fzz1p"}, "leak identity"),
-        ({"prompt": pl.col("prompt") + " Fzz1p"}, "leak identity"),
-        ({"prompt": pl.col("prompt") + " (long-lived)"}, "leak label terms"),
+        ({"description": pl.col("description") + " (long-lived)"}, "leak label terms"),
+        ({"prompt": pl.lit(None, pl.String)}, "prompt"),
         ({"label": pl.lit("unclear")}, "no column holds the label"),
     ],
 )
@@ -72,18 +85,12 @@ def test_a_defect_in_the_written_rows_stops_the_build(tmp_path, monkeypatch, def
 @pytest.mark.parametrize(
     ("ending", "message"), [(" (long-lived)", "1 items leak label terms"), (None, "rows have no prompt")]
 )
-def test_one_stray_prompt_in_a_late_batch_stops_the_build(tmp_path, monkeypatch, ending, message):
-    questions = freezing._questions
+def test_one_stray_prompt_in_a_late_batch_fails_the_audit(release, tmp_path, monkeypatch, ending, message):
     is_last = pl.int_range(pl.len()) == pl.len() - 1
     stray = pl.when(is_last).then(pl.col("prompt") + pl.lit(ending, pl.String)).otherwise("prompt")
     monkeypatch.setattr(reader, "_BATCH_ROWS", 4)
-    monkeypatch.setattr(
-        freezing,
-        "_questions",
-        lambda *arguments: freezing.as_arrow(pl.DataFrame(questions(*arguments)).with_columns(prompt=stray)),
-    )
-    with pytest.raises(bioblind.CheckError, match=message):
-        bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
+    rows(release, "main").with_columns(prompt=stray).write_parquet(data_file(release, "main"))
+    assert any(message in failure for failure in bioblind.audit(release, tmp_path / "audit").failures)
 
 
 def test_a_leak_that_only_a_subset_has_stops_the_build(tmp_path, monkeypatch):
@@ -118,8 +125,8 @@ def test_a_field_that_gives_the_label_away_stops_the_build_unless_it_is_declared
     with pytest.raises(bioblind.CheckError, match="In main, description alone gives the label away"):
         build_with(tmp_path, hinted)
     release = build_with(tmp_path, hinted, legitimate={"description": "It is the evidence."}).path
-    assert "description is declared legitimate. It is the evidence." in report_text(release)
-    assert "legitimate in description" in (release / "README.md").read_text()
+    assert "Waived: description may predict the label. It is the evidence." in report_text(release)
+    assert "`description`: It is the evidence." in (release / "README.md").read_text()
 
 
 def test_a_split_that_is_not_matched_stops_the_build(tmp_path):
@@ -130,14 +137,14 @@ def test_a_split_that_is_not_matched_stops_the_build(tmp_path):
 
 @pytest.mark.parametrize(("apart", "passes"), [(9, False), (10, True)])
 def test_a_crowd_that_is_too_small_stops_the_build(tmp_path, apart, passes):
-    words = pl.when(pl.int_range(pl.len()) < apart).then(pl.lit("rare binding")).otherwise("shared_description")
+    words = pl.when(pl.int_range(pl.len()) < apart).then(pl.lit("rare binding")).otherwise("shared description")
     if passes:
-        assert crowd_sizes(build_with(tmp_path, with_columns(shared_description=words)).path).min() == 10
+        assert crowd_sizes(build_with(tmp_path, with_columns(**{"shared description": words})).path).min() == 10
     else:
         with pytest.raises(
             bioblind.CheckError, match="at least 10 genes must share each prompt, but one is shared by 9"
         ):
-            build_with(tmp_path, with_columns(shared_description=words))
+            build_with(tmp_path, with_columns(**{"shared description": words}))
 
 
 def test_a_crowd_is_checked_on_the_written_prompts_and_not_only_on_their_fields(release, tmp_path):
@@ -156,6 +163,48 @@ def test_a_name_that_the_blinder_leaves_stops_the_build(tmp_path, name):
     method = replace(genage.DATASET.method, draft=lambda inputs: left_in(genage.DATASET.method.draft(inputs)))
     with pytest.raises(bioblind.CheckError, match=r"flagged 1 of 24 items.* in description of counterfactual"):
         bioblind.build(replace(genage.DATASET, method=method), tmp_path / "out", snapshot=GENAGE_SAMPLE)
+
+
+def with_config(name, **fields):
+    def changed(config):
+        return replace(config, fields={**config.fields, **fields}) if config.name == name else config
+
+    return lambda draft: replace(draft, tables=replace(draft.tables, configs=list(map(changed, draft.tables.configs))))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (with_config("main_coarse", description=pl.col("functions")), "differ in more than their identity"),
+        (with_config("counterfactual_lookalike", organism=pl.lit("")), "differ in more than their identity"),
+        (with_config("main_coarse", gene=pl.lit("GENE-X"), name=pl.lit("")), "show the same identity"),
+    ],
+)
+def test_steps_that_differ_in_anything_but_identity_stop_the_build(tmp_path, change, message):
+    method = replace(genage.DATASET.method, draft=lambda inputs: change(genage.DATASET.method.draft(inputs)))
+    with pytest.raises(bioblind.CheckError, match=message):
+        bioblind.build(replace(genage.DATASET, method=method), tmp_path / "out", snapshot=GENAGE_SAMPLE)
+
+
+def test_a_look_alike_that_is_the_item_itself_fails_even_where_it_is_not_scanned(tmp_path):
+    def as_the_item(draft):
+        *others, lookalike = draft.tables.configs
+        named = next(config for config in others if config.name == "main_coarse")
+        unscanned = replace(lookalike, purpose="variant", fields=named.fields)
+        return replace(draft, tables=replace(draft.tables, configs=[*others, unscanned]))
+
+    method = replace(genage.DATASET.method, draft=lambda inputs: as_the_item(genage.DATASET.method.draft(inputs)))
+    with pytest.raises(bioblind.CheckError, match="same identity in counterfactual_lookalike and main_coarse"):
+        bioblind.build(replace(genage.DATASET, method=method), tmp_path / "out", snapshot=GENAGE_SAMPLE)
+
+
+def test_go_s_word_overlap_fails_as_anyone_s_would_unless_it_is_waived(shared, built, tmp_path):
+    release = built("go", shared / "snapshots/go.toml")
+    assert "`word_overlap`: A gene's name and summary" in (release / "README.md").read_text()
+    rules = {name: Score(**score) for name, score in report(release)["splits"]["described"]["shortcuts"].items()}
+    measured = gate.Measurements(entity="gene", leaks={}, heuristics={"main": rules}, controls={}, masks={}, shown={})
+    empty = Report(title="", items=0, leaks={}, shortcuts={}, splits={}, configs={})
+    assert [finding.shortcut for finding in gate.judge(empty, measured).findings] == ["word_overlap"]
 
 
 def test_ids_that_follow_the_label_stop_the_build(tmp_path, monkeypatch):

@@ -58,8 +58,8 @@ def test_genes_share_a_function_through_its_ancestors(tmp_path):
     )
     (tmp_path / "go.obo").write_text("\n".join(stanzas))
     functions = FunctionTerms(OntologyFile(tmp_path / "go.obo"))
-    widened = [functions.widened([(f"GO:990000{n}", "")], lambda _: True) for n in (3, 3, 3, 4)]
-    items = pl.DataFrame({"gene": list("abcd"), "terms": widened})
+    propagated = [functions.propagate([(f"GO:990000{n}", "")], lambda _: False) for n in (3, 3, 3, 4)]
+    items = pl.DataFrame({"gene": list("abcd"), "terms": propagated})
     for size, description in ((4, "zorbing"), (3, "fast zorbing")):
         shared = shared_evidence(items.head(size), "gene", ["terms"], size)
         assert set(shared.select(functions.worded("shared_terms")).to_series()) == {description}

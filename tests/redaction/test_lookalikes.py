@@ -4,11 +4,11 @@ import polars as pl
 import pytest
 
 import bioblind
+from bioblind import _items
 from bioblind._dataset.selection import sibling_pairs
 from bioblind._evaluation.scoring.questions import chosen_items
 from bioblind._release.reader import Release
 from bioblind.authoring import Blinder, BlindingPolicy, draw_lookalikes
-from bioblind.builders import genage
 from tests.support import GENAGE_SAMPLE, keyed, rows
 
 
@@ -92,9 +92,10 @@ def test_labels_play_no_part_in_look_alikes_or_crowds(built, tmp_path):
 
 
 def test_a_family_with_two_prompts_stops_the_build(tmp_path, monkeypatch):
-    monkeypatch.setattr(genage, "matched", lambda items, *_: pl.lit(False))
-    arrange = genage._with_swaps
-    monkeypatch.setattr(genage, "_with_swaps", lambda *given: arrange(*given).with_columns(family=pl.lit("one")))
+    arrange = _items._arrange
+    monkeypatch.setattr(
+        _items, "_arrange", lambda *given, **named: arrange(*given, **named).with_columns(family=pl.lit("one"))
+    )
     with pytest.raises(bioblind.CheckError, match="the items of 1 families do not share one prompt"):
         bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE, options={"crowd": 2})
 

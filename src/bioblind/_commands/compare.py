@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from bioblind._commands.score import read_against
 from bioblind._core.hashing import text_hash
 from bioblind._dataset import ANSWERS
@@ -14,11 +12,12 @@ from bioblind._evaluation.comparing import summary
 from bioblind._evaluation.comparing.board import PARTIAL, Estimate, Row, add_to_board, read_board
 from bioblind._evaluation.comparing.summary import ModelDifference, Rank, differences_between, ranks_in
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CalculatorEffect, arm_name, effects
-from bioblind._evaluation.scoring.charts import best_baseline, chart_file, configs_of, inline_charts
+from bioblind._evaluation.scoring.charts import best_baseline, chart_file, configs_of, in_a_notebook, inline_charts
 from bioblind._evaluation.scoring.logs import SHOTS
-from bioblind._evaluation.scoring.page import in_a_notebook, render_scores
-from bioblind._evaluation.scoring.predictions import Predictions, PredictionsArgument, by_model
-from bioblind._evaluation.scoring.scores import ScoredModel, Scores, parsed, score_model, scored_split
+from bioblind._evaluation.scoring.page import ScorePages
+from bioblind._evaluation.scoring.predictions import Predictions, PredictionsArgument, by_model, name_models
+from bioblind._evaluation.scoring.questions import MODEL
+from bioblind._evaluation.scoring.scores import ScoredModel, Scores, parse_predictions, score_model, scored_split
 from bioblind._io.rendering import render_page
 from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
@@ -91,9 +90,9 @@ def compare_read(
     board: PathArgument | None,
 ) -> Comparison:
     key = opened.checked_rows(ANSWERS)
-    models = {name: parsed(own, opened, key) for name, own in by_model(read).items()}
-    everyone = replace(read, rows=pl.concat(own.rows.select("item_id") for own in models.values()))
-    against = scored_split(opened, key, everyone, split, items)
+    read = name_models(read)
+    names, read = read.rows[MODEL].unique(maintain_order=True), parse_predictions(read, opened, key)
+    models, against = by_model(read, names), scored_split(opened, key, read, split, items)
     scored = {name: score_model(name, own, opened, against) for name, own in models.items()}
 
     all_scores = [model.scores for model in scored.values()]
@@ -175,8 +174,9 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         write_text(summary.as_latex(comparison.table), folder / "comparison.tex")
         (folder / "comparison.svg").write_bytes(chart_file(models, "svg"))
         (folder / "comparison.pdf").write_bytes(chart_file(models, "pdf"))
+        pages = ScorePages(release, models[0].split, [model.replies for model in scored.values()])
         for scores in models:
-            own_page = render_scores(scores, scored[scores.model].replies, release, back="comparison.html")
+            own_page = pages.render(scores, scored[scores.model].replies, back="comparison.html")
             write_text(own_page, folder / f"scores-{file_name_for(scores.model)}.html")
     return replace(comparison, models={scores.model: scores for scores in models}, page=out / "comparison.html")
 

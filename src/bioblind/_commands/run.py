@@ -14,7 +14,7 @@ from bioblind._commands.compare import Comparison, check_destinations, compare_r
 from bioblind._core.errors import InputError
 from bioblind._core.progress import log
 from bioblind._dataset import ANSWERS
-from bioblind._evaluation.harnesses.askers import Asker, Models, askers_for
+from bioblind._evaluation.harnesses.backends import Backend, Models, make_backends
 from bioblind._evaluation.harnesses.settings import Effort, Settings
 from bioblind._evaluation.scoring.logs import REPEAT
 from bioblind._evaluation.scoring.measures import MEASURES
@@ -114,11 +114,11 @@ def run(
     chosen = list(dict.fromkeys(configs or _default_configs(opened.manifest, repeats)))
     questions = questions_to_ask(opened, chosen, split, items)
     prompts = questions.unique(PROMPT_HASH, keep="first", maintain_order=True)
-    askers = askers_for(models, settings, opened, split)
-    folders = {asker: _log_folders(asker, opened.manifest, repeats, Path(out)) for asker in askers}
+    backends = make_backends(models, settings, opened, split)
+    folders = {backend: _log_folders(backend, opened.manifest, repeats, Path(out)) for backend in backends}
     if dry_run:
         remaining = [
-            _unanswered(prompts, asker, folder, recover=False) for asker in askers for folder in folders[asker]
+            _unanswered(prompts, backend, folder, recover=False) for backend in backends for folder in folders[backend]
         ]
         return _plan(opened, split, chosen, questions, pl.concat(remaining), settings)
 
@@ -137,19 +137,18 @@ def _system_message(file: Path) -> str:
 
 def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
     for_repeats = MEASURES[manifest.task.measure].repeated if repeats > 1 else []
-    wanted = [*manifest.headline_configs, *manifest.step_configs.values(), *for_repeats]
-    return [name for name in wanted if name in manifest.configs]
+    return [*manifest.default_configs, *(name for name in for_repeats if name in manifest.configs)]
 
 
-def _log_folders(asker: Asker, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
+def _log_folders(backend: Backend, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
     """Name a folder of logs for each repeat, under these settings. All versions of a dataset share it."""
-    name = file_name_for(asker.name, manifest.dataset, asker.fingerprint)
+    name = file_name_for(backend.name, manifest.dataset, backend.fingerprint)
     names = [name, *(f"{name}-repeat-{repeat}" for repeat in range(2, repeats + 1))]
     return [out / "logs" / name for name in names]
 
 
 def _ask_all(
-    folders: Mapping[Asker, Sequence[Path]], questions: pl.DataFrame, recorded: Mapping[str, object], out: Path
+    folders: Mapping[Backend, Sequence[Path]], questions: pl.DataFrame, recorded: Mapping[str, object], out: Path
 ) -> None:
     """Ask each model its unanswered questions. One model's failure does not keep the others waiting."""
     failures = []
@@ -158,28 +157,28 @@ def _ask_all(
     except Timeout as error:
         raise InputError(f"Another run is writing into {out}. Wait for it to end, or choose another --out.") from error
     with lock:
-        for asker, repeats in folders.items():
+        for backend, repeats in folders.items():
             try:
-                _ask(asker, repeats, questions, recorded)
+                _ask(backend, repeats, questions, recorded)
             except InputError as error:
                 failures.append(str(error))
     if failures:
         raise InputError(f"{' '.join(failures)} The replies so far are kept in {out}.")
 
 
-def _ask(asker: Asker, folders: Sequence[Path], questions: pl.DataFrame, recorded: Mapping[str, object]) -> None:
+def _ask(backend: Backend, folders: Sequence[Path], questions: pl.DataFrame, recorded: Mapping[str, object]) -> None:
     for repeat, folder in enumerate(folders, start=1):
-        remaining = _unanswered(questions, asker, folder, recover=True)
-        title = f"{asker.name}, repeat {repeat}" if len(folders) > 1 else asker.name
+        remaining = _unanswered(questions, backend, folder, recover=True)
+        title = f"{backend.name}, repeat {repeat}" if len(folders) > 1 else backend.name
         log.info("%s: %s of %s distinct prompts to ask", title, f"{remaining.height:,}", f"{questions.height:,}")
         if remaining.height:
-            asker.ask(remaining, {**recorded, REPEAT: repeat}, folder)
+            backend.ask(remaining, {**recorded, REPEAT: repeat}, folder)
 
 
-def _unanswered(questions: pl.DataFrame, asker: Asker, folder: Path, *, recover: bool) -> pl.DataFrame:
+def _unanswered(questions: pl.DataFrame, backend: Backend, folder: Path, *, recover: bool) -> pl.DataFrame:
     if not folder.is_dir():
         return questions
-    return questions.filter(~pl.col(PROMPT_HASH).is_in(list(asker.answered_in(folder, recover=recover))))
+    return questions.filter(~pl.col(PROMPT_HASH).is_in(list(backend.answered_in(folder, recover=recover))))
 
 
 def _plan(

@@ -3,19 +3,22 @@
 from dataclasses import replace
 from pathlib import Path
 
+import polars as pl
+
 from bioblind._core.errors import InputError, listing
 from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring.advisor import agreement
-from bioblind._evaluation.scoring.page import render_scores
-from bioblind._evaluation.scoring.predictions import MODEL, Predictions, PredictionsArgument, by_model, read_predictions
+from bioblind._evaluation.scoring.page import ScorePages
+from bioblind._evaluation.scoring.predictions import Predictions, PredictionsArgument, name_models, read_predictions
 from bioblind._evaluation.scoring.questions import (
+    MODEL,
     PROMPT_HASH,
     for_each_question,
     question_task,
     questions_of_runs,
     retired_ids,
 )
-from bioblind._evaluation.scoring.scores import Scores, parsed, score_model, scored_split
+from bioblind._evaluation.scoring.scores import Scores, parse_predictions, score_model, scored_split
 from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
@@ -46,14 +49,14 @@ def score(
     read = read_against(opened, predictions, previous)
     key = opened.checked_rows(ANSWERS)
     name = _only_model(read)
-    read = parsed(read, opened, key)
+    read = parse_predictions(replace(read, rows=read.rows.with_columns(pl.lit(name).alias(MODEL))), opened, key)
     scored = score_model(name, read, opened, scored_split(opened, key, read, split, items))
     scores = scored.scores
     if advisor_sheet is not None:
         scores = replace(scores, advisor_agreement=agreement(read.rows, Path(advisor_sheet)))
     if out is None:
         return scores
-    page = render_scores(scores, scored.replies, opened)
+    page = ScorePages(opened, scores.split, [scored.replies]).render(scores, scored.replies)
     with staged_files(Path(out)) as folder:
         write_json(scores.as_json(), folder / "scores.json")
         write_text(page, folder / "scores.html")
@@ -81,4 +84,4 @@ def _only_model(read: Predictions) -> str:
             f"These predictions are of {named.len()} models ({listing(named)}), and one score for all would mean "
             "nothing. Use `bioblind compare`, or give one model's."
         )
-    return str(named[0]) if named.len() else listing(by_model(read), 3)
+    return str(named[0]) if named.len() else listing(name_models(read).rows[MODEL].unique(maintain_order=True), 3)

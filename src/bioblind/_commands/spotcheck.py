@@ -8,7 +8,7 @@ from bioblind._core.errors import InputError
 from bioblind._core.settings import parse_json
 from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring import advisor
-from bioblind._evaluation.scoring.scores import parsed
+from bioblind._evaluation.scoring.scores import parse_predictions
 from bioblind._io.rendering import for_spreadsheet
 from bioblind._io.writing import staged_files, write_record, write_rows, write_text
 from bioblind._pipeline import seal
@@ -71,7 +71,7 @@ def spotcheck_export(
         opened.require_intact(opened.file_faults([ORIGINALS]))
         form, rows = sheets.blank_sheet(opened, n, seed, with_labels=labels)
     else:
-        replies = parsed(read_against(opened, advisor_log, None), opened, opened.checked_rows(ANSWERS)).rows
+        replies = parse_predictions(read_against(opened, advisor_log, None), opened, opened.checked_rows(ANSWERS)).rows
         form, rows = advisor.FORM, advisor.sheet_rows(replies, opened, n, seed)
     content = form.as_file(rows, path.suffix.lower())
     try:

@@ -19,25 +19,30 @@ def has_enough_clusters(clusters: Codes) -> bool:
     return int(np.count_nonzero(np.bincount(clusters))) >= FEWEST_CLUSTERS
 
 
-def margin_of_error(influence: Floats, *clusterings: Codes) -> float:
-    """Compute half the interval's width.
+class Clusters:
+    """The ways in which the errors of some items go together, such as by name, by group and by identical prompts.
 
-    `influence` is each item's share in the error: for a mean, (value - mean) / n.
-
-    There may be several clusterings, such as names, groups and identical prompts. Without any, items stand alone.
+    Without any clustering, items stand alone.
     """
-    from scipy.special import stdtrit  # the quantiles of Student's t
 
-    if len(influence) < 2:
-        return float("inf")
-    usable = [clusters for clusters in clusterings if clusters.min() < clusters.max()] or [np.arange(len(influence))]
-    variances = [_jackknife_variance(influence, clusters) for clusters in usable]
-    if len(coarsest := _coarsest(usable)) > 1:
-        # Items that share every cluster would count once for each (Cameron, Gelbach and Miller, 2011).
-        repeated = _jackknife_variance(influence, reduce(_crossed, (usable[at] for at in coarsest)))
-        variances.append(sum(variances[at] for at in coarsest) - (len(coarsest) - 1) * repeated)
-    degrees_of_freedom = max(1.0, min(map(_effective_count, usable)) - 1)
-    return float(stdtrit(degrees_of_freedom, 1 - _TAIL) * np.sqrt(max(variances)))
+    def __init__(self, items: int, *clusterings: Codes) -> None:
+        from scipy.special import stdtrit  # the quantiles of Student's t
+
+        self._each = [clusters for clusters in clusterings if clusters.min() < clusters.max()] or [np.arange(items)]
+        self._coarsest = _coarsest(self._each)
+        self._crossed = reduce(_crossed, (self._each[at] for at in self._coarsest))
+        self._quantile = stdtrit(max(1.0, min(map(_effective_count, self._each)) - 1), 1 - _TAIL)
+
+    def margin_of_error(self, influence: Floats) -> float:
+        """Compute half the interval's width from each item's share in the error: for a mean, (value - mean) / n."""
+        if len(influence) < 2:
+            return float("inf")
+        variances = [_jackknife_variance(influence, clusters) for clusters in self._each]
+        if len(self._coarsest) > 1:
+            # Items that share every cluster would count once for each (Cameron, Gelbach and Miller, 2011).
+            repeated = (len(self._coarsest) - 1) * _jackknife_variance(influence, self._crossed)
+            variances.append(sum(variances[at] for at in self._coarsest) - repeated)
+        return float(self._quantile * np.sqrt(max(variances)))
 
 
 def _coarsest(clusterings: Sequence[Codes]) -> list[int]:

@@ -41,6 +41,8 @@ class Config:
     """What the input must offer. If this is set, a null field leaves the config out and is no defect."""
     asked_where: str | None = None
     """A column of the key. Items in which it is null have a row in this config, but are not asked or scored."""
+    identity: Sequence[str] = ()
+    """In a step of the name test, the fields in which it may differ from the other steps."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Split:
     """Key columns within whose values the classes are equal, so they must carry no signal."""
     recommended: bool = False
     """Whether this is the split to spend model calls on."""
+    labels: Sequence[str] = ()
+    """For `standard_draft`, the classes that a matched split has equally often."""
+    most: int | None = None
+    """Likewise, the most items that it has."""
 
     @property
     def column(self) -> str:
@@ -103,8 +109,8 @@ class Draft:
     """Figures for the dataset's card."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """What this input cannot give, each with what it needs."""
-    task: Task | None = None
-    """Replaces the dataset's, where the labels or the name test depend on the input."""
+    labels: Sequence[str] = ()
+    """The classes, if the task lists none because the input decides them."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +167,7 @@ def _faults(dataset: Dataset, draft: Draft) -> Iterator[str]:
     if absent := [name for name in dataset.checks.baselines if name not in {*key, *mains[0].fields}]:
         yield f"the baselines {listing(absent)} are neither in the key nor in the main config"
 
-    names = {config.name for config in tables.configs}
+    names = {*(config.name for config in tables.configs), *(task.recall.configs if task.recall else ())}
     for expectation in dataset.checks.questions:
         listed = [*expectation.get("only_in", []), *expectation.get("not_in", [])]
         if unknown := set(listed) - names:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, JsonValue
 
 from bioblind._core.settings import Strict
-from bioblind._dataset import GENE_MASK
+from bioblind._dataset import GENE_MASK, SYMBOL_ONLY
 
 Expectation = dict[str, Any]
 """Great Expectations' `type` and `kwargs`, with a `description`. `only_in` or `not_in` may list configs."""
@@ -70,10 +70,18 @@ class RecallTest(Strict):
     lookalike: str | None = None
     """The same as `named`, with a look-alike's identity. Without it, the verdict is never `found`."""
 
+    @property
+    def configs(self) -> list[str]:
+        return list(filter(None, [self.named, self.blinded, self.lookalike]))
+
     def steps(self, configs: Collection[str]) -> list[Step]:
-        """List the steps in order, for a release with these configs. Empty if it lacks the first or the last."""
+        """List the steps in order, for a release with these configs.
+
+        If it lacks the first or the last, the name alone is held against chance. Without that too, there are none.
+        """
         if self.named not in configs or self.blinded not in (None, *configs):
-            return []
+            name_alone = RecallTest(named=SYMBOL_ONLY, lookalike=self.lookalike)
+            return name_alone.steps(configs) if SYMBOL_ONLY in configs else []
         steps, last_gain = [], "All that the name adds: its meaning, knowledge or memory"
         if self.blinded:
             steps.append(Step(name="no_name", config=self.blinded, title="No name", gain="The shared evidence"))
@@ -127,7 +135,7 @@ class Checks(Strict):
     baselines: Sequence[str] = ()
     """The key columns, or else fields of the main config, whose score as a lookup table stands on the card."""
     legitimate: dict[str, str] = Field(default_factory=dict)
-    """Fields that may predict the label however well, each with the reason, which the card prints.
+    """Waivers: fields and rules, such as `word_overlap`, that may predict the label. The card prints each reason.
 
     `redaction` or `gene_mask` may stand here too. The controls on that kind of mask then bind only matched splits.
     """

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from bioblind._dataset import LOOKALIKE_CONFIG
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, Method
-from bioblind._dataset.task import Checks, Columns, Expectation, RecallTest, Task
-from bioblind._entities.drafting import GeneOptions, draft_of
+from bioblind._dataset.task import Checks, Columns, Expectation, Task
+from bioblind._entities.drafting import GeneOptions, GenePolicy, draft_table
 from bioblind._entities.items import REASONS
-from bioblind._entities.masking import GenePolicy
 from bioblind._entities.question import GeneQuestion
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources import Source
@@ -22,6 +20,7 @@ from bioblind._sources.ncbi_gene import GENE_INFO
 from bioblind._sources.synonyms import SYNONYMS
 from bioblind.cards.render import bundled_card
 from bioblind.expectations.runner import bundled_suite
+from bioblind.redaction.crowds import COARSE_PAIR
 
 GENE_SOURCES = (HGNC, GENE_INFO, SUMMARIES, ANNOTATIONS, ONTOLOGY)
 
@@ -39,11 +38,17 @@ def gene_dataset(
 ) -> Dataset:
     """Declare a whole dataset that asks one question about each gene or other named thing.
 
-    `read` gives the rows of `source` as text: `gene`, `label`, and the columns that `asked` names. It may add
-    `source_id`, `group`, `given lookalike`, and `aliases` as a list, which it must if no source gives other names.
-    For several members, `gene`, `aliases` and `given lookalike` are numbered: `gene 1`, `gene 2`.
-
-    `about` is Markdown for the top of the card.
+    Args:
+        name: The dataset's name.
+        title: For the card.
+        source: The table.
+        read: Gives its rows as text: `gene`, `label`, and the columns that `asked` names. It may add `source_id`,
+            `group`, `given lookalike`, and `aliases` as a list, which it must if no source gives other names. For
+            several members, `gene`, `aliases` and `given lookalike` are numbered: `gene 1`, `gene 2`.
+        asked: The question, and the texts to show.
+        policy: What to redact.
+        lexicon: The label language that the leak scan looks for.
+        about: Markdown for the top of the card.
     """
     task = Task(
         title=title,
@@ -51,13 +56,13 @@ def gene_dataset(
         entity=asked.entity,
         masks=list(asked.masks.values()),
         columns=Columns(gene="catalogue_id", slices=asked.match_on, swapped_gene="swapped_gene"),
-        recall=RecallTest(named="symbol_only", lookalike=LOOKALIKE_CONFIG),
+        recall=COARSE_PAIR,
     )
 
     synonyms = replace(source, role=SYNONYMS, title="The table of synonyms", homepage="", citation="", fetch=None)
 
     def draft(inputs: Inputs[GenePolicy, GeneOptions]) -> Draft:
-        drafted = draft_of(read(inputs.snapshot), asked, task, inputs)
+        drafted = draft_table(read(inputs.snapshot), asked, inputs)
         return replace(drafted, facts={**drafted.facts, "about": about})
 
     return Dataset(

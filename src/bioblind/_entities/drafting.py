@@ -1,17 +1,20 @@
 """From a table's rows to redacted and blinded items, with the configs that they can support."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
+from typing import Literal
 
 import polars as pl
+from pydantic import JsonValue
 
-from bioblind._core.errors import InputError, listing
+from bioblind._core.errors import InputError
+from bioblind._core.frames import for_each_distinct, lists_of
 from bioblind._core.settings import Strict
-from bioblind._dataset import LOOKALIKE, LOOKALIKE_CONFIG
-from bioblind._dataset.declaration import Draft, Inputs
-from bioblind._dataset.selection import Selection, matched
-from bioblind._dataset.task import Task
+from bioblind._dataset import FAMILY, JOINT, LOOKALIKE
+from bioblind._dataset.declaration import Draft, Inputs, Split
+from bioblind._dataset.selection import Selection
 from bioblind._entities.catalogue import (
     FUNCTIONS,
     LOOKED_UP,
@@ -22,24 +25,41 @@ from bioblind._entities.catalogue import (
     texts_to_look_up,
 )
 from bioblind._entities.items import all_empty, names_of, select_items
-from bioblind._entities.masking import CONTEXT, GenePolicy, Masker
-from bioblind._entities.question import GeneQuestion, Supported, tables_for
+from bioblind._entities.question import GeneQuestion, write_prompt
+from bioblind._items import Evidence, Identity, Item, Text, standard_draft
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.gene_ontology import OntologyFile
 from bioblind._sources.synonyms import SYNONYMS
-from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, FunctionTerms, shared_evidence
+from bioblind.redaction.blinding import Blinder
+from bioblind.redaction.crowds import CROWD, CrowdSize, FunctionTerms
+from bioblind.redaction.label_language import Redactor, without_sentences
+from bioblind.redaction.masking import Masker
+from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 
-_COARSE_PAIR, _SYMBOL_ONLY = "The coarse pair", "The config symbol_only"
-_LOOKALIKES = f"The config {LOOKALIKE_CONFIG}"
 _BETWEEN_VALUES = re.compile(r"[|;\n]")
+_NO_NAME, _TWINS = "no full name", "given look-alikes"
+
+Unit = Literal["word", "sentence"]
+
+
+class GenePolicy(Strict):
+    """How the texts of a gene table are redacted and blinded."""
+
+    label_language: LabelLanguagePolicy
+    redact_by: Unit = "word"
+    """A word becomes a mask. A sentence is removed whole, and leaves no mark."""
+    blind_by: Unit = "word"
+    """A sentence that names the gene is removed from the main config too, so that both show the same evidence."""
+    blinding: BlindingPolicy = BlindingPolicy()
 
 
 class GeneOptions(Strict):
     crowd: CrowdSize = CROWD
 
 
-def draft_of(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inputs[GenePolicy, GeneOptions]) -> Draft:
-    snapshot = inputs.snapshot
+def draft_table(rows: pl.DataFrame, asked: GeneQuestion, inputs: Inputs[GenePolicy, GeneOptions]) -> Draft:
+    """Look up a table's names, mask its texts, and say what an item is."""
+    snapshot, policy = inputs.snapshot, inputs.policy
     _require_sources(rows, asked, snapshot)
     known = look_up_names(pl.concat(rows.select(asked.each("gene"))), snapshot, asked.entity, asked.synonym_columns)
     has_functions = FUNCTIONS in _texts_to_look_up(asked, snapshot)
@@ -48,41 +68,87 @@ def draft_of(rows: pl.DataFrame, asked: GeneQuestion, task: Task, inputs: Inputs
 
     selection = select_items(rows, asked, known, terms, snapshot)
     names = names_of(selection.kept, asked, known)
-    masker = Masker(names.drop("item").unique(), asked, inputs.policy)
-    selection = selection.with_rows(masker.with_texts(selection.kept))
+    blinder = Blinder(names.drop("item").unique(), policy.blinding)
+    # Only a gene's full name has a kind that may stay.
+    masker = Masker(blinder, Redactor(policy.label_language), masks=asked.masks, full_names=asked.entity != "gene")
+    selection = selection.with_rows(_mask_texts(selection.kept, asked, masker, policy))
     selection = selection.drop("empty_after_redaction", all_empty([f"redacted {text}" for text in asked.texts]), "gene")
     _require_two_classes(selection)
 
-    items = selection.kept
-    left_out = _unsupported(items, asked, inputs.options.crowd, has_functions=has_functions)
-    crowd = None if _COARSE_PAIR in left_out else inputs.options.crowd
-    if crowd and asked.crowd_on:
-        items = _with_listed_values(items, asked, masker)
-    elif crowd:
-        items = _with_functions(items, terms, functions, masker)
-    if asked.each("given lookalike")[0] in items:
-        items = masker.with_given_lookalikes(items)
-    else:
-        items = masker.with_drawn_lookalikes(items, gene_list(known, snapshot))
-    has_named_side = crowd or _SYMBOL_ONLY not in left_out
-    if not (has_named_side and items[LOOKALIKE].count()):
-        left_out[_LOOKALIKES] = "a name test, and look-alikes from a catalogue of genes or the key lookalike"
-
-    supported = Supported(crowd=crowd, name_only=_SYMBOL_ONLY not in left_out, lookalikes=_LOOKALIKES not in left_out)
+    items = selection.kept.with_columns(pl.col(asked.match_on).fill_null(""), pl.lit("").alias(_NO_NAME))
     labels = list(asked.labels) or items["label"].unique().sort().to_list()
-    return Draft(
-        selection.with_rows(items),
-        tables_for(asked, labels, supported),
-        names.drop("gene").rename({"item": "gene"}),
-        partial(_arrange, asked=asked, labels=labels, crowd=crowd, functions=functions, masker=masker),
-        facts={
-            "question": asked.question,
-            "has_catalogue": has_catalogue(snapshot),
-            **_coverage(items, known, snapshot),
-        },
-        left_out=left_out,
-        task=task.model_copy(update={"labels": labels, "recall": COARSE_PAIR if crowd else task.recall}),
+    if has_twins := asked.each("given lookalike")[0] in items:
+        items = items.with_columns(pl.concat_str(asked.each("given lookalike"), separator=JOINT).alias(_TWINS))
+    identity = Identity(
+        key="catalogue_id",
+        symbol="gene",
+        names=names.drop("gene").rename({"item": "gene"}),
+        entity=asked.entity,
+        full_name=_NO_NAME if asked.entity == "gene" else None,
+        catalogue=None if has_twins else gene_list(known, snapshot),
+        lookalike=_TWINS if has_twins else None,
     )
+
+    evidence, left_out = None, {}
+    if asked.crowd_on:
+        items = _list_values(items, asked, masker)
+        evidence = _evidence(asked, labels, asked.crowd_on, inputs.options.crowd)
+    elif has_functions:
+        items = _list_functions(items, terms, functions, masker)
+        evidence = _evidence(asked, labels, {FUNCTIONS: "Molecular functions"}, inputs.options.crowd)
+        evidence = replace(evidence, describe_list=functions.worded)
+    else:
+        of_genes = ", or a catalogue of genes and the sources annotations and ontology" * (asked.entity == "gene")
+        left_out["The coarse pair"] = f"the key crowd_on{of_genes}"
+
+    shown = {**asked.context, **asked.texts}
+    item = Item(
+        prompt=write_prompt(asked, labels, shown),
+        identity=identity,
+        texts={text: Text(f"redacted {text}", f"blinded {text}", original=text) for text in shown},
+        context=list(asked.context),
+        evidence=evidence,
+        symbol_only=True,
+    )
+    key = ["gene", "catalogue_id", "swapped_gene", LOOKALIKE, FAMILY, *asked.match_on]
+    drafted = standard_draft(selection.with_rows(items), item, masker, splits=_splits(asked, labels), key=key)
+    facts: dict[str, JsonValue] = {
+        "question": asked.question,
+        "has_catalogue": has_catalogue(snapshot),
+        **_coverage(items, known, snapshot),
+    }
+    return replace(drafted, facts=facts, left_out={**left_out, **drafted.left_out}, labels=labels)
+
+
+def _evidence(asked: GeneQuestion, labels: list[str], headings: Mapping[str, str], crowd: int) -> Evidence:
+    full_name = {"name": "Name"} if asked.entity == "gene" else {}
+    prompt = write_prompt(asked, labels, {**full_name, **asked.context, **headings})
+    return Evidence(prompt=prompt, columns={name: f"listed {name}" for name in headings}, crowd=crowd)
+
+
+def _splits(asked: GeneQuestion, labels: list[str]) -> list[Split]:
+    description = "Equal classes wherever the matched-on columns agree, so they give nothing away"
+    needs = "items of every class that agree in the matched-on columns"
+    return [Split("matched", description, needs, asked.match_on, True, labels)] if asked.match_on else []
+
+
+def _mask_texts(items: pl.DataFrame, asked: GeneQuestion, masker: Masker, policy: GenePolicy) -> pl.DataFrame:
+    """Add `redacted <text>` and `blinded <text>` for each text. A context loses no sentence."""
+
+    def for_main(item: str, text: str) -> str:
+        redacted = without_sentences(text, masker.redact) if policy.redact_by == "sentence" else masker.redact(text)
+        return without_sentences(redacted, partial(masker.blind, item)) if policy.blind_by == "sentence" else redacted
+
+    redacted = {
+        **{text: for_each_distinct(masker.redact, text) for text in asked.context},
+        **{text: for_each_distinct(for_main, "catalogue_id", text) for text in asked.texts},
+    }
+    for text, column in redacted.items():
+        items = items.with_columns(column.alias(f"redacted {text}"))
+        items = items.with_columns(
+            for_each_distinct(masker.blind, "catalogue_id", f"redacted {text}").alias(f"blinded {text}")
+        )
+    return items
 
 
 def _texts_to_look_up(asked: GeneQuestion, snapshot: Snapshot) -> list[str]:
@@ -112,21 +178,6 @@ def _require_two_classes(selection: Selection) -> None:
         )
 
 
-def _unsupported(items: pl.DataFrame, asked: GeneQuestion, crowd: int, *, has_functions: bool) -> dict[str, str]:
-    """Name the configs that these items cannot support, each with what it needs."""
-    left_out, entity = {}, asked.entity
-    contexts = items.group_by(context=CONTEXT).agg(members=pl.col("catalogue_id").n_unique())
-    if not (has_functions or asked.crowd_on) or contexts.is_empty():
-        of_genes = ", or a catalogue of genes and the sources annotations and ontology" if entity == "gene" else ""
-        left_out[_COARSE_PAIR] = f"the key crowd_on{of_genes}"
-    elif (rare := contexts.filter(pl.col("members") < crowd)["context"].sort()).len():
-        where = f" in each context, which {listing(map(repr, rare), 3)} lacks" if asked.context else ""
-        left_out[_COARSE_PAIR] = f"{crowd} {entity}s{where}"
-    if items.select((pl.col("label").n_unique().over("catalogue_id", CONTEXT) > 1).any()).item():
-        left_out[_SYMBOL_ONLY] = f"one label for each {entity}, or a context that tells its items apart"
-    return left_out
-
-
 def _coverage(items: pl.DataFrame, known: pl.DataFrame, snapshot: Snapshot) -> dict[str, int]:
     """Count the table's distinct names, and those that the table of synonyms knows, for the card."""
     if SYNONYMS not in snapshot:
@@ -138,51 +189,27 @@ def _coverage(items: pl.DataFrame, known: pl.DataFrame, snapshot: Snapshot) -> d
     }
 
 
-def _with_functions(
+def _list_functions(
     items: pl.DataFrame, terms: dict[int, dict[str, str]], functions: FunctionTerms, masker: Masker
 ) -> pl.DataFrame:
     """Add `listed functions`: the gene's, and all that are above them."""
     genes = items.select("catalogue_id", "gene_id").unique()
-    widened = [
-        functions.widened(terms.get(gene_id, {}).items(), partial(masker.needs_no_mask, gene))
+    propagated = [
+        functions.propagate(terms.get(gene_id, {}).items(), partial(masker.needs_mask, gene))
         for gene, gene_id in genes.iter_rows()
     ]
-    genes = genes.select("catalogue_id", pl.Series(f"listed {FUNCTIONS}", widened, pl.List(pl.String)))
+    genes = genes.select("catalogue_id", lists_of(f"listed {FUNCTIONS}", propagated))
     return items.join(genes, on="catalogue_id", maintain_order="left")
 
 
-def _with_listed_values(items: pl.DataFrame, asked: GeneQuestion, masker: Masker) -> pl.DataFrame:
+def _list_values(items: pl.DataFrame, asked: GeneQuestion, masker: Masker) -> pl.DataFrame:
     """Add `listed <column>` for each of `crowd_on`: a cell's values, less those that would need a mask."""
 
     def fair_values(item: str, cell: str | None) -> list[str]:
         values = {value.strip() for value in _BETWEEN_VALUES.split(cell or "")}
-        return sorted(value for value in values if value and masker.needs_no_mask(item, value))
+        return sorted(value for value in values if value and not masker.needs_mask(item, value))
 
     return items.with_columns(
-        pl.Series(f"listed {name}", list(map(fair_values, items["catalogue_id"], items[name])), pl.List(pl.String))
+        lists_of(f"listed {name}", list(map(fair_values, items["catalogue_id"], items[name])))
         for name in asked.crowd_on
     )
-
-
-def _arrange(
-    items: pl.DataFrame,
-    asked: GeneQuestion,
-    labels: Sequence[str],
-    crowd: int | None,
-    functions: FunctionTerms,
-    masker: Masker,
-) -> pl.DataFrame:
-    items = items.with_columns(masker.swapped_names(items))
-    if asked.match_on:
-        items = items.with_columns(pl.col(asked.match_on).fill_null(""))
-        items = items.with_columns(in_matched=matched(items, asked.match_on, labels))
-    if crowd is None:
-        return items
-    evidence = list(asked.crowd_on or [FUNCTIONS])
-    shared = shared_evidence(items, "catalogue_id", [CONTEXT, *(f"listed {name}" for name in evidence)], crowd)
-
-    def worded(name: str) -> pl.Expr:
-        column = f"shared_listed {name}"
-        return pl.col(column).list.join("; ") if asked.crowd_on else functions.worded(column)
-
-    return items.hstack(shared.select(worded(name).alias(f"shared {name}") for name in evidence))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +13,7 @@ import polars as pl
 from bioblind._core.errors import InputError, listing
 from bioblind._io.files import is_parquet
 from bioblind._io.in_memory import Frame
-from bioblind._io.json_tables import an_object, is_json, json_rows
+from bioblind._io.json_tables import Placed, an_object, is_json, json_records, json_rows
 from bioblind._io.parquet import read_parquet
 from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE, tidied
@@ -32,9 +32,14 @@ def read_file(path: Path | Frame, layout: Layout) -> pl.DataFrame:
     if is_parquet(path):
         return _chosen(read_parquet(path), layout, str(path))
     if is_json(path):
-        return _from_records(json_rows(path, layout), layout, path)
+        return read_json(json_records(path), path, layout)
     rows = read_table(path, layout, absent_as_null=False)
     return rows.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
+
+
+def read_json(records: Iterator[Placed], path: Path, layout: Layout) -> pl.DataFrame:
+    """Do as `read_file` does, with the records of a JSON file that is open already."""
+    return _from_records(json_rows(records, path, layout), layout, path)
 
 
 def file_or_dataset(given: Path | Frame, config: str | None, split: str | None) -> Path | Frame:
@@ -59,7 +64,7 @@ def read_whole(path: Path | Frame, layout: Layout) -> tuple[list[str], list[list
         frame = path.rows if isinstance(path, Frame) else read_parquet(path)
         return frame.columns, [list(row) for row in frame.iter_rows()]
     if is_json(path):
-        records = [record for _, record in json_rows(path, layout)]
+        records = [record for _, record in json_rows(json_records(path), path, layout)]
         headers = list(dict.fromkeys(chain.from_iterable(records)))
         return headers, [[record.get(header) for header in headers] for record in records]
     frame = read_table(path, replace(layout, reads_all=True), absent_as_null=False).drop(LINE, *layout.columns)

@@ -43,9 +43,8 @@ def json_records(path: Path) -> Iterator[Placed]:
         line += text.count("\n", start.start(), position)
 
 
-def json_rows(path: Path, layout: Layout) -> Iterable[Placed]:
+def json_rows(records: Iterator[Placed], path: Path, layout: Layout) -> Iterable[Placed]:
     """List a JSON table's rows. A file of one object may hold them by id, by column, or under some key."""
-    records = json_records(path)
     first_two = list(islice(records, 2))
     if len(first_two) != 1:
         return chain(first_two, records)

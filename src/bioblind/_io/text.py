@@ -1,11 +1,10 @@
 """From bytes to text."""
 
-import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
-from charset_normalizer import CharsetMatch, from_bytes
+import ftfy
 
 from bioblind._core.errors import InputError
 from bioblind._core.limits import MAX_LINE_BYTES, MAX_WHOLE_BYTES, require_at_most
@@ -14,30 +13,18 @@ from bioblind._io.files import unpacked
 
 BLOCK_BYTES = 16 * 2**20
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# Mac Roman's small accented letters, read as Windows-1252, are capitals or marks in the middle of a word.
-_GARBLED = re.compile(r"[a-z](?:[\u017d\u0160\u0152\u0178\u02c6]|[\u2021\u2030\u2039\u203a][a-z])")
 _NOT_ASCII = bytes([0, *range(128, 256)])
 
 
 def read_text(path: Path) -> str:
     """Read a file that a person has saved, as Excel or Notepad might, with line feeds for its line ends."""
-    readings = from_bytes(_whole(path), cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    reading = min(readings, key=_unlikeliness, default=None)
-    text = str(reading).removeprefix("\ufeff")
-    if "\0" in text[:1000] or (reading is None and b"\0" in first_bytes(path)):
+    text, _ = ftfy.guess_bytes(_whole(path))
+    if "\0" in text[:1000]:
         raise InputError(
             f"{path}: expected text, found binary data. If it is in an archive, unpack it. If it is from a "
             "spreadsheet, save it as .xlsx or CSV."
         )
-    if reading is None or (reading.encoding == "cp1252" and _GARBLED.search(text)):
-        raise InputError(f"{path}: the encoding looks like Mac Roman, or another old one. Save the file as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _unlikeliness(reading: CharsetMatch) -> tuple[bool, float, int]:
-    """Rank a reading. Valid UTF-8 is no accident, however messy gene names make it look."""
-    return reading.encoding != "utf_8", reading.chaos, _ENCODINGS.index(reading.encoding)
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _whole(path: Path) -> bytes:

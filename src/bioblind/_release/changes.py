@@ -9,7 +9,7 @@ import polars as pl
 from bioblind._core.errors import InputError
 from bioblind._dataset import ANSWERS
 from bioblind._release.errata import ERRATUM
-from bioblind._release.manifest import CARD, DROPPED, Change, Manifest, parsed_version
+from bioblind._release.manifest import CARD, DROPPED, Change, parsed_version
 from bioblind._release.reader import Release
 
 Bump = Literal["none", "patch", "minor", "major"]
@@ -49,23 +49,22 @@ def diff_of_rows(old: Release, new: Release) -> Diff:
     """Compare the rows of two releases, and not their cards."""
     require_one_dataset(old.manifest.dataset, new.manifest.dataset)
     configs = [name for name in new.manifest.question_configs if name in old.manifest.configs]
-    scored = _scored_configs(old.manifest)
+    scored = set(old.manifest.default_configs)
     before, after = _items(old, configs), _items(new, configs)
     both = after.join(before, on="item_id", suffix="_old")
     items = _changed_items(before, after, both, new, [name for name in configs if name in scored])
 
     breaks_scores = items["removed"] or items["relabelled"] or items["reworded"] or not scored <= set(configs)
+    earlier_errata = {erratum.source_id: erratum for erratum in old.manifest.errata}
     return Diff(
         **{kind: len(changed) for kind, changed in items.items()},
         bump="major" if breaks_scores else "minor" if old.manifest.digest != new.manifest.digest else "none",
         configs={name: {"reworded": both.filter(_differs(f"{name} id")).height} for name in configs},
-        errata=[erratum.model_dump() for erratum in new.manifest.errata if erratum not in old.manifest.errata],
+        errata=[
+            erratum.model_dump() for erratum in new.manifest.errata if erratum != earlier_errata.get(erratum.source_id)
+        ],
         items=items,
     )
-
-
-def _scored_configs(manifest: Manifest) -> set[str]:
-    return {*manifest.headline_configs, *manifest.step_configs.values()}
 
 
 def _changed_items(

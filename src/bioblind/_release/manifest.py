@@ -69,6 +69,8 @@ class ConfigRecord(Record):
     """The fewest genes that share each prompt."""
     asked_where: str | None = None
     """A column of the key. Items in which it is null are not asked or scored."""
+    identity: list[str] = Field(default_factory=list)
+    """In a step of the name test, the fields in which it may differ from the other steps."""
     swapped_fields: list[str] = Field(default_factory=list)
     """The fields in which another gene's symbol stands for the mask."""
     fields: list[str]
@@ -211,6 +213,11 @@ class Manifest(Record):
         """The main config, and the first blinded one."""
         first = {config.purpose: name for name, config in reversed(self.configs.items())}
         return [first[purpose] for purpose in ("main", "blinded") if purpose in first]
+
+    @property
+    def default_configs(self) -> list[str]:
+        """Those that a model is asked by default: the headline ones, and the steps of the name test."""
+        return list(dict.fromkeys([*self.headline_configs, *self.step_configs.values()]))
 
     @property
     def held_configs(self) -> dict[str, ConfigRecord]:

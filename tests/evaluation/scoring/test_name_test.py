@@ -11,7 +11,7 @@ from bioblind._evaluation.scoring.metrics import CROWD, NAME, difference
 from bioblind._evaluation.scoring.name_test import NameTest
 from bioblind._evaluation.scoring.replies import USABLE
 from bioblind._release.reader import Release
-from bioblind.qc.shortcuts.guessers import contingency_table
+from bioblind.qc.shortcuts.cross_validation import contingency_table
 from tests.support import ROOT, cli, keyed, manifest, rows
 
 NAMED, BLINDED, LOOKALIKE = "main_coarse", "counterfactual_coarse", "counterfactual_lookalike"

@@ -3,8 +3,9 @@ import polars as pl
 import pytest
 
 from bioblind.qc import gate
+from bioblind.qc.report.records import ConfigReport, Report
 from bioblind.qc.shortcuts import overlap
-from bioblind.qc.shortcuts.guessers import FOLDS, Words, assign_folds, binned, by_thresholds, codes
+from bioblind.qc.shortcuts.cross_validation import FOLDS, Words, assign_folds, binned, by_thresholds, codes
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import shortcuts_in, telling_words
 
@@ -66,7 +67,11 @@ def test_small_random_datasets_raise_under_one_percent_of_false_alarms():
         }
         controls = {name: items.control(found) for name, found in values.items()}
         field, counts = {"field": items.lookup(random.integers(3, size=size))}, dict(labels.value_counts().rows())
-        alarms += any([*gate.control_failures("test", controls), *gate.giveaway_failures("main", field, field, counts)])
+        shown = {"main": ConfigReport.model_construct(shortcuts=field, scored_classes=counts)}
+        measured = gate.Measurements(
+            entity="", leaks={}, heuristics={}, controls={"test": controls}, masks={}, shown=shown
+        )
+        alarms += not gate.judge(Report.model_construct(), measured).passed
     print(f"{alarms} false alarms in {trials}")
     assert alarms < trials / 100
 

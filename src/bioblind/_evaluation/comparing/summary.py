@@ -3,15 +3,18 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import TypedDict
 
+import numpy as np
 import polars as pl
 
 from bioblind._core.errors import listing
 from bioblind._evaluation.scoring.charts import best_baseline, configs_of
-from bioblind._evaluation.scoring.metrics import difference, paired
+from bioblind._evaluation.scoring.metrics import Units, by_item
 from bioblind._evaluation.scoring.scores import ScoredModel, Scores
 from bioblind._io.rendering import for_latex, for_markdown, for_spreadsheet
 
@@ -38,15 +41,25 @@ class Rank(TypedDict):
 
 
 def differences_between(models: Mapping[str, ScoredModel]) -> list[ModelDifference]:
-    differences = []
-    for config in configs_of([model.scores for model in models.values()]):
-        replies = {name: model.replies.filter(config=config) for name, model in models.items()}
-        for a, b in combinations(replies, 2):
-            if found := difference(paired(replies[a], replies[b])):
-                differences.append(
-                    ModelDifference(a=a, b=b, config=config, n=found["n"], gap=found["gap"], ci95=found["ci95"])
-                )
-    return differences
+    configs = configs_of([model.scores for model in models.values()])
+    return [found for config in configs for found in _differences_in(config, models)]
+
+
+def _differences_in(config: str, models: Mapping[str, ScoredModel]) -> Iterator[ModelDifference]:
+    """Compare each two models on the items that both answered. For most pairs those are the same, with one `Units`."""
+    scored = {name: by_item(model.replies.filter(config=config)) for name, model in models.items()}
+    items = pl.concat(scored.values()).unique("item_id", keep="first", maintain_order=True).drop("correct")
+    accuracies = {
+        name: items.select("item_id").join(own, on="item_id", how="left", maintain_order="left")["correct"].to_numpy()
+        for name, own in scored.items()
+    }
+    units_of = lru_cache(1)(lambda is_shared: Units(items.filter(np.frombuffer(is_shared, bool))))
+    for a, b in combinations(models, 2):
+        gaps = accuracies[a] - accuracies[b]
+        if (is_shared := ~np.isnan(gaps)).any():
+            gaps = gaps[is_shared]
+            ends = units_of(is_shared.tobytes()).interval_of_mean(gaps, lowest=-1)["ci95"]
+            yield ModelDifference(a=a, b=b, config=config, n=len(gaps), gap=float(gaps.mean()), ci95=ends)
 
 
 def ranks_in(config: str, models: Mapping[str, ScoredModel], differences: Sequence[ModelDifference]) -> dict[str, Rank]:
@@ -71,11 +84,11 @@ def ranks_in(config: str, models: Mapping[str, ScoredModel], differences: Sequen
 
 def ranked(values: Mapping[str, float], clear_wins: Sequence[tuple[str, str]]) -> dict[str, Rank]:
     """Rank by value. Each clear win is a winner and a loser, and equal values share the better rank."""
+    wins, losses = Counter(winner for winner, _ in clear_wins), Counter(loser for _, loser in clear_wins)
     ranks = {}
     for name, value in values.items():
         rank = 1 + sum(other > value for other in values.values())
-        best = 1 + sum(loser == name for _, loser in clear_wins)
-        worst = len(values) - sum(winner == name for winner, _ in clear_wins)
+        best, worst = 1 + losses[name], len(values) - wins[name]
         ranks[name] = Rank(rank=rank, ci95=[min(best, rank), max(worst, rank)])
     return ranks
 
@@ -156,6 +169,7 @@ def as_latex(table: Table) -> str:
 
 def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) -> str:
     """Write a row for each model and config, with numbers as numbers."""
+    baselines = {config: best_baseline(models, config) for config in configs_of(models)}
     rows = [
         {
             "model": for_spreadsheet(scores.model),
@@ -166,7 +180,7 @@ def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) ->
             "accuracy": figures["accuracy"],
             **dict(zip(("accuracy_low", "accuracy_high"), figures["ci95"], strict=True)),
             "extracted_accuracy": scores.extracted["configs"][config]["accuracy"],
-            "best_baseline": best_baseline(models, config),
+            "best_baseline": baselines[config],
             **_rank_cells(ranks[config].get(scores.model)),
             "recall_gap": scores.recall["gap"],
             "lookalike_gap": scores.recall["lookalike"]["gap"],

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ import polars as pl
 from bioblind._core.errors import InputError, listing
 from bioblind._evaluation.scoring.replies import STOP_REASON
 from bioblind._io.foreign import PLACE, plain
-from bioblind._io.json_tables import json_records
+from bioblind._io.json_tables import Placed
 
 Record = dict[str, Any]
 
@@ -32,10 +32,10 @@ def is_batch_result(record: Record) -> bool:
     return has_outcome and ("custom_id" in record or ("key" in record and "id" not in record))
 
 
-def read_batch(path: Path) -> tuple[pl.DataFrame, list[str]]:
+def read_batch(records: Iterable[Placed], path: Path) -> tuple[pl.DataFrame, list[str]]:
     """Read the replies, and a warning about the requests that failed. OpenAI puts those in a file of their own."""
     rows, failures = [], Counter[str]()
-    for place, record in json_records(path):
+    for place, record in records:
         try:
             if cause := _failure(record):
                 failures[cause] += 1

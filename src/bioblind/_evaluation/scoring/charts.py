@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from markupsafe import Markup
 
-from bioblind._evaluation.scoring.records import Steps
-from bioblind._evaluation.scoring.scores import Scores
-from bioblind._io.rendering import one_line
+from bioblind._evaluation.scoring.records import ModelFigures, Steps
+from bioblind._io.rendering import one_line, render_page
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +29,7 @@ _STYLE = {
 Form = Literal["svg", "pdf"]
 
 
-def chart_file(models: Sequence[Scores], form: Form) -> bytes:
+def chart_file(models: Sequence[ModelFigures], form: Form) -> bytes:
     """Draw the leading chart: the steps of the name test, if any model has them."""
     steps = _steps_of(models)
     return steps_file(steps, form) if steps else _saved(lambda: _accuracy_chart(models), form)
@@ -40,7 +39,7 @@ def steps_file(steps: Mapping[str, Steps], form: Form) -> bytes:
     return _saved(lambda: _steps_chart(steps), form)
 
 
-def inline_charts(models: Sequence[Scores]) -> list[Markup]:
+def inline_charts(models: Sequence[ModelFigures]) -> list[Markup]:
     """Draw the charts for a page, the leading one first. Each says in words what it shows."""
     steps = _steps_of(models)
     charts = {
@@ -58,21 +57,26 @@ def inline_charts(models: Sequence[Scores]) -> list[Markup]:
     return [opening.format(label) + Markup(file.decode().partition("<svg")[2]) for label, file in charts.items()]
 
 
+def in_a_notebook(models: Sequence[ModelFigures], lead: str = "") -> str:
+    """Render the verdicts, the leading chart and a short table, to stand in a notebook's own page."""
+    return render_page(__package__, "notebook.html", lead=lead, models=models, chart=inline_charts(models)[0])
+
+
 def step_rows(steps: Steps) -> list[tuple[str, float, list[float] | None]]:
     """List the title, the accuracy and the interval of chance, and of each step that was asked."""
     rows = ((step["title"], step["accuracy"], step["ci95"]) for step in steps["asked"])
     return [("Chance", steps["chance"], None), *rows]
 
 
-def configs_of(models: Sequence[Scores]) -> list[str]:
+def configs_of(models: Sequence[ModelFigures]) -> list[str]:
     return list(dict.fromkeys(config for scores in models for config in scores.configs))
 
 
-def best_baseline(models: Sequence[Scores], config: str) -> float:
+def best_baseline(models: Sequence[ModelFigures], config: str) -> float:
     return max(found["accuracy"] for scores in models for found in scores.baselines.get(config, {}).values())
 
 
-def _steps_of(models: Sequence[Scores]) -> dict[str, Steps]:
+def _steps_of(models: Sequence[ModelFigures]) -> dict[str, Steps]:
     return {scores.model: steps for scores in models if (steps := scores.recall["steps"])}
 
 
@@ -115,7 +119,7 @@ def _steps_chart(models: Mapping[str, Steps]) -> "Figure":
     return figure
 
 
-def _accuracy_chart(models: Sequence[Scores]) -> "Figure":
+def _accuracy_chart(models: Sequence[ModelFigures]) -> "Figure":
     from matplotlib.figure import Figure
 
     configs = configs_of(models)

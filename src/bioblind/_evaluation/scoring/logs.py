@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from bioblind._evaluation.scoring.questions import ONCE_PER_PROMPT, PROMPT_HASH
 from bioblind._evaluation.scoring.replies import STOP_REASON
 from bioblind._io.files import is_parquet, zip_members
 from bioblind._io.foreign import PLACE, plain
-from bioblind._io.json_tables import json_records
+from bioblind._io.json_tables import Placed
 from bioblind._io.text import read_text, start_of
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ SHOTS = "shots"
 TASK = "inspect_task"
 """The column with the id that an Inspect log shares with its retries."""
 
-JOURNAL = ".journal.jsonl"
+OWN_LOG = ".journal.jsonl"
 """Ends the name of our own log. Its first line describes the run, and each other holds a reply."""
 
 LIKELIHOODS = "likelihoods"
@@ -70,7 +70,7 @@ def inspect_format(path: Path) -> str | None:
 def logs_in(folder: Path) -> list[Path]:
     """List a folder's logs in the order in which they were written. Inspect starts each name with the time."""
     json_logs = filter(inspect_format, folder.rglob("*.json"))
-    return sorted([*folder.rglob("*.eval"), *folder.rglob("samples_*.jsonl"), *folder.rglob(f"*{JOURNAL}"), *json_logs])
+    return sorted([*folder.rglob("*.eval"), *folder.rglob("samples_*.jsonl"), *folder.rglob(f"*{OWN_LOG}"), *json_logs])
 
 
 def is_lm_eval_sample(record: dict[str, Any]) -> bool:
@@ -126,7 +126,7 @@ def _calculator_use(sample: "EvalSample") -> dict[str, str]:
     return {CALLS: str(len(results)), FAILED_CALLS: str(sum(result.error is not None for result in results))}
 
 
-def read_journal(path: Path) -> Log:
+def read_own_log(path: Path) -> Log:
     *whole_lines, _cut_short = read_text(path).split("\n")
     try:
         about, *replies = map(json.loads, whole_lines)
@@ -136,16 +136,16 @@ def read_journal(path: Path) -> Log:
         ]
         return pl.DataFrame(rows), {"file": path.name, "model": about["model"], **_RECORDED.validate_python(about)}
     except (ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(f"{path}: expected a journal that `bioblind run` wrote ({error}). Remove it.") from error
+        raise InputError(f"{path}: expected a log that `bioblind run` wrote ({error}). Remove it.") from error
 
 
-def read_lm_eval_log(path: Path) -> Log:
+def read_lm_eval_log(samples: Iterable[Placed], path: Path) -> Log:
     """Read lm-eval's samples as predictions.
 
     The prediction is the likeliest label, and the confidence its share of all the labels' likelihood.
     """
     rows, recorded, shots = [], {}, 0
-    for place, sample in json_records(path):
+    for place, sample in samples:
         try:
             question = sample["doc"]
             likelihoods = np.array([float(response[0]) for response in sample["filtered_resps"]])

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from bioblind._core.intervals import Codes, has_enough_clusters, interval_around, margin_of_error
+from bioblind._core.intervals import Clusters, Floats, has_enough_clusters, interval_around
 from bioblind._dataset import LOOKALIKE, each_name
 from bioblind._dataset.task import Task
 from bioblind._evaluation.scoring.records import (
@@ -130,19 +130,26 @@ def with_lookalike_names(replies: pl.DataFrame, members: int) -> pl.DataFrame:
     return replies.with_columns(name.alias(f"name of look-alike {at}") for at, name in enumerate(names))
 
 
-def interval(rows: pl.DataFrame, influence: pl.Expr, estimate: float, lowest: float) -> Interval:
-    """Compute a 95% interval that respects `CLUSTERS`. Groups or crowds that are too few are passed over."""
-    groups, crowds = _numbered(rows["group"]), _numbered(rows[CROWD])
-    clusterings = [*map(_numbered, rows.select(_NAMES)), *filter(has_enough_clusters, [groups, crowds])]
-    margin = margin_of_error(rows.select(influence).to_series().to_numpy(), *clusterings)
-    names = rows[NAME].n_unique()
-    ends = interval_around(estimate, margin, names, lowest)
-    return Interval(ci95=list(ends), names=names, resampled="groups" if has_enough_clusters(groups) else "items")
+class Units:
+    """The `CLUSTERS` of some rows, for intervals. Groups or crowds that are too few are passed over."""
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        numbered = rows.select(CLUSTERS.hash().rank("dense").cast(pl.Int64) - 1)
+        groups, crowds, *names = (column.to_numpy() for column in numbered)
+        self._clusters = Clusters(rows.height, *names, *filter(has_enough_clusters, [groups, crowds]))
+        self._names, self._has_groups = numbered[NAME].n_unique(), has_enough_clusters(groups)
+
+    def interval(self, influence: Floats, estimate: float, lowest: float) -> Interval:
+        """Compute a 95% interval from each row's share in the error."""
+        ends = interval_around(estimate, self._clusters.margin_of_error(influence), self._names, lowest)
+        return Interval(ci95=list(ends), names=self._names, resampled="groups" if self._has_groups else "items")
+
+    def interval_of_mean(self, values: Floats, lowest: float) -> Interval:
+        return self.interval((values - values.mean()) / len(values), float(values.mean()), lowest)
 
 
 def interval_of_mean(rows: pl.DataFrame, column: str, lowest: float = 0) -> Interval:
-    value = pl.col(column).cast(pl.Float64)
-    return interval(rows, (value - value.mean()) / pl.len(), mean_of(rows[column]), lowest)
+    return Units(rows).interval_of_mean(rows[column].cast(pl.Float64).to_numpy(), lowest)
 
 
 def mean_of(values: pl.Series) -> float:
@@ -218,10 +225,6 @@ def _mcnemar(pairs: pl.DataFrame, gap: pl.Expr) -> float:
     return float(binomtest(int((differences > 0).sum()), differing).pvalue) if differing else 1.0
 
 
-def _numbered(column: pl.Series) -> Codes:
-    return (column.rank("dense").cast(pl.Int64) - 1).to_numpy()
-
-
 def recency(replies: pl.DataFrame, recent_ids: pl.Series, kind: str | None) -> Recency | None:
     """Compare accuracy on older and on recent items, whose labels a model cannot have seen.
 
@@ -245,7 +248,7 @@ def recency(replies: pl.DataFrame, recent_ids: pl.Series, kind: str | None) -> R
     levelled = correct + (older - recent) * is_recent
     residual = levelled - levelled.mean().over(cell)
     influence = residual * pl.col("weight") * pl.when(is_recent).then(-1).otherwise(1)
-    found = interval(rows, influence, older - recent, lowest=-1)
+    found = Units(rows).interval(rows.select(influence).to_series().to_numpy(), older - recent, lowest=-1)
     return Recency(
         recent_items=rows.filter(is_recent)["item_id"].n_unique(),
         older_items=rows.filter(~is_recent)["item_id"].n_unique(),

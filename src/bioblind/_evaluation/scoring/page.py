@@ -18,54 +18,61 @@ _LONGEST_REPLY = 2000
 _MOST_SUBJECTS = 50_000
 
 
-def render_scores(scores: Scores, replies: pl.DataFrame, release: Release, back: str | None = None) -> str:
-    """Render one model's page.
+class ScorePages:
+    """The pages of the models of one split. Their `replies` are those of `ScoredModel`."""
 
-    `replies` are those of `ScoredModel`. Item ids are hashes, so the first are a fair sample. `back` is the
-    comparison to link to.
-    """
-    task, per_item = release.manifest.task, -(-replies.height // replies["item_id"].n_unique())
+    def __init__(self, release: Release, split: str, replies: Sequence[pl.DataFrame]) -> None:
+        self._manifest, self._subjects = release.manifest, _subjects(release, split)
+        self._entries = entries_of(pl.concat(_sample(own).select("config", "id") for own in replies).unique(), release)
+
+    def render(self, scores: Scores, replies: pl.DataFrame, back: str | None = None) -> str:
+        """Render one model's page. `back` is the comparison to link to."""
+        task, shown = self._manifest.task, _sample(replies)
+        pair = _named_and_blinded(self._manifest, scores)
+        judged = pl.when("correct").then(pl.lit("right")).otherwise(pl.lit("wrong"))
+        facets = shown.select(
+            *([_effect_of_the_name(*pair).alias("name")] if pair else []),
+            "config",
+            pl.when(pl.col("answer").is_null()).then(pl.lit("invalid")).otherwise(judged).alias("outcome"),
+            *dict.fromkeys(["label", *task.columns.slices]),
+            *(pl.col(f"reply_{name}").str.head(60).alias(name) for name in task.reply.facets),
+        )
+        facets = facets.cast(pl.String).fill_null("none")
+        texts = shown.select(
+            pl.lit(facets.select(pl.struct(pl.all()).struct.json_encode()).to_series()).alias("facets"),
+            "item_id",
+            "run",
+            "answer",
+            "remark",
+            subject=pl.col("item_id").replace_strict(self._subjects["item_id"], self._subjects["subject"]),
+            entry=pl.col("id").replace_strict(self._entries),
+            reply=pl.coalesce("response", "prediction").str.head(_LONGEST_REPLY),
+        )
+        items: dict[tuple[str, str], list[tuple[dict[str, Any], dict[str, Any]]]] = {}
+        for facet, reply in zip(facets.to_dicts(), texts.to_dicts(), strict=True):
+            items.setdefault((reply["item_id"], reply["run"]), []).append((facet, reply))
+        return render_page(
+            __package__,
+            "scores.html",
+            title=task.title,
+            scores=scores.as_json(),
+            charts=inline_charts([scores]),
+            pair=pair,
+            shown=shown.height,
+            total=replies.height,
+            facets={column.name: column.unique().sort().to_list() for column in facets},
+            items=list(items.values()),
+            entity=task.entity,
+            not_shown=_why_not_shown(self._subjects, texts["subject"], scores.split),
+            back=back,
+        )
+
+
+def _sample(replies: pl.DataFrame) -> pl.DataFrame:
+    """Choose the replies to show. Item ids are hashes, so the first are a fair sample."""
+    per_item = -(-replies.height // replies["item_id"].n_unique())
     first_items = replies["item_id"].unique().bottom_k(max(1, _MOST_REPLIES // per_item))
-    shown = replies.filter(pl.col("item_id").is_in(first_items.implode())).sort("item_id", "run", maintain_order=True)
-
-    pair = _named_and_blinded(release.manifest, scores)
-    judged = pl.when("correct").then(pl.lit("right")).otherwise(pl.lit("wrong"))
-    facets = shown.select(
-        *([_effect_of_the_name(*pair).alias("name")] if pair else []),
-        "config",
-        pl.when(pl.col("answer").is_null()).then(pl.lit("invalid")).otherwise(judged).alias("outcome"),
-        *dict.fromkeys(["label", *task.columns.slices]),
-        *(pl.col(f"reply_{name}").str.head(60).alias(name) for name in task.reply.facets),
-    )
-    facets = facets.cast(pl.String).fill_null("none")
-    subjects = _subjects(release, scores.split)
-    texts = shown.select(
-        "item_id",
-        "run",
-        "answer",
-        "remark",
-        subject=pl.col("item_id").replace_strict(subjects["item_id"], subjects["subject"]),
-        entry=pl.col("id").replace_strict(entries_of(shown, release)),
-        reply=pl.coalesce("response", "prediction").str.head(_LONGEST_REPLY),
-    )
-    items: dict[tuple[str, str], list[tuple[dict[str, Any], dict[str, Any]]]] = {}
-    for facet, reply in zip(facets.to_dicts(), texts.to_dicts(), strict=True):
-        items.setdefault((reply["item_id"], reply["run"]), []).append((facet, reply))
-    return render_page(
-        __package__,
-        "scores.html",
-        title=task.title,
-        scores=scores.as_json(),
-        charts=inline_charts([scores]),
-        pair=pair,
-        shown=shown.height,
-        total=replies.height,
-        facets={column.name: column.unique().sort().to_list() for column in facets},
-        items=list(items.values()),
-        entity=task.entity,
-        not_shown=_why_not_shown(subjects, texts["subject"], scores.split),
-        back=back,
-    )
+    return replies.filter(pl.col("item_id").is_in(first_items.implode())).sort("item_id", "run", maintain_order=True)
 
 
 def _subjects(release: Release, split: str) -> pl.DataFrame:
@@ -86,12 +93,6 @@ def _why_not_shown(subjects: pl.DataFrame, shown: pl.Series, split: str) -> dict
         f"is in the split {split}, but this page has no reply on it": others.filter("in_split")["subject"].to_list(),
         f"is in this release, but not in the split {split}": others.filter(~pl.col("in_split"))["subject"].to_list(),
     }
-
-
-def in_a_notebook(models: Sequence[Scores], lead: str = "") -> str:
-    """Render the verdicts, the leading chart and a short table, to stand in a notebook's own page."""
-    chart = inline_charts(models)[0]
-    return render_page(__package__, "notebook.html", lead=lead, models=models, chart=chart)
 
 
 def _named_and_blinded(manifest: Manifest, scores: Scores) -> tuple[str, str] | None:

@@ -1,9 +1,10 @@
 """Reading predictions: tables and frames, the logs of a harness, or the results of a batch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import polars as pl
 from pydantic import JsonValue
@@ -12,16 +13,17 @@ from bioblind._core.errors import InputError, listing
 from bioblind._dataset.task import Reply
 from bioblind._evaluation.scoring import logs
 from bioblind._evaluation.scoring.batches import is_batch_result, read_batch
+from bioblind._evaluation.scoring.questions import MODEL
 from bioblind._evaluation.scoring.replies import STOP_REASON
 from bioblind._io.files import named_after_files
-from bioblind._io.foreign import PLACE, read_file
+from bioblind._io.foreign import PLACE, read_file, read_json
 from bioblind._io.in_memory import Frame, TableArgument, path_or_frame
 from bioblind._io.json_tables import is_json, json_records
 from bioblind._io.lists import structure_in
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind._io.tables.layout import Layout
 
-MODEL, FILE = "model", "file_of_predictions"
+FILE = "file_of_predictions"
 
 _ALWAYS = ("id", "run", "prediction", "response", STOP_REASON, MODEL)
 
@@ -78,19 +80,26 @@ def read_predictions(given: PredictionsArgument, form: Reply) -> Predictions:
     return Predictions(rows, [run for _, one in read for run in one.runs], warnings)
 
 
-def by_model(read: Predictions) -> dict[str, Predictions]:
-    """Divide predictions by model. Those that name none are called after their file."""
+def name_models(read: Predictions) -> Predictions:
+    """Call the predictions that name no model after their file."""
     files = [Path(name) for name in read.rows.filter(pl.col(MODEL).is_null())[FILE].unique()]
     called = pl.col(FILE).replace({str(file): name for name, file in named_after_files(files).items()})
     named = pl.coalesce(MODEL, called)
+    retired = None if read.retired is None else read.retired.with_columns(named)
+    return replace(read, rows=read.rows.with_columns(named), retired=retired)
+
+
+def by_model(read: Predictions, names: Iterable[str]) -> dict[str, Predictions]:
+    """Divide predictions among the models that `name_models` gave them."""
+    own_rows = read.rows.partition_by(MODEL, as_dict=True)
     return {
-        str(name): Predictions(
-            rows,
+        name: Predictions(
+            rows := own_rows.get((name,), read.rows.clear()),
             [run for run in read.runs if run[MODEL] == name],
-            _warnings_on(rows, read),
-            None if read.retired is None else read.retired.filter(named == name),
+            _warnings_on(rows, read) if read.warnings else [],
+            None if read.retired is None else read.retired.filter(pl.col(MODEL) == name),
         )
-        for (name,), rows in read.rows.with_columns(named).partition_by(MODEL, as_dict=True).items()
+        for name in names
     }
 
 
@@ -125,29 +134,36 @@ def _read(path: Path | Frame, form: Reply, model: str | None) -> Predictions:
 
 def _read_by_kind(path: Path | Frame, form: Reply) -> Predictions:
     if isinstance(path, Frame):
-        return Predictions(_table(path, form))
-    if path.name.endswith(logs.JOURNAL):
-        return _of_log(*logs.read_journal(path))
+        return _of_table(read_file(path, _layout(form)), path, form)
+    if path.name.endswith(logs.OWN_LOG):
+        return _of_log(*logs.read_own_log(path))
     if log_format := logs.inspect_format(path):
         return _of_log(*logs.read_inspect_log(path, log_format))
-    first: dict[str, Any] = next(json_records(path), ("", {}))[1] if is_json(path) else {}
-    if logs.is_lm_eval_sample(first):
-        return _of_log(*logs.read_lm_eval_log(path))
-    if is_batch_result(first):
-        rows, warnings = read_batch(path)
+    if not is_json(path):
+        return _of_table(read_file(path, _layout(form)), path, form)
+    rest = json_records(path)
+    first = list(islice(rest, 1))
+    records = chain(first, rest)
+    if any(logs.is_lm_eval_sample(record) for _, record in first):
+        return _of_log(*logs.read_lm_eval_log(records, path))
+    if any(is_batch_result(record) for _, record in first):
+        rows, warnings = read_batch(records, path)
         return Predictions(rows, warnings=warnings)
-    return Predictions(_table(path, form))
+    return _of_table(read_json(records, path, _layout(form)), path, form)
 
 
 def _of_log(rows: pl.DataFrame, run: dict[str, JsonValue]) -> Predictions:
     return Predictions(rows.with_columns(pl.lit(str(run[MODEL])).alias(MODEL)), [run])
 
 
-def _table(path: Path | Frame, form: Reply) -> pl.DataFrame:
+def _layout(form: Reply) -> Layout:
     optional = {name: [name] for name in (*_ALWAYS[1:], "confidence", *form.details)}
     optional[STOP_REASON] = [STOP_REASON, "finish_reason"]
     advice = "Each prediction needs the `id` of its question, not the `item_id`."
-    rows = read_file(path, Layout("predictions", {"id": ["id"]}, optional, advice))
+    return Layout("predictions", {"id": ["id"]}, optional, advice)
+
+
+def _of_table(rows: pl.DataFrame, path: Path | Frame, form: Reply) -> Predictions:
     if rows.is_empty():
         raise InputError(f"{path}: expected predictions, found none.")
     if "prediction" not in rows and "response" not in rows:
@@ -166,7 +182,7 @@ def _table(path: Path | Frame, form: Reply) -> pl.DataFrame:
         if faulty.height:
             place, value = faulty[PLACE, "confidence"].row(0)
             raise InputError(f"{path}, {place}: found the confidence {value!r}, expected a number from 0 to 1.")
-    return rows
+    return Predictions(rows)
 
 
 def _require_text(rows: pl.DataFrame, form: Reply, origin: Path | Frame) -> None:

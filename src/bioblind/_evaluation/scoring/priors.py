@@ -8,6 +8,7 @@ import polars as pl
 
 from bioblind._dataset.task import StepName
 from bioblind._evaluation.scoring.logs import LIKELIHOODS
+from bioblind._evaluation.scoring.questions import MODEL
 
 
 def with_likeliest_labels(rows: pl.DataFrame, steps: Mapping[StepName, str]) -> pl.DataFrame:
@@ -20,12 +21,12 @@ def with_likeliest_labels(rows: pl.DataFrame, steps: Mapping[StepName, str]) -> 
     # A look-alike shares the prior of the true name, or the two could differ by that alone.
     shared = {steps["lookalike"]: steps["own_name"]} if "lookalike" in steps else {}
     pools = (
-        rows.select(pl.col("config").replace(shared).alias("pool"), "run", LIKELIHOODS)
+        rows.select(pl.col("config").replace(shared).alias("pool"), MODEL, "run", LIKELIHOODS)
         .with_row_index()
         .drop_nulls(LIKELIHOODS)
     )
     prediction, confidence = rows["prediction"].clone(), pl.Series([None] * rows.height, dtype=pl.String)
-    for pool in pools.partition_by("pool", "run"):
+    for pool in pools.partition_by("pool", MODEL, "run"):
         measured = pl.DataFrame(list(map(json.loads, pool[LIKELIHOODS])))
         net = measured.to_numpy() - measured.to_numpy().mean(axis=0)
         prediction.scatter(pool["index"], pl.Series(measured.columns).gather(net.argmax(axis=1)))

@@ -15,6 +15,7 @@ from bioblind._evaluation.scoring.metrics import CROWD
 from bioblind._io.foreign import PLACE, as_text
 from bioblind._release.reader import Release
 
+MODEL = "model"
 ONCE_PER_PROMPT = "once_per_prompt"
 """The key under which `run` records that a reply stands for every question with its prompt."""
 PROMPT_HASH = "prompt_hash"
@@ -135,7 +136,7 @@ def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[
             f"{unknown[PLACE][0]}: this release has no question with the id of {unknown.height:,} predictions: "
             f"{listing(unknown['id'].fill_null('(empty)'), 5)}. {cause}"
         )
-    if (repeated := rows.filter(~pl.struct("id", "run").is_first_distinct())).height:
+    if (repeated := rows.filter(~pl.struct(MODEL, "id", "run").is_first_distinct())).height:
         raise InputError(
             f"{repeated[PLACE][0]}: {repeated.height:,} predictions repeat an id: {listing(repeated['id'], 5)}. "
             "Keep one of each, or mark repeated runs in a column `run`."

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 import polars as pl
 from pydantic import JsonValue
@@ -162,6 +162,19 @@ class Extracted(TypedDict):
     configs: dict[str, ConfigFigures]
     gaps: dict[str, Gap]
     recall: Recall
+
+
+class ModelFigures(Protocol):
+    """What the charts need of `Scores`."""
+
+    @property
+    def model(self) -> str: ...
+    @property
+    def recall(self) -> Recall: ...
+    @property
+    def configs(self) -> dict[str, ConfigFigures]: ...
+    @property
+    def baselines(self) -> dict[str, dict[str, Baseline]]: ...
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,8 @@ class ScoredSplit:
 
     def asked_in(self, config: str) -> pl.Series:
         """List the items that were to be asked in a config."""
+        if not self.manifest.configs[config].asked_where:
+            return self.item_ids
         return self.item_ids.filter(self.item_ids.is_in(self.release.asked_items(config, self.name).implode()))
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from bioblind._core.errors import InputError, listing
 from bioblind._core.settings import parse_json
 from bioblind._evaluation.scoring.calculator import WHOLLY_RIGHT
+from bioblind._evaluation.scoring.charts import in_a_notebook
 from bioblind._evaluation.scoring.logs import SHOTS, request_warnings
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.metrics import RECENT, recency, with_names
@@ -64,8 +65,6 @@ class Scores:
         return "\n".join([f"{self.model}. {self.recall['reason']}", *accuracies])
 
     def _repr_html_(self) -> str:
-        from bioblind._evaluation.scoring.page import in_a_notebook
-
         return in_a_notebook([self])
 
     def as_json(self) -> dict[str, Any]:
@@ -81,8 +80,8 @@ class ScoredModel:
     """Those of the strict parse, with their outcomes, `remark` and `WHOLLY_RIGHT`."""
 
 
-def parsed(read: Predictions, release: Release, key: pl.DataFrame) -> Predictions:
-    """Parse one model's predictions leniently, and put each beside its row of the key."""
+def parse_predictions(read: Predictions, release: Release, key: pl.DataFrame) -> Predictions:
+    """Parse predictions leniently, and put each beside its row of the key."""
     task = release.manifest.task
     rows = with_questions(read.rows, release, MEASURES[task.measure].shown)
     rows = with_likeliest_labels(rows, release.manifest.step_configs)
@@ -115,7 +114,7 @@ def checked_report(release: Release) -> Report:
 
 
 def score_model(name: str, read: Predictions, release: Release, split: ScoredSplit) -> ScoredModel:
-    """Score one model's predictions, as `parsed` gives them."""
+    """Score one model's predictions, as `parse_predictions` gives them."""
     manifest = release.manifest
     lenient = read.rows.filter(pl.col("item_id").is_in(split.item_ids.implode()))
     if lenient.is_empty():

@@ -16,8 +16,8 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from rich.text import Text
 
 from bioblind._core.errors import InputError
+from bioblind._evaluation.harnesses.in_process import report_progress
 from bioblind._evaluation.harnesses.inspect_tasks import task_for
-from bioblind._evaluation.harnesses.journal import report_progress
 from bioblind._evaluation.harnesses.settings import Settings, service_of
 from bioblind._evaluation.scoring.logs import read_inspect_log
 from bioblind._evaluation.scoring.questions import PROMPT_HASH

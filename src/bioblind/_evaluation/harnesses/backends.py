@@ -11,11 +11,11 @@ import polars as pl
 
 from bioblind._core.errors import InputError, listing
 from bioblind._dataset import ANSWERS
-from bioblind._evaluation.harnesses.journal import (
+from bioblind._evaluation.harnesses.in_process import (
     ModelFunction,
-    answered_in_journals,
-    keep_journal,
+    answered_in_logs,
     replies_of_function,
+    write_log,
 )
 from bioblind._evaluation.harnesses.likelihood import likelihoods_of
 from bioblind._evaluation.harnesses.settings import Settings
@@ -25,7 +25,7 @@ from bioblind._release.reader import Release
 Models = str | ModelFunction | Sequence[str | ModelFunction] | Mapping[str, ModelFunction]
 
 
-class Asker(Protocol):
+class Backend(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -40,27 +40,27 @@ class Asker(Protocol):
         """Add a log of the replies to `folder`."""
 
 
-def askers_for(models: Models, settings: Settings, release: Release, split: str) -> list[Asker]:
+def make_backends(models: Models, settings: Settings, release: Release, split: str) -> list[Backend]:
     if isinstance(models, Mapping):
-        askers: list[Asker] = [_Function(name, "named", function) for name, function in models.items()]
+        backends: list[Backend] = [_Function(name, "named", function) for name, function in models.items()]
     else:
         listed = [models] if isinstance(models, str) or callable(models) else models
-        askers = [_asker_for(model, settings, release, split) for model in dict.fromkeys(listed)]
-    names = [asker.name for asker in askers]
+        backends = [_make_backend(model, settings, release, split) for model in dict.fromkeys(listed)]
+    names = [backend.name for backend in backends]
     if not names or len(set(names)) < len(names):
         raise InputError(
             f"Expected models with names of their own, found {listing(names) or 'none'}. "
             "Functions can be named with a dictionary."
         )
-    for asker in askers:
-        unusable = [] if isinstance(asker, _ThroughInspect) else settings.flags_for_inspect
-        unusable += ["--likelihood"] if settings.likelihood and isinstance(asker, _Function) else []
+    for backend in backends:
+        unusable = [] if isinstance(backend, _ThroughInspect) else settings.flags_for_inspect
+        unusable += ["--likelihood"] if settings.likelihood and isinstance(backend, _Function) else []
         if unusable:
-            raise InputError(f"{listing(unusable)} would have no effect on {asker.name}. Leave that out.")
-    return askers
+            raise InputError(f"{listing(unusable)} would have no effect on {backend.name}. Leave that out.")
+    return backends
 
 
-def _asker_for(model: str | ModelFunction, settings: Settings, release: Release, split: str) -> Asker:
+def _make_backend(model: str | ModelFunction, settings: Settings, release: Release, split: str) -> Backend:
     if callable(model):
         return _Function(getattr(model, "__name__", type(model).__name__), uuid4().hex, model)
     if not isinstance(model, str) or "/" not in model:
@@ -91,13 +91,13 @@ class _ThroughInspect:
 
     def answered_in(self, folder: Path, *, recover: bool) -> set[str]:
         _require_inspect()
-        from bioblind._evaluation.harnesses.asking import answered_in
+        from bioblind._evaluation.harnesses.inspect_backend import answered_in
 
         return answered_in(folder, self.settings, recover=recover)
 
     def ask(self, questions: pl.DataFrame, recorded: Mapping[str, object], folder: Path) -> None:
         _require_inspect()
-        from bioblind._evaluation.harnesses.asking import ask
+        from bioblind._evaluation.harnesses.inspect_backend import ask
 
         ask(self.model, self.settings, self.release, questions, {**recorded, **self.settings.recorded}, folder)
 
@@ -125,12 +125,12 @@ class _ByLikelihood:
         return f"{self.settings.fingerprint(self.model)} {self.labels}"
 
     def answered_in(self, folder: Path, *, recover: bool) -> set[str]:
-        return answered_in_journals(folder)
+        return answered_in_logs(folder)
 
     def ask(self, questions: pl.DataFrame, recorded: Mapping[str, object], folder: Path) -> None:
         prompts = questions["prompt"].to_list()
         replies = likelihoods_of(self.model, self.settings.model_args, prompts, self.answer_key, self.labels)
-        keep_journal(questions, replies, {"harness": "lm-eval", "model": self.name, **recorded}, folder)
+        write_log(questions, replies, {"harness": "lm-eval", "model": self.name, **recorded}, folder)
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,8 +140,8 @@ class _Function:
     function: ModelFunction
 
     def answered_in(self, folder: Path, *, recover: bool) -> set[str]:
-        return answered_in_journals(folder)
+        return answered_in_logs(folder)
 
     def ask(self, questions: pl.DataFrame, recorded: Mapping[str, object], folder: Path) -> None:
         replies = replies_of_function(self.name, self.function, questions["prompt"])
-        keep_journal(questions, replies, {"harness": "function", "model": self.name, **recorded}, folder)
+        write_log(questions, replies, {"harness": "function", "model": self.name, **recorded}, folder)

@@ -1,4 +1,4 @@
-"""Cross-validated guessers that know no biology. Each returns a guess for every item, from the other folds."""
+"""Cross-validated classifiers that know no biology. Each returns a guess for every item, from the other folds."""
 
 import warnings
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,8 @@
-"""What can be read from a variant's HGVS name alone."""
+"""What can be read from a variant's HGVS name alone, and how to blind one."""
 
 import polars as pl
+
+from bioblind._dataset import TEXT_MASK
 
 _NAME = (
     r"^(?<transcript>[NX][MR]_[0-9]+(?:\.[0-9]+)?)(?:\((?<gene>[^()\s]+)\))?"
@@ -9,13 +11,38 @@ _NAME = (
 _POSITION = r"(?<{0}_region>[-*]?)(?<{0}>[0-9]{{1,9}})(?<{0}_offset>[-+][0-9]{{1,9}})?"
 _CHANGE = rf"^[cn]\.{_POSITION.format('start')}(?:_{_POSITION.format('end')})?(?<edit>[A-Za-z=\[].*)$"
 _RESIDUE = r"^p\.\(?[A-Z][a-z]{2}[0-9]+"
+_INSERTED_ACCESSION = r"[A-Z]{1,2}_?[0-9]{5,}(?:\.[0-9]+)?"
 
 UNDETERMINED = "undetermined"
 
 
-def parsed_name(name: pl.Expr) -> pl.Expr:
-    """Extract `transcript`, `gene`, `change` and `protein`, all null unless the name is on a transcript."""
+def parse_hgvs(name: pl.Expr) -> pl.Expr:
+    """Extract `transcript`, `gene`, `change` and `protein`, all null unless the name is on a RefSeq transcript.
+
+    Args:
+        name: Such as "NM_007294.4(BRCA1):c.190T>G (p.Cys64Gly)".
+    """
     return name.str.extract_groups(_NAME).struct.unnest()
+
+
+def describe_variants(variants: pl.DataFrame) -> pl.DataFrame:
+    """Add what a name tells: `consequence`, `variant_type`, `hgvs_c` and `hgvs_p`, and their blinded forms.
+
+    `blinded_hgvs_c` has no accession. `strict_hgvs_c` and `amino_acids` also have `?` for each position.
+
+    Args:
+        variants: The columns of `parse_hgvs`. A `variant_type` that they have already stays.
+    """
+    change, protein = pl.col("change"), pl.col("protein").fill_null("")
+    if "variant_type" not in variants or variants["variant_type"].has_nulls():
+        variants = variants.with_columns(variant_type=pl.coalesce("^variant_type$", variant_type(change)))
+    return variants.with_columns(
+        consequences(variants),
+        hgvs_c=pl.col("transcript") + ":" + change,
+        blinded_hgvs_c=change.str.replace_all(_INSERTED_ACCESSION, TEXT_MASK),
+        hgvs_p=protein,
+        amino_acids=without_positions(protein),
+    ).with_columns(strict_hgvs_c=without_positions(pl.col("blinded_hgvs_c")))
 
 
 def consequences(variants: pl.DataFrame) -> pl.Series:

@@ -8,7 +8,7 @@ import polars as pl
 
 from bioblind._core.errors import InputError
 from bioblind._core.progress import log
-from bioblind._evaluation.scoring.logs import JOURNAL, read_journal
+from bioblind._evaluation.scoring.logs import OWN_LOG, read_own_log
 from bioblind._evaluation.scoring.questions import PROMPT_HASH
 from bioblind._io.writing import staged_files, write_text
 
@@ -18,22 +18,22 @@ ModelFunction = Callable[[str], str | Mapping[str, object]]
 _REPORTS = 20
 
 
-def answered_in_journals(folder: Path) -> set[str]:
-    journals = (read_journal(path)[0] for path in folder.glob(f"*{JOURNAL}"))
-    return {prompt for rows in journals for prompt in rows.get_column(PROMPT_HASH, default=pl.Series())}
+def answered_in_logs(folder: Path) -> set[str]:
+    logs = (read_own_log(path)[0] for path in folder.glob(f"*{OWN_LOG}"))
+    return {prompt for rows in logs for prompt in rows.get_column(PROMPT_HASH, default=pl.Series())}
 
 
-def keep_journal(
+def write_log(
     questions: pl.DataFrame, replies: Iterable[Mapping[str, object]], about: Mapping[str, object], folder: Path
 ) -> None:
-    """Start a journal in `folder`, and add each question's reply to it."""
-    name = f"{len(list(folder.glob('*'))) + 1:04}{JOURNAL}"
+    """Start a log in `folder`, and add each question's reply to it."""
+    name = f"{len(list(folder.glob('*'))) + 1:04}{OWN_LOG}"
     with staged_files(folder) as staged:
         write_text(json.dumps(about) + "\n", staged / name)
     asked = questions.select("id", PROMPT_HASH).iter_rows(named=True)
-    with (folder / name).open("a", encoding="utf-8") as journal:
+    with (folder / name).open("a", encoding="utf-8") as own_log:
         for done, (question, reply) in enumerate(zip(asked, replies, strict=True), start=1):
-            print(json.dumps({**question, **reply}, default=str), file=journal, flush=True)
+            print(json.dumps({**question, **reply}, default=str), file=own_log, flush=True)
             report_progress(str(about["model"]), done, questions.height)
 
 
