@@ -5,7 +5,7 @@ DEV_INSTALLED := .venv/.installed-dev
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 FOLDERS := builders cards expectations qc redaction
 
-.PHONY: install install-dev demo release test lint links format bench validate constraints
+.PHONY: install install-dev demo release test quick lint links format bench validate constraints
 .NOTPARALLEL:
 
 install: $(INSTALLED)
@@ -36,6 +36,9 @@ release: install
 
 test: install-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+quick: install-dev
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder -m "not slow"
 
 lint: install-dev links
 	$(BIN)/ruff check .

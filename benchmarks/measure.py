@@ -16,8 +16,9 @@ import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
-REFERENCE = "0f2227b"  # the commit that the budgets for time are set against
+REFERENCE = "46988ac"  # the commit that the budgets for time are set against
 SAMPLING_SECONDS = 0.05
+RUNS = int(os.environ.get("RUNS", 3))
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ def median(usages: Sequence[Usage]) -> Usage:
 
 
 def in_turns(first: Callable[[], Usage], second: Callable[[], Usage]) -> tuple[Usage, Usage]:
-    """The median of three runs each. They take turns, so that a slow spell of the machine falls on both."""
-    firsts, seconds = zip(*[(first(), second()) for _ in range(3)], strict=True)
+    """The median of `RUNS` runs each. They take turns, so that a slow spell of the machine falls on both."""
+    firsts, seconds = zip(*[(first(), second()) for _ in range(RUNS)], strict=True)
     return median(firsts), median(seconds)
 
 
@@ -75,11 +76,11 @@ def bioblind(*arguments: object, runs: int = 1) -> Usage:
     return median([measure(Path(sys.executable).with_name("bioblind"), *arguments) for _ in range(runs)])
 
 
-def reference(scratch: Path) -> Callable[..., Usage]:
-    """Like `bioblind`, but in that commit, with today's libraries."""
-    checkout = scratch / REFERENCE
+def reference(scratch: Path, commit: str = REFERENCE) -> Callable[..., Usage]:
+    """Like `bioblind`, but in an earlier commit, with today's libraries."""
+    checkout = scratch / commit
     measure("git", "clone", "--quiet", ROOT, checkout)
-    measure("git", "-C", checkout, "checkout", "--quiet", REFERENCE)
+    measure("git", "-C", checkout, "checkout", "--quiet", commit)
     measure("make", "-C", checkout, "links")
     measure(sys.executable, "-m", "compileall", "-q", checkout)
     return partial(

@@ -4,10 +4,11 @@ import gzip
 import hashlib
 import json
 import os
+import shutil
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -23,41 +24,42 @@ def startup(scratch: Path) -> Iterator[Figure]:
     yield Figure("bioblind --help", bioblind("--help", runs=5).seconds, "s", 0.5)
 
 
-def real_build(dataset: str, scratch: Path, most_mebibytes: int) -> Iterator[Figure]:
+def real_build(dataset: str, scratch: Path, share: float, most_mebibytes: int) -> Iterator[Figure]:
     command = ("build", dataset, "--snapshot", SHARED / f"snapshots/{dataset}.toml", "--out")
     earlier = reference(scratch)
     usage, before = in_turns(
         partial(bioblind, *command, scratch / "release"), partial(earlier, *command, scratch / "first")
     )
     yield Figure(f"Building {dataset}", usage.seconds, "s")
-    yield Figure(f"Building {dataset}, against {REFERENCE}", usage.seconds / before.seconds, "x", 3)
+    yield Figure(f"Building {dataset}, against {REFERENCE}", usage.seconds / before.seconds, "x", share)
     yield Figure(f"Building {dataset}, peak memory", usage.mebibytes, "MiB", most_mebibytes)
 
 
 def genage(scratch: Path) -> Iterator[Figure]:
-    yield from real_build("genage", scratch, 1024)
+    yield from real_build("genage", scratch, 0.6, 475)
 
 
 def go(scratch: Path) -> Iterator[Figure]:
-    yield from real_build("go", scratch, 1536)
+    yield from real_build("go", scratch, 0.6, 811)
 
 
 def gene_probes(scratch: Path) -> Iterator[Figure]:
-    yield from real_build("gene-probes", scratch, 1536)
+    yield from real_build("gene-probes", scratch, 1, 1536)
 
 
 def clinvar(scratch: Path) -> Iterator[Figure]:
-    def build(variants: Path) -> Usage:
+    def build(variants: Path, command: Callable[..., Usage] = bioblind) -> Usage:
         sources = ("--source", f"variants={variants}", "--source", f"hgnc={HGNC}")
-        return bioblind("build", "clinvar", *sources, "--out", scratch / "release")
+        shutil.rmtree(scratch / "release", ignore_errors=True)
+        return command("build", "clinvar", *sources, "--out", scratch / "release")
 
     full, tenth = scaled_clinvar(FULL_RELEASE_ROWS), scaled_clinvar(FULL_RELEASE_ROWS // 10)
-    unpacking, usage = in_turns(partial(measure, "gzip", "-t", full), partial(build, full))
-    yield Figure("gzip -t on full-size ClinVar", unpacking.seconds, "s")
+    before, usage = in_turns(partial(build, full, reference(scratch)), partial(build, full))
     yield Figure("ClinVar build", usage.seconds, "s")
-    yield Figure("ClinVar build, against gzip -t", usage.seconds / unpacking.seconds, "x", 4)
+    yield Figure(f"ClinVar build, against {REFERENCE}", usage.seconds / before.seconds, "x", 0.6)
+    yield Figure("ClinVar build, against gzip -t", usage.seconds / measure("gzip", "-t", full).seconds, "x", 4)
     yield Figure("ClinVar build, against a tenth of the rows", usage.seconds / build(tenth).seconds, "x", 11)
-    yield Figure("ClinVar build, peak memory", usage.mebibytes, "MiB", 1536)
+    yield Figure("ClinVar build, peak memory", usage.mebibytes, "MiB", 1351)
     yield Figure("ClinVar report.html", (scratch / "release/qc/report.html").stat().st_size / 1e6, "MB", 5)
 
 
@@ -82,12 +84,12 @@ def gene2go(scratch: Path) -> Iterator[Figure]:
 
 
 def score(scratch: Path) -> Iterator[Figure]:
-    """ClinVar is the dearest to score, for the checks of the reasoning."""
+    """ClinVar is the dearest to score, for the checks of the reasoning. Both commits score the earlier one's release."""
     import polars as pl
 
-    release, replies = scratch / "release", scratch / "replies.jsonl"
+    release, replies, earlier = scratch / "release", scratch / "replies.jsonl", reference(scratch, "0f2227b")
     variants = scaled_clinvar(FULL_RELEASE_ROWS // 6)
-    bioblind("build", "clinvar", "--source", f"variants={variants}", "--source", f"hgnc={HGNC}", "--out", release)
+    earlier("build", "clinvar", "--source", f"variants={variants}", "--source", f"hgnc={HGNC}", "--out", release)
     with replies.open("w") as file:
         for config in ("main", "counterfactual"):
             questions = pl.read_parquet(release / f"data/{config}/test-*", columns=["id", "gene", "hgvs_c"])
@@ -107,9 +109,47 @@ def score(scratch: Path) -> Iterator[Figure]:
     labels = pl.read_ndjson(replies).select("id", prediction=pl.col("response").str.extract(r'"answer": "(\w+)"'))
     labels.write_csv(scratch / "labels.csv")
     for kind, file in {"labels": scratch / "labels.csv", "replies": replies}.items():
-        usage = bioblind("score", release, file, "--out", scratch / "scores", runs=3)
+        command = ("score", release, file, "--out", scratch / "scores")
+        usage, before = in_turns(partial(bioblind, *command), partial(earlier, *command))
         yield Figure(f"Scoring 2 x 100,000 ClinVar {kind}", usage.seconds, "s", 10)
+        yield Figure(f"Scoring 2 x 100,000 ClinVar {kind}, against 0f2227b", usage.seconds / before.seconds, "x", 1)
         yield Figure(f"Scoring 2 x 100,000 ClinVar {kind}, peak memory", usage.mebibytes, "MiB", 1024)
+
+
+def growth(scratch: Path) -> Iterator[Figure]:
+    """The costs that grow with the number of models, of a board's rows and of errata."""
+    import numpy as np
+    import polars as pl
+
+    from bioblind import compare, load
+    from bioblind._evaluation.comparing.board import Estimate, add_to_board, read_board
+
+    release, board = scratch / "genage", scratch / "board.jsonl"
+    bioblind("build", "genage", "--snapshot", SHARED / "snapshots/genage-lookalikes.toml", "--out", release)
+    configs = ("main", "counterfactual", "counterfactual_coarse", "counterfactual_lookalike", "main_coarse")
+    asked = pl.concat(load(release, config, "matched").to_polars().select("id", "label") for config in configs)
+    random, models = np.random.default_rng(0), []
+    for number in range(100):
+        answer = pl.when(pl.lit(random.random(asked.height) < number / 150)).then("label").otherwise(pl.lit("unclear"))
+        models.append(asked.select("id", prediction=answer, model=pl.lit(f"model {number}")))
+    pl.concat(models).write_csv(scratch / "models.csv")
+    usage = bioblind("compare", release, scratch / "models.csv", "--out", scratch / "comparison")
+    yield Figure("Comparing 100 models, with a page for each", usage.seconds, "s", 60)
+
+    compare(release, models[0], board=board)
+    [row] = read_board(board)
+    scores = ({"main": Estimate(value=at / 10, ci95=[at / 10 - 3, at / 10 + 3])} for at in range(1000))
+    add_to_board(board, [row.model_copy(update={"name": str(at), "scores": own}) for at, own in enumerate(scores)])
+    models[1].write_csv(scratch / "one.csv")
+    usage = bioblind("compare", release, scratch / "one.csv", "--out", scratch / "one", "--board", board)
+    yield Figure("Scoring a model and adding it to a board of 1,000", usage.seconds, "s", 10)
+
+    build = ("build", "clinvar", "--source", f"variants={scaled_clinvar(FULL_RELEASE_ROWS // 10)}")
+    bioblind(*build, "--out", scratch / "plain")
+    items = pl.read_parquet(scratch / "plain/data/answers/test-*").head(20_000)
+    items.select("source_id", label=None, reason=pl.lit("Invented")).write_csv(scratch / "errata.csv")
+    bioblind(*build, "--errata", scratch / "errata.csv", "--out", scratch / "mended")
+    yield Figure("diff with 20,000 errata", bioblind("diff", scratch / "mended", scratch / "mended").seconds, "s", 10)
 
 
 def probe(scratch: Path) -> Iterator[Figure]:
@@ -180,6 +220,7 @@ BENCHMARKS = {
         audit,
         false_alarms,
         score,
+        growth,
         probe,
         fetch,
     )

@@ -62,12 +62,21 @@ class Redactor:
 
 
 def word_count(column: str) -> pl.Expr:
-    """Count the words in each text of a column."""
+    """Count the words in each text.
+
+    Args:
+        column: The column of texts.
+    """
     return pl.col(column).str.count_matches(r"\S+").cast(pl.Int64)
 
 
 def redacted_share(original: str, redacted: str) -> pl.Expr:
-    """Compute the share of the original's words that a mask has replaced, in whole or in part."""
+    """Compute the share of the original's words that a mask has replaced, in whole or in part.
+
+    Args:
+        original: The column with the text as it was.
+        redacted: The column with the masks.
+    """
     masked = pl.col(redacted).str.count_matches(rf"\S*{re.escape(TEXT_MASK)}\S*")
     return (word_count(original) - word_count(redacted) + masked) / word_count(original).clip(lower_bound=1)
 

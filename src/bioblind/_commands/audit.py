@@ -41,7 +41,12 @@ class Audit:
 
 
 def audit(release: PathArgument, out: PathArgument = DEFAULT_FOLDER) -> Audit:
-    """Check a release's rows afresh, and write report.json and report.html into the folder `out`."""
+    """Check a release's rows afresh.
+
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        out: The folder for report.json and report.html.
+    """
     if Path(release).is_file():
         raise InputError(f"{release} is a file, not a release. To audit it as a table, give --text and --label.")
     require_outside_a_release(Path(out))
@@ -78,13 +83,23 @@ def audit_table(
     hgnc: PathArgument | None = None,
     keep: PathArgument | None = None,
 ) -> Audit:
-    """Audit a frame, a CSV, spreadsheet, JSON or Parquet file, or a Hub dataset given as OWNER/NAME[@REVISION].
+    """Look for leaks and shortcuts in a table of questions.
 
-    `text` names the columns that a model reads, and `identity` those whose values must not occur in them, nor with
-    `hgnc` their aliases. Each of `features` is scored as a shortcut. `group` keeps related rows in one fold. `lexicon`
-    is a file of label language. `choices` are the options of multiple choice, and `answer_as` says how the label
-    names one, where that is ambiguous. If `label` is among them, the others are its distractors.
-    `keep` is a new file for the rows on which the shortcuts are at chance.
+    Args:
+        table: A frame, a CSV, spreadsheet, JSON or Parquet file, or a Hub dataset as OWNER/NAME[@REVISION].
+        out: The folder for report.json and report.html.
+        text: The columns that a model reads.
+        label: The column with the answer.
+        identity: Columns whose values must not occur in the texts.
+        features: Columns to score as shortcuts.
+        group: A column that keeps related rows in one fold.
+        lexicon: A file of label language.
+        config: A Hub dataset's config.
+        split: A Hub dataset's split.
+        choices: The options of multiple choice. If `label` is among them, the others are its distractors.
+        answer_as: How the label names an option, where that is ambiguous.
+        hgnc: HGNC's complete set, so that aliases count as identity too.
+        keep: A new file for the rows on which the shortcuts are at chance.
     """
     require_outside_a_release(Path(out))
     named = NamedColumns(

@@ -54,16 +54,24 @@ def build(
     previous: PathArgument | None = None,
     about: PathArgument | None = None,
 ) -> Build:
-    """Build a release in the folder `out`, which may be new, empty or an earlier release of the dataset.
+    """Build a release: select, redact, blind, check and freeze.
 
-    `dataset` is a bundled dataset's name, a recipe's path, or a dataset written with `bioblind.authoring`.
-    `sources` maps roles to files that replace those of the snapshot; a recipe's table may also be a frame. With
-    neither, the current upstream files are fetched, and `allow_missing` goes on without genes that NCBI returns no
-    record of. `policy` is a TOML file that replaces the dataset's own. `errata` is a table of items to drop or
-    relabel, and `about` is TOML about the publisher. A `previous` release hands on both, with its history and its spot
-    checks, and sets any unset `version`.
+    Args:
+        dataset: A bundled dataset's name, a recipe's path, or a dataset written with `bioblind.authoring`.
+        out: A new or empty folder, or an earlier release of the dataset. If the build fails, it is left as it was.
+        snapshot: A snapshot.toml, or its folder. With neither this nor `sources`, upstream's current files are fetched.
+        sources: Files that replace the snapshot's, by role. A recipe's table may also be a frame.
+        version: By default 1.0.0, or the next after `previous`.
+        policy: A TOML file that replaces the dataset's own.
+        options: The dataset's own, such as `crowd`.
+        allow_missing: Go on without genes that NCBI returns no record of.
+        errata: A table of items to drop or relabel.
+        previous: The last version, which hands on its errata, publisher, history and spot checks.
+        about: A TOML file about the publisher.
 
-    Raises `InputError` for bad input and `CheckError` if the rows fail a check. Either way `out` is left as it was.
+    Raises:
+        InputError: For bad input.
+        CheckError: If the rows fail a check.
     """
     declared = _declaration_of(dataset, has_policy=policy is not None)
     method, edition = declared.method, _edition(declared, version, errata, previous, about)
@@ -139,7 +147,11 @@ def _parsed_options(dataset: Dataset, options: Mapping[str, object]) -> Strict:
 
 
 def demo(out: PathArgument = "bioblind-demo") -> list[Build]:
-    """Build one release for each dataset, in subfolders of `out`. It needs no network."""
+    """Build each dataset from its synthetic sample. It needs no network.
+
+    Args:
+        out: The folder that gets a subfolder for each.
+    """
     return [build(name, Path(out) / name, snapshot=sample_of(name)) for name in DATASETS]
 
 

@@ -72,9 +72,16 @@ def compare(
 ) -> Comparison:
     """Score each model of the predictions, and compare them item by item.
 
-    A model is named by its key in a mapping, its log, its batch result, a column `model`, or else its file. With
-    `out`, the comparison is written there as a page, JSON, CSV, Markdown, LaTeX, SVG and PDF. `board` is a
-    leaderboard to add the models to. `previous` is as for `score`.
+    A model is named by its key in a mapping, its log, its batch result, a column `model`, or else its file.
+
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        predictions: Frames, tables, batch results, logs of Inspect or lm-eval, or folders of logs.
+        split: By default, the smallest that holds every predicted item.
+        items: Score only the sample of this size that `run` takes.
+        out: A folder for the page, and the comparison as JSON, CSV, Markdown, LaTeX, SVG and PDF.
+        board: A leaderboard to add the rows to.
+        previous: An earlier version. Predictions on questions that only it has are counted and left out.
     """
     check_destinations(out, board)
     opened = open_release(release)

@@ -43,10 +43,13 @@ class Fetch:
 def fetch(
     dataset: str, out: PathArgument, *, dates: Mapping[str, str] | None = None, allow_missing: bool = False
 ) -> Fetch:
-    """Write a self-contained snapshot to the new or empty folder `out`.
+    """Download a dataset's sources, and pin them in a self-contained snapshot.
 
-    `dates` chooses archived releases by role; other roles get upstream's current file. `allow_missing` goes on
-    without genes that NCBI returns no record of.
+    Args:
+        dataset: A bundled dataset's name.
+        out: A new or empty folder.
+        dates: Archived releases to take, by role. Other roles get upstream's current file.
+        allow_missing: Go on without genes that NCBI returns no record of.
     """
     sources = get_dataset(dataset).method.sources
     if not sources:

@@ -26,9 +26,14 @@ class LmEvalTasks:
 
 
 def lm_eval_tasks(release: PathArgument, out: PathArgument, *, split: str = TEST) -> LmEvalTasks:
-    """Write a task for each config into the folder `out`, with its questions joined to the key.
+    """Write a task for lm-evaluation-harness for each config, with its questions joined to the key.
 
     The harness needs nothing of bioblind to run them. They hold the labels, so do not publish them.
+
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        out: The folder for the task files.
+        split: The split to ask.
     """
     require_outside_a_release(Path(out))
     opened = open_release(release)

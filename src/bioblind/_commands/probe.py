@@ -61,11 +61,17 @@ def probe(
     configs: Sequence[str] | None = None,
     board: PathArgument | None = None,
 ) -> ProbeScores:
-    """Score and rank files of embeddings, each in a row that is named after its file.
+    """Score and rank gene embeddings.
 
-    `probe` is ridge, logistic or mlp. `declarations` is a TOML file that says what each row was made from.
-    `embedder` names a sentence-transformers model, which gets a row for the texts of each of the `configs`, as TF-IDF
-    does among the `controls`. By default these are all configs. `board` is a leaderboard to add the rows to.
+    Args:
+        release: A release of gene-probes.
+        embeddings: Files of embeddings. Each gets a row that is named after it.
+        probe: ridge, logistic or mlp.
+        declarations: A TOML file that says what each row was made from.
+        controls: Add random vectors, term frequency and TF-IDF.
+        embedder: A sentence-transformers model, which gets a row for the texts of each config.
+        configs: The texts for `embedder` and TF-IDF. By default all.
+        board: A leaderboard to add the rows to.
     """
     if probe not in PROBES:
         raise InputError(f"Expected one of the probes {listing(PROBES)}, found {probe!r}.")

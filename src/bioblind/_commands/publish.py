@@ -54,9 +54,16 @@ def publish(
 ) -> Publication:
     """Verify a release, upload it in one commit, read it back and tag it. The local release is not changed.
 
-    With `key_repo`, that private repository gets the whole release, and `repo_id` only what reveals no label.
-    `with_snapshot` adds the sources that may be shared; `snapshot` says where they are, if they have moved.
-    `terms` is a text file with a source's terms in full, to go with the release.
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        repo_id: The dataset repository, as OWNER/NAME.
+        version: Instead of the release's own.
+        public: If the repository is new, make it public.
+        key_repo: A private repository for the whole release. `repo_id` then gets only what reveals no label.
+        with_snapshot: Add the sources that may be shared.
+        snapshot: Where those are, if they have moved.
+        dry_run: Give the plan, and change nothing.
+        terms: A text file with a source's terms in full, to go with the release.
     """
     if key_repo is not None and key_repo.lower() == repo_id.lower():
         raise InputError("The key's repository must differ from the questions'.")

@@ -29,7 +29,11 @@ class Verification:
 
 
 def verify(release: PathArgument) -> Verification:
-    """Check every file against its hash, and every table's rows against the digests."""
+    """Check every file against its hash, and every table's rows against the digests.
+
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+    """
     opened = open_release(release, with_key=False)
     faults, manifest = faults_of(opened), opened.manifest
     return Verification(
@@ -46,6 +50,11 @@ def load(release: PathArgument, config: str = "main", split: str = TEST) -> "Dat
     """Load a config's rows joined to the key, after checking both against the release's digest.
 
     A key column with the name of a field, such as the unmasked `gene`, gets the prefix `key_`.
+
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        config: The config to load.
+        split: The split to load.
     """
     from datasets import Dataset
 
@@ -63,6 +72,10 @@ def diff(old: PathArgument, new: PathArgument) -> Diff:
 
     The bump is major if an item was removed, relabelled or reworded in a config that scores rest on.
     It is minor for any other change to the rows, and patch if only the card changed.
+
+    Args:
+        old: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        new: The later release, likewise.
     """
     return diff_of(open_release(old, needs=compared_files), open_release(new, needs=compared_files))
 

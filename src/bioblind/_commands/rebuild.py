@@ -46,10 +46,14 @@ class Rebuild:
 def rebuild(
     release: PathArgument, out: PathArgument, *, snapshot: PathArgument | None = None, dataset: Dataset | None = None
 ) -> Rebuild:
-    """Build a release again in `out`, with its sources, options, policy and errata.
+    """Build a release again, with its sources, options, policy and errata.
 
-    If a source is nowhere to be found but `snapshot` has another file in its role, that file is used and named.
-    `dataset` is needed for a release whose dataset is not a bundled one.
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        out: The folder for the new one.
+        snapshot: Where the sources are. If one is nowhere to be found, this snapshot's file in its role is used and
+            named.
+        dataset: The declaration, if the dataset is not a bundled one.
     """
     original = open_release(release, needs=_reviews, with_key=False)
     if any(erratum.outcome == "withheld" for erratum in original.manifest.errata):

@@ -82,14 +82,29 @@ def run(
     board: PathArgument | None = None,
     dry_run: bool = False,
 ) -> Comparison | RunPlan:
-    """Ask each model, keep the logs in `out`, and compare the models there.
+    """Ask each model the distinct prompts that the logs lack, and compare the models.
 
-    A model is PROVIDER/MODEL, as Inspect names it, or a function from a prompt to the reply. Each distinct prompt that
-    the logs lack is asked once. A function may have changed unseen, so it resumes only under a name: {NAME: function}.
-
-    `likelihood` ranks the labels with a local model, and generates nothing. `system` is a file with a system message.
-    With `calculator` a model may call one, and is named MODEL+calculator. `repeats` asks each question that many
-    times. With `dry_run` nothing is asked or written, and the result is a `RunPlan`.
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        models: Each is PROVIDER/MODEL, as Inspect names it, or a function from a prompt to the reply. A function may
+            have changed unseen, so it resumes only under a name: {NAME: function}.
+        out: The folder for the logs and the comparison.
+        split: By default, the one that the card recommends.
+        configs: By default `main`, `counterfactual` and the steps of the name test.
+        items: Ask only a balanced sample of this size.
+        likelihood: Rank the labels with a local model, and generate nothing.
+        tool: Force the reply through the dataset's tool.
+        calculator: Offer a tool for arithmetic. The model is then named MODEL+calculator.
+        repeats: How often to ask each question.
+        temperature: From 0 to 2.
+        reasoning_effort: For models that think. By default the provider's own.
+        system: A file with a system message.
+        max_tokens: The longest reply, thinking included.
+        max_connections: The most requests at once.
+        base_url: The endpoint, as for openai-api/NAME/MODEL.
+        model_args: For the provider's client.
+        board: A leaderboard to add the rows to.
+        dry_run: Ask and write nothing, and give a `RunPlan`.
     """
     if repeats < 1:
         raise InputError(f"Expected at least 1 repeat, found {repeats}.")

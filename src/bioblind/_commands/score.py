@@ -36,12 +36,16 @@ def score(
     advisor_sheet: PathArgument | None = None,
     previous: PathArgument | None = None,
 ) -> Scores:
-    """Score one model's predictions: frames, tables, batch results, logs of Inspect or lm-eval, or folders of logs.
+    """Score one model's predictions against the frozen key.
 
-    By default the split is the smallest that holds every predicted item. `items` scores only the sample that `run`
-    takes. With `out`, scores.json and scores.html are written into that folder. `advisor_sheet` holds a person's
-    grades, to compare with the advisor's. Predictions on questions that only the release `previous` has are counted
-    and left out.
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        predictions: Frames, tables, batch results, logs of Inspect or lm-eval, or folders of logs.
+        split: By default, the smallest that holds every predicted item.
+        items: Score only the sample of this size that `run` takes.
+        out: A folder for scores.json and scores.html.
+        advisor_sheet: A person's grades, to compare with the advisor's.
+        previous: An earlier version. Predictions on questions that only it has are counted and left out.
     """
     if out is not None:
         require_outside_a_release(Path(out))

@@ -54,9 +54,15 @@ def spotcheck_export(
     advisor_log: PathArgument | None = None,
     labels: bool = False,
 ) -> SpotCheckSheet:
-    """Write a sample of `n` items to a new .xlsx or .csv file. Their labels are hidden, unless `labels` is true.
+    """Write a sample of items for a person to check.
 
-    With `advisor_log`, it is a sample of the replies that an advisor graded there, without its grades.
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        out: A new .xlsx or .csv file.
+        n: The number of items.
+        seed: Another seed gives another sample.
+        advisor_log: Sample the replies that an advisor graded in this log instead, without its grades.
+        labels: Show the labels, so that a wrong one can be reported.
     """
     path = Path(out)
     if path.suffix.lower() not in (".xlsx", ".csv"):
@@ -84,9 +90,12 @@ def spotcheck_export(
 
 
 def spotcheck_import(release: PathArgument, sheet: PathArgument, *, reviewer: str | None = None) -> SpotCheck:
-    """Record a sheet's verdicts in a release's folder, and put them on its card. The digest does not change.
+    """Record a sheet's verdicts in a release, and put them on its card. The digest does not change.
 
-    `reviewer` stands for the rows that name none. A sheet that was imported before changes nothing.
+    Args:
+        release: A release's folder.
+        sheet: The sheet, filled in. One that was imported before changes nothing.
+        reviewer: Stands for the rows that name none.
     """
     place = Path(release).resolve()  # the working directory may be in it, and is then replaced with it
     opened = Release.open(place)
@@ -111,9 +120,13 @@ def spotcheck_import(release: PathArgument, sheet: PathArgument, *, reviewer: st
 
 
 def spotcheck_errata(release: PathArgument, out: PathArgument) -> SpotCheckSheet:
-    """Write a release's open faults to a new .csv file, as errata for `build`.
+    """Write a release's open faults as errata for `build`.
 
     A wrong label is corrected if the reviewer gave the right one. Every other item is dropped.
+
+    Args:
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        out: A new .csv file.
     """
     path, opened = Path(out), open_release(release)
     if path.suffix.lower() != ".csv" or path.exists():

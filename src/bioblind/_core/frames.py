@@ -16,7 +16,12 @@ _STRETCH_ROWS = 2048
 
 
 def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr) -> pl.Expr:
-    """Apply a function to the columns' values in each row, calling it once for each distinct combination."""
+    """Apply a function to the columns' values in each row, calling it once for each distinct combination.
+
+    Args:
+        function: Takes a value of each column, and gives text. A row with a null gives null.
+        columns: Names or expressions.
+    """
 
     def apply(combinations: pl.Series) -> pl.Series:
         rows = combinations.struct.unnest()
@@ -30,7 +35,13 @@ def for_each_distinct(function: Callable[..., str], *columns: str | pl.Expr) -> 
 
 
 def lists_of(name: str, lists: Sequence[Sequence[object] | None], inner: type[pl.DataType] = pl.String) -> pl.Series:
-    """Make a column of lists. It goes through Arrow, for polars would make a series of each list."""
+    """Make a column of lists. It goes through Arrow, for polars would make a series of each list.
+
+    Args:
+        name: The column's name.
+        lists: One for each row.
+        inner: The type of their elements.
+    """
     dtype = pl.Series(dtype=pl.List(inner)).to_arrow().type
     return pl.Series(name, pa.array(lists, dtype))
 

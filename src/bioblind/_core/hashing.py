@@ -8,7 +8,11 @@ import polars_hash
 
 
 def text_hash(*parts: str) -> str:
-    """Compute the hexadecimal SHA-256 of the parts, joined by line feeds."""
+    """Compute the hexadecimal SHA-256 of the parts, joined by line feeds.
+
+    Args:
+        parts: The texts.
+    """
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
@@ -18,7 +22,13 @@ def file_hash(path: Path) -> str:
 
 
 def hashed(purpose: str, key: str | pl.Expr, digits: int = 16) -> pl.Expr:
-    """Compute the start of `text_hash(purpose, key)` for each row. Sorting by it is a stable shuffle."""
+    """Compute the start of `text_hash(purpose, key)` for each row. Sorting by it is a stable shuffle.
+
+    Args:
+        purpose: Any word. Each gives another order.
+        key: A column or an expression.
+        digits: How many hexadecimal digits to keep.
+    """
     column = pl.col(key) if isinstance(key, str) else key
     return hex_hash(f"{purpose}\n" + column.cast(pl.String), digits)
 

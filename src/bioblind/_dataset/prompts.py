@@ -16,7 +16,12 @@ _PLACEHOLDER = re.compile(r"\$\$|\$([a-z_][a-z_0-9]*(?:\[\d\])?)")
 
 
 def read_template(package: str, name: str = "prompt.txt") -> str:
-    """Read a prompt's template from a file in a package."""
+    """Read a prompt's template from a file in a package.
+
+    Args:
+        package: The package's name.
+        name: The file's name.
+    """
     return (files(package) / name).read_text(encoding="utf-8").strip()
 
 

@@ -59,10 +59,15 @@ class Selection:
 
 
 def matched(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str], most: int | None = None) -> pl.Series:
-    """Mark the largest subset of items that has the labels equally often wherever the columns `on` agree.
+    """Mark the largest subset of items that has the labels equally often wherever some columns agree.
 
-    Siblings go first. Then each class takes one item from every `group` before a second from any. Under a limit of
-    `most` items, the cells of `on` take turns, so the rare ones are kept whole.
+    Siblings go first. Then each class takes one item from every `group` before a second from any.
+
+    Args:
+        items: With `source_id`, `label` and `group`.
+        on: The columns to match on.
+        labels: The classes to balance. Others are left out.
+        most: A limit. Under it the cells of `on` take turns, so the rare ones are kept whole.
     """
     label, place = pl.col("label"), pl.int_range(pl.len())
     in_every_class = pl.min_horizontal((label == name).sum().over(on) for name in labels)
@@ -110,6 +115,12 @@ def sibling_pairs(items: pl.DataFrame) -> pl.Series:
 
 
 def matched_size(items: pl.DataFrame, on: Sequence[str], labels: Sequence[str]) -> int:
-    """Count how many items `matched` finds without a limit."""
+    """Count how many items `matched` finds without a limit.
+
+    Args:
+        items: With `label`.
+        on: The columns to match on.
+        labels: The classes to balance.
+    """
     cells = items.group_by(on).agg(each=pl.min_horizontal((pl.col("label") == name).sum() for name in labels))
     return int(cells["each"].sum()) * len(labels)

@@ -194,7 +194,11 @@ def gene_list(genes: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame | None:
 
 
 def texts_to_look_up(snapshot: Snapshot) -> list[str]:
-    """List the texts that a table need not hold, because the snapshot has their sources."""
+    """List the texts that a table need not hold, because the snapshot has their sources.
+
+    Args:
+        snapshot: The build's sources.
+    """
     return [text for text, roles in LOOKED_UP.items() if all(role in snapshot for role in roles)]
 
 

@@ -107,5 +107,8 @@ def is_generated_summary(text: str) -> bool:
     """Tell whether a gene summary was generated from annotations, as the Alliance of Genome Resources does.
 
     It goes by the summary's tag. Without one, most of the sentences must follow the Alliance's templates.
+
+    Args:
+        text: The summary, with its tag if it has one.
     """
     return provenance(text) == "generated"

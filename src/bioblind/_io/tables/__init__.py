@@ -31,7 +31,13 @@ _BATCH_ROWS = 50_000
 
 
 def read_table(path: Path, layout: Layout, *, absent_as_null: bool = True) -> pl.DataFrame:
-    """Read a layout's columns as text, with `line` for each row's place. An empty cell is null."""
+    """Read a layout's columns as text, with `line` for each row's place. An empty cell is null.
+
+    Args:
+        path: Delimited text or a workbook, plain or packed.
+        layout: The columns, and the headers that each may have.
+        absent_as_null: Whether an optional column that the file lacks is given, as nulls.
+    """
     return tidied(pl.concat(read_batches(path, layout, absent_as_null=absent_as_null), how="diagonal"))
 
 
