@@ -84,7 +84,7 @@ def gene2go(scratch: Path) -> Iterator[Figure]:
 
 
 def score(scratch: Path) -> Iterator[Figure]:
-    """ClinVar is the dearest to score, for the checks of the reasoning. Both commits score the earlier one's release."""
+    """ClinVar is the dearest to score, for the checks of the reasoning. Both score the earlier one's release."""
     import polars as pl
 
     release, replies, earlier = scratch / "release", scratch / "replies.jsonl", reference(scratch, "0f2227b")
