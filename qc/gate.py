@@ -19,6 +19,7 @@ HEURISTIC_P_VALUE = 0.0005
 """There are up to fourteen heuristics, and at most 1% of innocent tables may fail."""
 GIVEAWAY_BALANCED_ACCURACY = 0.95
 
+THE_TABLE = "the table"
 _MOST_SHOWN = 400
 
 Scored = Mapping[str, Score]
@@ -28,7 +29,7 @@ Scored = Mapping[str, Score]
 class Measurements:
     """What was measured in a release or a table. A check applies if there is something for it to judge.
 
-    Most mappings go by the place of the measurement: a config, a split, or "the table".
+    Most mappings go by the place of the measurement: a config, a split, or `THE_TABLE`.
     """
 
     entity: str
@@ -114,11 +115,15 @@ def _clearest_failures(
     scores: Mapping[str, Scored], failure_of: Callable[[str, Score], str | None], kind_of: Callable[[str], str] = str
 ) -> Iterator[Finding]:
     """Report each kind of shortcut once, in the first place where it fails."""
+
+    def opening(place: str) -> str:
+        return "" if place == THE_TABLE else f"In {place}, "
+
     failed: dict[str, Finding] = {}
     for place, found in scores.items():
         for name, score in clearest_first(found):
             if failure := failure_of(name, score):
-                failed.setdefault(kind_of(name), Finding(reason=f"In {place}, {failure}", shortcut=name))
+                failed.setdefault(kind_of(name), Finding(reason=opening(place) + failure, shortcut=name))
     yield from failed.values()
 
 

@@ -36,6 +36,13 @@ def pytest_unconfigure():
     shutil.rmtree(_HOME, ignore_errors=True)
 
 
+def pytest_collection_modifyitems(items):
+    """Mark as slow the tests of whole commands, and those that need the real data, a browser or a server."""
+    for item in items:
+        if item.path.parent.name == "commands" or {"shared", "driver", "upstream", "hub"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _loopback_only():
     resolve = socket.getaddrinfo

@@ -17,6 +17,7 @@ def test_the_command_line_starts_without_the_heavy_libraries():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip() == b""
 
 
+@pytest.mark.slow
 def test_a_build_leaves_the_process_as_it_found_it(tmp_path):
     code = """
 import csv, gc, os, sys
@@ -38,6 +39,7 @@ assert settings() == before
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True).stderr == b""
 
 
+@pytest.mark.slow
 def test_a_build_starts_no_process_and_is_not_upset_by_a_print_at_start_up(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import sys\n"

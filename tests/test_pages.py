@@ -89,7 +89,7 @@ def test_the_comparison_names_the_best_and_shows_its_verdicts(tab, comparison):
 def test_the_board_has_its_unit_and_baseline(tab, comparison):
     text = opened(tab, comparison.page.with_name("board.html")).inner_text("body")
     assert "accuracy in percent" in text
-    assert "61.0" in text.partition("Best baseline")[2]
+    assert "61.3" in text.partition("Best baseline")[2]
 
 
 def test_every_page_fits_a_phone(tab, comparison, lookalike_genage, real_clinvar):
@@ -103,7 +103,7 @@ def test_every_page_fits_a_phone(tab, comparison, lookalike_genage, real_clinvar
 def test_a_release_s_report_opens_with_every_check_and_explains_its_figures(tab, lookalike_genage, real_clinvar):
     page = opened(tab, lookalike_genage / "qc/report.html")
     checks = page.locator(".checks").bounding_box()
-    assert (page.locator(".checks li").count(), checks["y"] + checks["height"] < LAPTOP["height"]) == (10, True)
+    assert (page.locator(".checks li").count(), checks["y"] + checks["height"] < LAPTOP["height"]) == (11, True)
     text = page.inner_text("body")
     assert "none is singled out" in text
     assert "0.0% of the items have a text" not in text

@@ -139,6 +139,7 @@ def shuffled(file, target, generator):
 
 
 @pytest.mark.parametrize("dataset", [name for name in DATASETS if sample_of(name)])
+@pytest.mark.slow
 def test_row_order_never_changes_a_digest(built, tmp_path, dataset):
     generator, pins = random.Random(0), read_snapshot(sample_of(dataset)).pins
     sources = {pin.role: shuffled(pin.path, tmp_path / pin.role, generator) for pin in pins}

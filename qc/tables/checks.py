@@ -21,7 +21,6 @@ from bioblind.qc.tables.items import OPTIONS, TableItems
 SAMPLE_ROWS = 50_000
 TABLE = "table"
 
-_PLACE = "the table"
 _MOST_LISTED = 10_000
 _MOST_SHOWN = 400
 _FEWEST_ROWS = 30
@@ -53,10 +52,10 @@ def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
         gate.Measurements(
             entity="subject",
             leaks={kind: found for kind, found in measured.leaks.items() if searched[kind]},
-            heuristics={_PLACE: split.shortcuts},
-            controls={_PLACE: split.controls},
-            masks={_PLACE: split.mask_controls},
-            shown={_PLACE: inspected},
+            heuristics={THE_TABLE: split.shortcuts},
+            controls={THE_TABLE: split.controls},
+            masks={THE_TABLE: split.mask_controls},
+            shown={THE_TABLE: inspected},
         ),
     )
     return report.model_copy(update={"findings": [_add_questions(found, right, table) for found in report.findings]})

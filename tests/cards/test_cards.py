@@ -79,7 +79,7 @@ def test_a_real_release_has_the_metadata_that_venues_ask_for(real_clinvar):
     croissant = json.loads((real_clinvar / "croissant.json").read_text())
     asked = "creator url rai:dataLimitations rai:dataBiases rai:personalSensitiveInformation rai:dataUseCases"
     asked += " rai:dataSocialImpact rai:hasSyntheticData prov:wasDerivedFrom prov:wasGeneratedBy"
-    assert [field for field in asked.split() if not croissant.get(field)] == []
+    assert [field for field in asked.split() if croissant.get(field) in (None, "", [])] == []
     assert croissant["datePublished"].startswith("2024-10-")
     assert all(address.startswith("https://") for address in croissant["license"])
     assert "license_name: upstream-terms\nlicense_link: LICENSE" in (real_clinvar / "README.md").read_text()

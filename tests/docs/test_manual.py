@@ -85,6 +85,7 @@ def readme_output(home):
         chat.stop()
 
 
+@pytest.mark.slow
 def test_the_readme_s_commands(home, readme_output):
     assert all(f"out/demo/{dataset}/qc/report.html" in readme_output for dataset in DATASETS)
     assert "Name test on genage matched: inconclusive" in readme_output
@@ -118,6 +119,7 @@ def test_a_dataset_of_one_file_is_verified_audited_and_scored_without_that_file(
     assert bioblind.score(release, tmp_path / "replies.csv").configs["counterfactual"]["accuracy"] == 1
 
 
+@pytest.mark.slow
 def test_a_copy_of_cellage_builds_outside_the_package(home, tmp_path):
     shutil.copy(ROOT / "builders/cellage/__init__.py", tmp_path / "my_cellage.py")
     shutil.copytree(ROOT / "builders/cellage/sample", tmp_path / "builders/cellage/sample")
@@ -137,4 +139,4 @@ def test_the_python_page_has_every_public_name():
 def test_every_link_leads_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
         assert (page.parent / file).exists()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / file).read_text().lower()
+        assert not anchor or f"#-{anchor}\n" in (page.parent / file).read_text().lower().replace(" ", "-")

@@ -37,6 +37,7 @@ def cases():
 
 
 @pytest.mark.parametrize(("dataset", "kind", "expectation"), list(cases()))
+@pytest.mark.slow
 def test_each_expectation_catches_a_planted_defect(built, dataset, kind, expectation):
     key, checks = rows(built(dataset), "answers"), get_dataset(dataset).checks
     config = "main_coarse" if "not_in" in expectation else expectation.get("only_in", ["main"])[0]

@@ -30,6 +30,7 @@ def build(out, version="2.0.0"):
 
 
 @pytest.mark.parametrize(("signal", "cleans_up"), [(9, False), (15, True), (2, True)])
+@pytest.mark.slow
 def test_a_stopped_build_leaves_the_earlier_release(release, signal, cleans_up):
     before = contents(release)
     arguments = [str(signal), "build", "genage", "--snapshot", GENAGE_SAMPLE, "--out", release]

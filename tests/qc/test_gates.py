@@ -165,7 +165,7 @@ def test_a_name_that_the_blinder_leaves_stops_the_build(tmp_path, name):
         bioblind.build(replace(genage.DATASET, method=method), tmp_path / "out", snapshot=GENAGE_SAMPLE)
 
 
-def with_config(name, **fields):
+def with_config(name, /, **fields):
     def changed(config):
         return replace(config, fields={**config.fields, **fields}) if config.name == name else config
 

@@ -66,6 +66,7 @@ def test_genes_share_a_function_through_its_ancestors(tmp_path):
 
 
 @pytest.mark.parametrize("size", [4, 10])
+@pytest.mark.slow
 def test_crowds_follow_the_option_and_not_the_labels(tmp_path, size):
     table = edited(GENAGE_SAMPLE / "genage_models.csv", tmp_path / "t.csv", ("Anti-Longevity", "Unclear"))
     first, second = (

@@ -162,7 +162,7 @@ def test_verify_names_an_added_file_an_edited_card_and_an_edited_digest(release)
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format": 3', '"format": 99', "Upgrade bioblind"),
+        ('"format": 4', '"format": 99', "Upgrade bioblind"),
         ('"README.md"', '"../outside"', "inside the release"),
         ('"README.md"', '"/outside"', "inside the release"),
         ('"counterfactual": {', '"../outside": {', "should match pattern"),

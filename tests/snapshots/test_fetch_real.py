@@ -18,9 +18,7 @@ def upstream(upstream, shared, monkeypatch):
 def test_a_fetched_genage_is_the_documented_one(upstream, lookalike_genage, tmp_path):
     fetched = bioblind.build("genage", tmp_path / "out").path
     key, documented = rows(fetched, "answers"), rows(lookalike_genage, "answers")
-    assert key.drop("lookalike").equals(documented.drop("lookalike"))
-    # One of the further names that a fetch brings is in the name of foxo's only look-alike.
-    assert key.filter(key["lookalike"].ne_missing(documented["lookalike"]))["gene"].to_list() == ["foxo"]
+    assert key.equals(documented)
     assert rows(fetched, "main").equals(rows(lookalike_genage, "main"))
     assert {"Indy", "mth"} <= set(keyed(fetched, "main")["gene"])
     assert [source["released"] for source in manifest(fetched)["sources"]][-1] == "2026-08-05"

@@ -24,7 +24,7 @@ from bioblind._snapshots.pinning import PathArgument, Pin, Snapshot, read_snapsh
 from bioblind.builders import DATASETS, get_dataset
 from bioblind.builders.table import dataset_in
 
-_COMMITS_OF_0_1_0 = {1: "d3ff96e", 2: "0f2227b"}  # by the manifest's format; later versions have tags
+_UNTAGGED = {1: "d3ff96e", 2: "0f2227b", 3: "46988ac"}  # by the manifest's format; later versions have tags
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +99,7 @@ def _advice(manifest: Manifest) -> str | None:
     version = manifest.bioblind_version
     if version == __version__:
         return None
-    revision = _COMMITS_OF_0_1_0.get(manifest.format, f"v{version}")
+    revision = _UNTAGGED.get(manifest.format, f"v{version}")
     repository = _own_repository()
     place = "" if repository else "in a clone of bioblind's repository and "
     address = (

@@ -294,6 +294,7 @@ def verdicts_of_coins(release, runs):
     return [bioblind.score(release, own).recall["verdict"] for own in replies]
 
 
+@pytest.mark.slow
 def test_one_coin_for_each_name_is_seldom_found_in_the_case_with_siblings(shared, tmp_path):
     case = shared / "cases/46988ac/defaults"
     sources = {"table": case / "tissues.csv", "hgnc": case / "hgnc.txt"}
@@ -303,6 +304,7 @@ def test_one_coin_for_each_name_is_seldom_found_in_the_case_with_siblings(shared
 
 
 @pytest.mark.parametrize(("lookalikes", "group"), [(60, True), (5, False)], ids=["groups across names", "shared twins"])
+@pytest.mark.slow
 def test_one_coin_for_each_name_is_seldom_found(tmp_path, lookalikes, group):
     verdicts = verdicts_of_coins(recipe_in_tissues(tmp_path, 60, lookalikes, group), 60)
     assert verdicts.count("found") <= 3
