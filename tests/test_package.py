@@ -3,6 +3,8 @@ import subprocess
 import sys
 from inspect import isclass, isfunction
 
+import pytest
+
 import bioblind
 from bioblind import authoring
 from tests.support import in_own_process

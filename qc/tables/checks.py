@@ -52,10 +52,10 @@ def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
         gate.Measurements(
             entity="subject",
             leaks={kind: found for kind, found in measured.leaks.items() if searched[kind]},
-            heuristics={THE_TABLE: split.shortcuts},
-            controls={THE_TABLE: split.controls},
-            masks={THE_TABLE: split.mask_controls},
-            shown={THE_TABLE: inspected},
+            heuristics={gate.THE_TABLE: split.shortcuts},
+            controls={gate.THE_TABLE: split.controls},
+            masks={gate.THE_TABLE: split.mask_controls},
+            shown={gate.THE_TABLE: inspected},
         ),
     )
     return report.model_copy(update={"findings": [_add_questions(found, right, table) for found in report.findings]})
