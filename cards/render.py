@@ -20,6 +20,7 @@ from bioblind.qc.report.records import Report
 from bioblind.qc.spotcheck.reviews import Summary
 
 _STAMP = re.compile(r"<!-- stamp -->.*?<!-- end of stamp -->", re.DOTALL)
+_REVIEWERS_NOTE = re.compile(r"\nAccepted by .*\n")
 _ERRATA = re.compile(r"<!-- errata -->.*?<!-- end of errata -->", re.DOTALL)
 _EXAMPLE_FROM_ROWS = 200
 
@@ -63,6 +64,7 @@ def restamped(card: str, manifest: Manifest) -> str:
     body = card.partition("\n---\n")[2]
     if manifest.key_repository:
         body = _ERRATA.sub("The errata reveal labels, so they stand with the key.", body)
+        body = _REVIEWERS_NOTE.sub("", body)
     stamp = _environment().get_template("parts/stamp.md").render(manifest=manifest).strip()
     return f"---\n{_metadata(manifest)}\n---\n{_STAMP.sub(lambda _: stamp, body, count=1)}"
 

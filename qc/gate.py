@@ -160,7 +160,8 @@ def _heuristics(of: Measurements) -> Iterator[Finding]:
             return None
         if score.where_it_applies:
             items = f"{score.where_it_applies.items:,} items to which it applies"
-        advice = ". The texts spell their labels. In a recipe, list those words in `redact`"
+        examples = f", such as {listing(map(repr, score.phrases))}" if score.phrases else ""
+        advice = f". The texts spell their labels. In a recipe, list those words in `redact`{examples}"
         return (
             f"{name} needs no knowledge but is right in {judged.accuracy:.1%} of the {items}, against "
             f"{judged.chance:.1%} by chance, p = {score.p_value:.2g}"

@@ -170,6 +170,8 @@ class Blinder:
             return False
         if _PHRASE_START.search(text, max(0, start - 8), start) and _PHRASE_END.match(text, end):
             return True  # a name on its own: "hook", "Heat shock protein 26"
+        if own_case and name.key.isdigit() and len(name.key) > 3 and not found.isdigit():
+            return True  # "14-3-3"
         if len(name.key) == 1 or name.key.isdigit() or (name.key in self._grammar and not found.isupper()):
             return own_case and bool(_CALLED_A_GENE.match(text, end))  # not "G protein", not "binding to"
         if name.key in self._grammar or name.key in self._ordinary or (len(name.key) == 2 and found.isalpha()):

@@ -108,13 +108,14 @@ def _outside_the_coding_sequence() -> pl.Expr:
 
 def _on_the_protein() -> pl.Expr:
     has = pl.col("protein").str.contains
+    deletes_the_stop = (pl.col("end_region") == "*") & pl.col("edit").str.starts_with("del")
     return _first_of(
         {
             "no_change": pl.col("edit") == "=",
             "synonymous": has(r"=\)?$"),
             "start_lost": has(r"^p\.\(?Met1[^0-9]"),
-            "stop_lost": has(r"^p\.\(?(?:Ter|\*)[0-9]"),
-            "nonsense": has(rf"{_RESIDUE}(?:Ter|\*)") | has(r"ins.*(?:Ter|\*)\)?$"),
+            "stop_lost": has(r"(?:^p\.\(?|_)(?:Ter|\*)[0-9]") | (pl.col("protein").is_null() & deletes_the_stop),
+            "nonsense": has(rf"{_RESIDUE}(?:Ter|\*)") | has(r"ins(?:[A-Z][a-z]{2})*(?:Ter|\*)"),
             "frameshift": has("fs"),
             "missense": has(rf"{_RESIDUE}[A-Z][a-z]{{2}}\)?$"),
             "inframe_indel": has(r"delins|\["),

@@ -20,6 +20,18 @@ _NOTHING = "(?!)"
 # A shorter term or a phrase may be inside other words by chance: "packaging", "voltage-dependent".
 _TELLING_LENGTH = 8
 
+_PREFIXABLE_LENGTH = 6
+_CLOSED_PREFIX = (
+    "(?:non|un|in|im(?=[bmp])|sub|semi|anti|pro|co|hypo|hyper|super|supra|over|under|haplo|auto|pseudo|quasi)"
+)
+_EITHER_SPELLING = {
+    r"(?<=\w{3})ou?r": "ou?r",  # tumour
+    r"(?<=\w{3}[iy])[sz](?=e|ing|ation)": "[sz]",  # immortalised
+    r"[ao]?e(?=[mdt]|st|so|li|a$)": "[ao]?e",  # anaemia, oedema
+    r"(?<=\wg)e?(?=ing)": "e?",  # ageing
+    r"(?<=sul)(?:f|ph)": "(?:f|ph)",
+}
+
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!e\.g\.)(?<!i\.e\.)(?<!et al\.)\s+|\s*\n\s*")
 
 _ACRONYM_LETTERS = 4
@@ -36,7 +48,8 @@ class Redactor:
         protected = _any_of(form for phrase in policy.protected for form in inflect(phrase))
         self._protected = re.compile(rf"{re.escape(TEXT_MASK)}|{_START}(?:{protected}){_END}", re.IGNORECASE)
         prefix = f"(?:(?:{_any_of(policy.prefixes)}){_JOINT})*"
-        terms = f"{prefix}(?:{_any_of(phrases)})|(?-i:{_any_of(acronyms)})"
+        prefixable = _any_of(phrase for phrase in phrases if policy.inflections and len(phrase) >= _PREFIXABLE_LENGTH)
+        terms = f"{prefix}(?:{_any_of(phrases)}|{_CLOSED_PREFIX}(?:{prefixable}))|(?-i:{_any_of(acronyms)})"
         words = f"{_START}(?:(?P<protected>{protected})|{terms}){_END}"
         self._pattern = re.compile(f"(?P<mask>{re.escape(TEXT_MASK)})|{words}", re.IGNORECASE)
         telling = _any_of(term for term in policy.terms if term.isalpha() and len(term) >= _TELLING_LENGTH)
@@ -102,13 +115,21 @@ def _any_of(phrases: Iterable[str]) -> str:
 
 
 def _starting_with(initial: str, patterns: list[str]) -> str:
-    quick_test = f"(?=(?i:{initial}))" if initial.isascii() and initial.isalnum() else ""
+    initials = "[aeo]" if initial in "aeo" else initial  # estrogen, oestrogen
+    quick_test = f"(?=(?i:{initials}))" if initial.isascii() and initial.isalnum() else ""
     return f"{quick_test}(?:{'|'.join(patterns)})"
 
 
 def _pattern_of(phrase: str) -> str:
-    words = map(re.escape, re.split(r"[-\s_]+", phrase.removesuffix("*")))
+    words = (_in_either_spelling(re.escape(word)) for word in re.split(r"[-\s_]+", phrase.removesuffix("*")))
     return _JOINT.join(words).replace("'", "['\u2019]?") + (r"[^\W_]*" if phrase.endswith("*") else "")
+
+
+def _in_either_spelling(word: str) -> str:
+    """Make a pattern for a word in British and in American English."""
+    patterns = list(_EITHER_SPELLING.values())
+    differences = "|".join(f"({difference})" for difference in _EITHER_SPELLING)
+    return re.sub(differences, lambda found: patterns[(found.lastindex or 1) - 1], word) if len(word) > 4 else word
 
 
 def without_sentences(text: str, masked: Callable[[str], str]) -> str:

@@ -26,7 +26,7 @@ class LabelLanguagePolicy(Strict):
     terms: list[Phrase]
     """Words and phrases to redact, in any case. A final * allows any ending."""
     inflections: bool = False
-    """Whether to redact the terms' plurals and verb forms too."""
+    """Whether to redact the terms' plurals and verb forms too, and long ones after a prefix such as non."""
     prefixes: list[Phrase] = Field(default_factory=list)
     """Prefixes to redact with a term: "anti-[REDACTED]" would still give a direction."""
     protected: list[Phrase] = Field(default_factory=list)

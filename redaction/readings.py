@@ -20,10 +20,26 @@ _INITIALS = dict(
     zip("\u03b1\u03b2\xdf\u03b3\u03b4\u03b5\u03b6\u03ba", "abbgdezk", strict=True)
 )  # as in PPARG and NFKB1
 
+_BROKEN_WORD = re.compile(r"(?<=[A-Za-z])-\s+(?=[a-z])")  # at the end of a printed line
+
 _RELATIVES = re.compile(
     r"\b(?:[A-Za-z]\w{0,12}[A-Za-z]-?(?P<numbers>\d+(?:/\d+){1,9})"  # CDK4/6
     r"|[A-Za-z]\w{1,12}\d(?P<letters>[A-Za-z](?:/[A-Za-z]){1,9}))\b"  # CDKN2A/B
 )
+_AND = r"(?:/|,? (?:and/or|and|or|to) |, ?|[-\u2013])"
+_NUMBER, _LETTER = (
+    r"[-\u2010-\u2013]?\d+[A-Za-z]?\b",
+    r"(?:-[A-Za-z]|-?[A-Z]|(?<=/)[a-z]|-?(?:alpha|beta|gamma|delta))\b",
+)
+_SERIES = [
+    # "MMP-2 and -9", "keratins 5, 6 and 14"
+    re.compile(rf"\b(?P<stem>[A-Za-z]\w{{0,20}}[A-Za-z])[- ]?\d+[A-Za-z]?(?P<rest>(?:{_AND}{_NUMBER}){{1,9}})"),
+    # "VEGF-A and -C"
+    re.compile(rf"\b(?P<stem>[A-Za-z][\w-]{{1,12}}[\d-])(?:[A-Za-z]|alpha|beta)(?P<rest>(?:{_AND}{_LETTER}){{1,9}})"),
+]
+_MAY_HOLD_SERIES = re.compile(rf"[\d-](?:[A-Za-z]|alpha|beta)?{_AND}(?:{_NUMBER}|{_LETTER})")
+_MEMBER = re.compile(r"[-\u2010-\u2013]?[^\W_]+")
+_CONJUNCTIONS = {"and", "or", "to"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +63,8 @@ class Reading:
         pieces, origins, done = [], [], 0
         for match in matches:
             new = rewrite(match)
+            if new == match[0]:
+                continue
             pieces += [self.text[done : match.start()], new]
             origins += before[done : match.start()] + self.as_written([match.span()]) * len(new)
             done = match.end()
@@ -59,6 +77,9 @@ def readings(text: str) -> list[Reading]:
     found = _in_latin_letters(text)
     if "/" in text:
         found += [reading.rewritten(_RELATIVES, _each_relative) for reading in found]
+    if "- " in text or "-\n" in text:
+        found += [reading.rewritten(_BROKEN_WORD, lambda _: "") for reading in found]
+    found += [_spell_out_series(reading) for reading in found if _MAY_HOLD_SERIES.search(reading.text)]
     return list({reading.text: reading for reading in found}.values())
 
 
@@ -105,3 +126,21 @@ def _each_relative(match: re.Match[str]) -> str:
     members = match["numbers"] or match["letters"]
     stem = match[0].removesuffix(members)
     return ", ".join(stem + member for member in members.split("/"))
+
+
+def _spell_out_series(reading: Reading) -> Reading:
+    """Give each later member of a series its stem, so that "MMP-2 and -9" also reads "MMP-9"."""
+    stems = {
+        member.start(): _singular(series["stem"])
+        for pattern in _SERIES
+        for series in pattern.finditer(reading.text)
+        for member in _MEMBER.finditer(reading.text, *series.span("rest"))
+        if member[0] not in _CONJUNCTIONS
+    }
+    return reading.rewritten(
+        _MEMBER, lambda word: f" {stems[word.start()]}{word[0]}" if word.start() in stems else word[0]
+    )
+
+
+def _singular(stem: str) -> str:
+    return stem.removesuffix("s") if len(stem) > 3 else stem

@@ -59,6 +59,7 @@ DATASET = gene_dataset(
     policy=GenePolicy(
         label_language=LabelLanguagePolicy(
             terms=["senesc*", "immortal*", "aging", "ageing", "longevity", "life span", "progeri*", "SASP"],
+            inflections=True,
         ),
         redact_by="sentence",
     ),

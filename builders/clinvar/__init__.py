@@ -36,6 +36,7 @@ from bioblind.authoring import (
     Strict,
     Task,
     Text,
+    cleaned,
     describe_variants,
     matched_size,
     parse_hgvs,
@@ -171,7 +172,8 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
 
     # A gene's condition is chosen before any variant is dropped for its class, so that labels play no part.
     commonest = gene_conditions(selection.kept, policy.conditions)
-    conditions = commonest.with_columns(condition=Redactor(policy.label_language).redact_column("original"))
+    conditions = commonest.with_columns(cleaned(pl.col("original")))
+    conditions = conditions.with_columns(condition=Redactor(policy.label_language).redact_column("original"))
 
     selection = (
         selection.with_rows(selection.kept.drop("conditions"))
@@ -267,6 +269,7 @@ DATASET = Dataset(
             undecided="uncertain",
         ),
         columns=Columns(
+            restating_label=["classification"],
             gene="group",
             identity="source_id",
             slices=["stars", "tier", "consequence"],

@@ -50,7 +50,7 @@ def _with_words_of_their_own(full: pl.DataFrame) -> pl.DataFrame:
     words = full.with_columns(word=pl.col("name").str.to_lowercase().str.extract_all(r"\p{L}+")).explode("word")
     words = words.drop_nulls("word").with_columns(genes=pl.col("gene").n_unique().over("word"))
     of_one_gene = words.filter(genes=1)["word"].unique()
-    own = [word for word in of_one_gene if not _is_technical(word)]
+    own = [word for word in of_one_gene if not is_technical(word)]
     grammar = [word for word in words["word"].unique() if is_grammar_word(word)]
     judges_phrases = full["gene"].n_unique() >= _FEWEST_GENES_FOR_PHRASES
     by_name = words.group_by(full.columns).agg(
@@ -59,6 +59,6 @@ def _with_words_of_their_own(full: pl.DataFrame) -> pl.DataFrame:
     return by_name.filter("is_own", (pl.col("words") == 1) | judges_phrases).select(full.columns)
 
 
-def _is_technical(word: str) -> bool:
+def is_technical(word: str) -> bool:
     """Tell whether a word is an enzyme, or in the dictionary but not in everyday speech, as "myosin" is."""
     return word.endswith(("ase", "ases", "protein")) or (is_word(word) and not is_everyday_word(word))

@@ -13,7 +13,7 @@ import polars as pl
 from rapidfuzz.distance import OSA
 
 from bioblind._core.frames import lists_of
-from bioblind.qc.leaks.english import is_everyday_word, is_grammar_word, is_word
+from bioblind.qc.leaks.english import is_everyday_word, is_grammar_word, is_technical, is_word
 
 _WORD = re.compile(r"[^\W_]+")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\W_]")
@@ -22,6 +22,9 @@ _LOCUS_TAG = re.compile(r"[^_\\]*[_\\](?=.{5})([A-Za-z].*\d.*)")
 _NOT_ALPHANUMERIC = bytes(range(128)).translate(None, (ascii_letters + digits).encode())
 _TO_SPACES = bytes.maketrans(_NOT_ALPHANUMERIC, b" " * len(_NOT_ALPHANUMERIC))
 _FUZZY_FROM_LETTERS = 7
+_FEWEST_LETTERS = 4
+_TELLING_LETTERS = 6  # a shorter name without a digit must have its own case
+_BETWEEN_LETTERS = r"(?:[^\w|]|_)*"  # a bar is part of the gap that stands for a mask
 
 _BATCH_TEXTS = 20_000
 _KEY = pl.col("key")
@@ -50,6 +53,7 @@ def find_names(text: str, names: Iterable[Name]) -> list[str]:
         if name.key in letters:
             pieces = pieces or list(_PIECE.finditer(text))
             found += _exact(text, pieces, name)
+            found = found or _anywhere(text, name)
             if is_long and not name.is_symbol:
                 found += [word for word in _WORD.findall(text) if name.key in word.lower()]
         if is_long:
@@ -97,16 +101,49 @@ def _exact(text: str, pieces: Sequence[re.Match[str]], name: Name) -> Iterator[s
         start, end = pieces[first].start(), pieces[last].end()
         if joined != key or (_SENTENCE_BREAK.search(text, start, end) and text[start:end] != name.spelling):
             continue
-        word_start, word_end = start, end
-        while word_start and text[word_start - 1].isalnum():
-            word_start -= 1
-        while text[word_end : word_end + 1].isalnum():
-            word_end += 1
+        word_start, word_end = _whole_words(text, start, end)
         before, after = text[word_start:start], text[end:word_end]
         if not (_is_form_of(name, before, after) or _stands_out(name, before, after)):
             continue
         if not (name.is_symbol and (_is_function_word(text, start, end) or _is_plain_language(text, start, end, name))):
             yield text[word_start:word_end]
+
+
+def _anywhere(text: str, name: Name) -> list[str]:
+    """Find a name's letters and digits in order, whatever stands between or around them.
+
+    This is the last and broadest test, for spellings that nobody foresaw. It excuses only names too short to be
+    telling, a relative ("keratin 10" for "keratin 1", ATP6V1A for ATP6), and stretches of ordinary words.
+    """
+    key, words = name.key, _WORD.findall(name.spelling)
+    if len(key) < _FEWEST_LETTERS or key.isdigit():
+        return []
+    is_telling = not key.isalpha() or len(key) >= _TELLING_LETTERS
+    letters = _BETWEEN_LETTERS.join(map(re.escape, key if is_telling else "".join(words)))
+    before = r"(?<!\d)" if key[0].isdigit() else r"(?<![^\W\d])" if len(words[0]) < 3 else ""
+    after = r"(?!(?-i:[A-Z]*)\d)" if key[-1].isdigit() else r"(?![^\W\d])" if len(words[-1]) < 3 else ""
+    pattern = re.compile(rf"{before}{letters}{after}", re.IGNORECASE if is_telling else 0)
+    spans = (match.span() for match in pattern.finditer(text) if not _is_function_word(text, *match.span()))
+    stretches = (text[slice(*_whole_words(text, *span))] for span in spans)
+    return [stretch for stretch in stretches if not _is_ordinary(stretch, name)]
+
+
+def _is_ordinary(stretch: str, name: Name) -> bool:
+    """Tell whether a stretch has a name's letters by chance, as "signals 2" has those of ALS2."""
+    words = _WORD.findall(stretch)
+    if len(words) == len(name.key):  # spelt letter by letter
+        return False
+    if ". " in stretch and stretch.islower() and not name.spelling.islower():
+        return True
+    return all(word.isdigit() or is_word(word) or is_technical(word.lower()) for word in words)
+
+
+def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:
+    while start and text[start - 1].isalnum():
+        start -= 1
+    while text[end : end + 1].isalnum():
+        end += 1
+    return start, end
 
 
 def _is_form_of(name: Name, before: str, after: str) -> bool:
@@ -140,7 +177,7 @@ def _is_plain_language(text: str, start: int, end: int, name: Name) -> bool:
     if (start == 0 or text.endswith((". ", ";", "; "), 0, start)) and re.match(r"\.?$|\. |;", text[end:]):
         return False  # it stands alone, as a name does
     if len(name.key) == 1 or name.key.isdigit():
-        return True
+        return len(name.key) < 4 or found.isdigit() or found != name.spelling  # but "14-3-3" is a name
     if len(name.key) < 4 and " " in found and " " not in name.spelling and not re.fullmatch(r"[A-Z]{2} \d", found):
         return True
     if not re.fullmatch(r"[^\W\d]+(?:[- ][^\W\d]+)*", name.spelling):

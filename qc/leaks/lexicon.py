@@ -1,4 +1,4 @@
-"""Finding label language: listed words and phrases, and misspellings of the long words."""
+"""Finding label language: listed words and phrases, and the long ones also misspelt, broken up or prefixed."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,10 +12,12 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from bioblind.qc.leaks.english import is_everyday_word, is_word
-from bioblind.qc.leaks.typography import in_plain_letters
+from bioblind.qc.leaks.typography import in_american_spelling, in_plain_letters
 
 _BATCH_TEXTS = 10_000
 _FUZZY_FROM_LETTERS = 6
+_BETWEEN_LETTERS = r"[\s!-,./:-@\[-`-]*"
+_PREFIX = "(?:non|un|in|im|sub|semi|anti|pro|co|hypo|hyper|super|over|under)"
 
 
 def bundled_lexicon(file: str) -> list[str]:
@@ -30,7 +32,8 @@ class Lexicon:
 
     @classmethod
     def parse(cls, lines: Iterable[str]) -> Self:
-        spellings = in_plain_letters(pl.DataFrame({"line": list(lines)}, {"line": pl.String}), "line")["line"]
+        plain = in_plain_letters(pl.DataFrame({"line": list(lines)}, {"line": pl.String}), "line")
+        spellings = in_american_spelling(plain, "line")["line"]
         entries = [line.strip().lower() for line in spellings.unique(maintain_order=True) if re.search(r"[^\W_]", line)]
         return cls(
             tuple(entry for entry in entries if entry[0] not in "#!"),
@@ -44,7 +47,25 @@ class Lexicon:
         texts = texts.str.replace_all("_", " ", literal=True)
         if self.harmless:
             texts = texts.str.replace_all(_pattern(self.harmless, {}), "|||")
-        return texts.str.extract_all(_pattern(self.entries, self._misspellings(texts)))
+        return texts.str.extract_all(_pattern(self.entries, self._misspellings(texts)) + self._anywhere(texts))
+
+    def _anywhere(self, texts: pl.Series) -> str:
+        """Make further alternatives for the last and broadest test: a long entry broken up, or ending another word.
+
+        The words that it ends are looked up, so that "predominant" does not count as "dominant".
+        """
+        keys = {
+            "".join(re.findall(r"[^\W_]+", entry)): r"\w*" if entry.endswith("*") else "s?" for entry in self.entries
+        }
+        telling = {key: ending for key, ending in keys.items() if len(key) >= _FUZZY_FROM_LETTERS}
+        if not telling:
+            return ""
+        holding = texts.filter(texts.str.contains_any(list(telling), ascii_case_insensitive=True))
+        inside = "|".join(key + ending for key, ending in telling.items())
+        words = holding.str.to_lowercase().str.extract_all(rf"\w+(?:{inside})\b").explode().drop_nulls().unique().sort()
+        prefixed = [word for word in words if not is_word(word) or re.fullmatch(f"{_PREFIX}(?:{inside})", word)]
+        broken = [_BETWEEN_LETTERS.join(key) + ending for key, ending in telling.items()]
+        return rf"|\b(?:{'|'.join([*prefixed, *broken])})\b"
 
     def _misspellings(self, texts: pl.Series) -> dict[str, list[str]]:
         """Find how these texts misspell each long word of the entries."""

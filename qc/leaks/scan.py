@@ -10,10 +10,11 @@ import polars as pl
 from bioblind._dataset import GENE_MASK, TEXT_MASK
 from bioblind._dataset.declaration import HIDES_THE_GENE, Config
 from bioblind._io.foreign import as_text
+from bioblind._io.markup import cleaned
 from bioblind.qc.leaks.english import identifying
 from bioblind.qc.leaks.identity import Names
 from bioblind.qc.leaks.lexicon import Lexicon
-from bioblind.qc.leaks.typography import in_plain_letters, taken_apart
+from bioblind.qc.leaks.typography import in_american_spelling, in_plain_letters, taken_apart
 
 IDENTITY = "identity"
 LABEL_TERMS = "label_terms"
@@ -101,7 +102,7 @@ class Scanner:
         distinct = (
             texts.lazy()
             .select(pl.col("text").unique())
-            .with_columns(language=pl.col("text").str.replace_all(self._not_language, _GAP))
+            .with_columns(language=cleaned(pl.col("text")).str.replace_all(self._not_language, _GAP))
             .filter(~pl.col("language").is_in(["", _GAP]))
             .collect()
         )
@@ -142,6 +143,8 @@ class Scanner:
         variants = in_plain_letters(cases.with_row_index("case"), "language")
         if self._context_of(search) == [GENE]:
             variants = taken_apart(variants, "language")
+        if search is _Search.LABEL_LANGUAGE:
+            variants = in_american_spelling(variants, "language")
         matches = self._matches_as_written(search, variants)
         if variants.height == cases.height:
             return matches

@@ -20,7 +20,17 @@ _SHARP_S_FOR_BETA = r"(^|[^a-z])\xdf"
 _AMINO_ACID = "[ACDEFGHIKLMNPQRSTVWXY]"
 _CHANGE = rf"{_AMINO_ACID}\d{{2,4}}(?:{_AMINO_ACID}|del|dup|fs)|[A-Z][a-z]{{2}}\d+[A-Z][a-z]{{2}}"
 _JOINED_ALLELE = rf"([A-Za-z0-9]{{3}})({_CHANGE}|KO|WT|wt|mut|flox|null|vIII)(?-u:\b)"
-_FIRST_OF_A_LIST = r"([A-Za-z0-9][A-Za-z]-?)[0-9]+/([0-9]+)(?-u:\b)|([A-Za-z]{2}[0-9]+)[A-Za-z]/([A-Za-z])(?-u:\b)"
+_THEN = r"(?:[-/\u2013]|, ?|,? (?:and|or|to) )"
+_FIRST_OF_A_LIST = (
+    rf"([A-Za-z][A-Za-z0-9]*[A-Za-z][- ]?)[0-9]+{_THEN}-?([0-9]+)(?-u:\b)"
+    rf"|([A-Za-z]{{2}}(?:[0-9]+|-))[A-Za-z](?:/|{_THEN}-)([A-Za-z])(?-u:\b)"
+)
+_BRITISH = {
+    "([A-Za-z]{3})our": "${1}or",
+    "[ao]e([a-z])": "e$1",
+    "([a-z]{3}[iy])s(e|ing|ation)": "${1}z$2",
+    "geing": "ging",
+}
 _LONGEST_LIST = 5
 
 
@@ -45,13 +55,21 @@ def in_plain_letters(rows: pl.DataFrame, column: str) -> pl.DataFrame:
 
 
 def taken_apart(rows: pl.DataFrame, column: str) -> pl.DataFrame:
-    """Add rows in which "BRAFV600E" reads "BRAF V600E", and "CDK4/6" reads "CDK6"."""
+    """Add rows in which "BRAFV600E" reads "BRAF V600E", and "CDK4/6" or "CDK4 and 6" reads "CDK6"."""
     variants = [_rewritten(rows, column, _JOINED_ALLELE, "$1 $2")]
     shortened = rows
     for _ in range(_LONGEST_LIST):
         shortened = _rewritten(shortened, column, _FIRST_OF_A_LIST, "$1$2$3$4")
         variants.append(shortened)
     return pl.concat([rows, *variants])
+
+
+def in_american_spelling(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    """Add rows in which "tumour" reads "tumor", and "haem" reads "hem"."""
+    text = pl.col(column)
+    for british, american in _BRITISH.items():
+        text = text.str.replace_all(british, american)
+    return pl.concat([rows, rows.filter(pl.col(column).str.contains("|".join(_BRITISH))).with_columns(text)])
 
 
 def _rewritten(rows: pl.DataFrame, column: str, pattern: str, replacement: str) -> pl.DataFrame:

@@ -30,6 +30,8 @@ class Score(Record):
     p_value: float | None = None
     where_it_applies: Subset | None = None
     """Set if there are enough other rows to hide a flaw in these."""
+    phrases: list[str] = Field(default_factory=list, exclude=True)
+    """If the texts spell their labels, the phrases in which they most often do."""
     credit: Any = Field(default=None, exclude=True, repr=False)
     """For each item, from 0 to 1. It is not stored."""
 

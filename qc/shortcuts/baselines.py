@@ -68,7 +68,22 @@ def text_heuristics(view: View, task: Task) -> dict[str, Score]:
         entries = whole_entries(view.texts, view.texts.drop(choices).columns)
         return _choices(view.items, view.fields[choices], task).from_the_question(entries)
     key = AnswerKey.of(view.items["label"], view.items["group"])
-    return label_in_text(whole_entries(view.texts, view.texts.columns), key)
+    entries = whole_entries(view.texts, view.texts.columns)
+    return {
+        name: score.model_copy(update={"phrases": _telling_phrases(entries, view.items["label"])})
+        for name, score in label_in_text(entries, key).items()
+    }
+
+
+def _telling_phrases(entries: pl.Series, labels: pl.Series) -> list[str]:
+    """Find for each label the commonest phrase of a word and that label, in the entries that have it."""
+    phrases = (
+        entries.filter(labels == label)
+        .str.to_lowercase()
+        .str.extract(rf"((?:\w+ )?\b{pl.escape_regex(label.lower())}\b)")
+        for label in labels.unique().sort()
+    )
+    return [phrase for found in phrases for phrase in found.drop_nulls().mode().sort().head(1)]
 
 
 def _choices(items: pl.DataFrame, options: pl.Series, task: Task) -> Choices:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
+from bioblind._dataset import JOINT
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, require_consistent
 from bioblind._dataset.selection import Selection
 from bioblind._io.writing import write_text
@@ -22,11 +23,13 @@ from bioblind._release.manifest import (
     CARD,
     CROISSANT,
     LICENCE,
+    MANIFEST,
     REPORT,
     About,
     Change,
     Erratum,
     Manifest,
+    read_manifest,
     write_manifest,
 )
 from bioblind._release.reader import Release
@@ -52,6 +55,24 @@ class Edition:
     previous: Release | None = None
     history: Sequence[Change] = ()
     """Stands as it is, where there is no `previous`."""
+
+    def require_no_loss(self, out: Path) -> None:
+        """Refuse to replace a release whose errata or history this edition lacks."""
+        if not (out / MANIFEST).is_file():
+            return
+        there, carried = read_manifest(out), {erratum.source_id for erratum in self.errata}
+        history = self.previous.manifest.history if self.previous else self.history
+        # The last step is written anew, when the same version is built again from the one before.
+        older_steps = there.history[1:] if self.previous else there.history
+        lost = {
+            "errata": any(carried.isdisjoint([old.source_id, old.source_id.split(JOINT)[-1]]) for old in there.errata),
+            "history": any(change not in history for change in older_steps),
+        }
+        if any(lost.values()):
+            raise InputError(
+                f"Replacing {out} would lose its {' and '.join(what for what in lost if lost[what])}. "
+                f"Give --previous {out} to carry them on, or choose another folder."
+            )
 
 
 def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], edition: Edition, folder: Path) -> Manifest:
@@ -99,7 +120,8 @@ def _correct_and_sort(dataset: Dataset, draft: Draft, errata: Sequence[Erratum])
             "Check that the sources belong together, and the policy and options."
         )
     require_consistent(dataset, draft)
-    selection, outcomes = apply_errata(selection, errata, dataset.task.labels or draft.labels)
+    task = dataset.task.model_copy(update={"labels": dataset.task.labels or draft.labels})
+    selection, outcomes = apply_errata(selection, errata, task)
     if selection.kept.is_empty():
         raise InputError("The errata drop every item.")
     items = selection.kept.with_columns(item_id=canonical.item_id(dataset.name)).sort("item_id")

@@ -14,6 +14,7 @@ from bioblind._entities import gene_dataset
 from bioblind._entities.catalogue import texts_to_look_up
 from bioblind._entities.drafting import GenePolicy
 from bioblind._entities.question import GeneQuestion
+from bioblind._io.markup import cleaned
 from bioblind._io.tables import read_table
 from bioblind._io.tables.layout import Layout
 from bioblind._items import Evidence, Identity, Item, Text, standard_draft
@@ -71,6 +72,7 @@ __all__ = [
     "Tables",
     "Task",
     "Text",
+    "cleaned",
     "coarse_pair",
     "describe_variants",
     "draw_lookalikes",

@@ -2,6 +2,7 @@ import copy
 import json
 import shutil
 
+import polars as pl
 import pytest
 from datasets import load_dataset
 
@@ -172,6 +173,24 @@ def test_a_key_repository_gets_all_that_reveals_labels(hub, repo, release, small
     assert bioblind.verify(f"{repo}@1.0.0").passed
     with pytest.raises(bioblind.InputError, match="is in a private repository"):
         bioblind.load(f"{repo}@1.0.0", "main", "test")
+
+
+def test_a_cut_before_the_tag_does_not_let_the_key_follow(hub, repo, release):
+    bioblind.publish(release, repo, key_repo=f"{repo}-key")
+    del hub.repos[repo].refs["v1.0.0"]
+    assert f"Give --key-repo {repo}-key again" in refusal(release, repo)
+    assert not any("answers" in name for name in hub.repos[repo].files())
+
+
+def test_a_reviewer_s_note_stays_with_the_key(hub, repo, release, tmp_path):
+    bioblind.spotcheck_export(release, tmp_path / "sheet.csv")
+    verdict = {"verdict": "accepted", "reviewer": "Tester", "note": "Truly anti-longevity"}
+    sheet = pl.read_csv(tmp_path / "sheet.csv", infer_schema=False).head(1)
+    sheet.with_columns(pl.lit(text).alias(name) for name, text in verdict.items()).write_csv(tmp_path / "sheet.csv")
+    bioblind.spotcheck_import(release, tmp_path / "sheet.csv")
+    bioblind.publish(release, repo, key_repo=f"{repo}-key")
+    assert b"Truly" in hub.repos[f"{repo}-key"].files()["README.md"]
+    assert b"Truly" not in b"".join(hub.repos[repo].files().values())
 
 
 def test_a_key_repository_is_refused_after_a_version_with_the_key(hub, repo, release, smaller):

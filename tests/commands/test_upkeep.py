@@ -7,9 +7,9 @@ import pytest
 
 import bioblind
 from tests.servers.chat import Chat
-from tests.support import GENAGE_SAMPLE, cli, dropped, keyed, manifest, rows
+from tests.support import GENAGE_SAMPLE, cli, contents, dropped, keyed, manifest, rows, sample_of
 
-ERRATA = "Source ID;Label;Reason\n900001;;Retracted\n900002.0;Anti-Longevity;Misread\n777;;Long gone\n"
+ERRATA = "Source ID;Label;Reason\n900001;;Retracted\n900002.0;Anti-Longevity;Misread\n"
 ASKED = ["main", "counterfactual", "main_coarse", "counterfactual_coarse"]
 
 
@@ -28,13 +28,11 @@ def card(release):
     return (release / "README.md").read_text()
 
 
-def test_errata_stand_on_the_card_and_in_the_diff_and_are_repeated(build, release, tmp_path, caplog):
+def test_errata_stand_on_the_card_and_in_the_diff_and_are_repeated(build, release, tmp_path):
     second = build("second", ERRATA, previous=release)
-    assert (second.version, second.stale_errata) == ("2.0.0", ["777"])
-    assert "no longer apply, since the item is gone or has that label: 777" in caplog.text
+    assert (second.version, second.stale_errata) == ("2.0.0", [])
     assert ("900001", "erratum", "Retracted") in dropped(second.path).rows()
-    for line in ("| 900002 | pro_longevity is corrected to anti_longevity | Misread |", "| 777 | No longer applies |"):
-        assert line in card(second.path)
+    assert "| 900002 | pro_longevity is corrected to anti_longevity | Misread |" in card(second.path)
     changes = bioblind.diff(release, second.path).items
     assert [changes[kind][0]["reason"] for kind in ("removed", "relabelled")] == [
         "erratum: Retracted",
@@ -53,6 +51,7 @@ def test_errata_stand_on_the_card_and_in_the_diff_and_are_repeated(build, releas
     ("rows_given", "message"),
     [
         ("900001,long,Why", "the label 'long', expected one of pro_longevity"),
+        ("9000011,,Why", "match no item: '9000011'.*such as '9000"),
         ("900001,,", "line 2: found nothing, expected a reason"),
         ("900001,,A\n900001,unclear,B", "line 3: found '900001', expected an item that no earlier row names"),
     ],
@@ -63,6 +62,36 @@ def test_a_bad_erratum_is_named(build, tmp_path, rows_given, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_folder_keeps_its_errata_and_history(build, release, tmp_path):
+    second = build("second", ERRATA, previous=release).path
+    before = contents(second)
+    with pytest.raises(bioblind.InputError, match="would lose its errata and history"):
+        build("second")
+    with pytest.raises(bioblind.InputError, match="would lose its errata and history"):
+        bioblind.rebuild(release, second)
+    with pytest.raises(bioblind.InputError, match=r"would lose its history\."):
+        build("second", ERRATA)
+    assert contents(second) == before
+    assert build("second", ERRATA, previous=release).version == "2.0.0"
+    assert build("second", previous=second).version == "2.0.1"
+    with pytest.raises(bioblind.InputError, match=r"lower than the previous one, 2\.0\.1"):
+        build("third", previous=second, version="1.9.0")
+
+
+@pytest.mark.parametrize("dataset", ["go", "cell-mixtures", "clinvar"])
+def test_an_erratum_keeps_the_key_consistent_or_is_refused(built, tmp_path, dataset):
+    item = rows(built(dataset), "answers").row(0, named=True)
+    label = next(label for label in manifest(built(dataset))["task"]["labels"] if label != item["label"])
+    (tmp_path / "errata.csv").write_text(f'source_id,label,reason\n"{item["source_id"]}",{label},Why\n')
+    options = {"snapshot": sample_of(dataset), "errata": tmp_path / "errata.csv"}
+    if dataset == "clinvar":
+        corrected = rows(bioblind.build(dataset, tmp_path / "out", **options).path, "answers")
+        assert corrected.select("label", "classification").row(0) == (label, label)
+    else:
+        with pytest.raises(bioblind.InputError, match="the rest of this dataset's key follows from it"):
+            bioblind.build(dataset, tmp_path / "out", **options)
+
+
 def test_the_previous_release_must_be_of_the_dataset(build, built):
     with pytest.raises(bioblind.InputError, match="found clinvar and genage"):
         build("out", previous=built("clinvar"))
@@ -70,7 +99,8 @@ def test_the_previous_release_must_be_of_the_dataset(build, built):
 
 def test_a_copy_without_the_key_withholds_what_the_errata_say(build, hub, tmp_path):
     bioblind.publish(build("out", ERRATA).path, "lab/errata", key_repo="lab/errata-key")
-    assert b"Misread" not in b"".join(hub.repos["lab/errata"].files().values())
+    public = b"".join(hub.repos["lab/errata"].files().values())
+    assert [secret for secret in (b"Misread", b'"900002"') if secret in public] == []
     assert bioblind.rebuild("lab/errata@1.0.0", tmp_path / "again", snapshot=GENAGE_SAMPLE).passed
 
 

@@ -14,7 +14,7 @@ from bioblind._release.changes import require_one_dataset
 from bioblind._release.errata import merged, read_errata
 from bioblind._release.folder import staged_release
 from bioblind._release.hub.opening import open_release
-from bioblind._release.manifest import REPORT_PAGE, About, Manifest, checked_version
+from bioblind._release.manifest import REPORT_PAGE, About, Manifest, checked_version, parsed_version
 from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot, remember_location
 from bioblind.builders import DATASETS, get_dataset, package_of
 from bioblind.builders.table import dataset_from_file
@@ -37,7 +37,7 @@ class Build:
     splits: dict[str, int]
     left_out: list[str]
     stale_errata: list[str]
-    """The items whose errata no longer apply."""
+    """The items whose errata do nothing in this version."""
 
 
 def build(
@@ -78,6 +78,7 @@ def build(
     chosen_policy = method.policy if policy is None else read_toml(Path(policy), type(method.policy))
     chosen_options = _parsed_options(declared, options or {})
     with staged_release(Path(out), declared.name) as folder:
+        edition.require_no_loss(Path(out))
         if snapshot is None and not sources and method.sources and method.sources[0].fetch:
             from bioblind._commands.fetch import fetch_and_keep  # its libraries are slow to load
 
@@ -103,6 +104,8 @@ def _edition(
         earlier = open_release(previous)
         require_one_dataset(earlier.manifest.dataset, dataset.name)
         earlier.require_intact(earlier.manifest_faults() | earlier.file_faults(earlier.manifest.files))
+        if edition.version and parsed_version(edition.version) < parsed_version(earlier.manifest.version):
+            raise InputError(f"Version {edition.version} is lower than the previous one, {earlier.manifest.version}.")
         edition = replace(
             edition, previous=earlier, errata=merged(earlier.manifest.errata, given), about=earlier.manifest.about
         )

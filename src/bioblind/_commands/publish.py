@@ -20,7 +20,7 @@ from bioblind._release.hub.opening import open_release
 from bioblind._release.hub.repository import Head, Repository
 from bioblind._release.hub.upload import SNAPSHOT_FOLDER, Upload, carry_out, plan, require_no_key
 from bioblind._release.integrity import faults_of
-from bioblind._release.manifest import CARD, checked_version, parsed_version, tables
+from bioblind._release.manifest import CARD, MANIFEST, checked_version, parsed_version, tables
 from bioblind._release.reader import Release
 from bioblind._release.terms import TERMS, require_terms, under_current_terms
 from bioblind._snapshots.pinning import PathArgument, Snapshot, copy_snapshot, read_snapshot
@@ -76,6 +76,8 @@ def publish(
     head = questions.head()
     if key and head:
         require_no_key(questions, local.manifest)
+    elif head:
+        _require_key_to_belong(questions, head)
     if public and head and head.private:
         shown = "every version" if key else "every version, with its key"
         log.warning("%s exists and stays private. Making it public in its settings would show %s.", repo_id, shown)
@@ -89,7 +91,7 @@ def publish(
         if terms_text:
             write_text(terms_text, Path(scratch, "whole", TERMS))
         whole = _stamped_copy(local, _own_files(local), Path(scratch, "whole"), stamp)
-        previous, bump = _check_version(questions, head, whole, key_repo)
+        previous, bump = _check_version(questions, head, whole)
         if with_snapshot:
             copy_snapshot(_shareable_sources(local, snapshot), whole.folder / SNAPSHOT_FOLDER)
         if key is None:
@@ -147,16 +149,21 @@ def _private_head(key: Repository) -> Head | None:
     return head
 
 
-def _check_version(
-    repository: Repository, head: Head | None, release: Release, key_repo: str | None
-) -> tuple[str | None, Bump | None]:
+def _require_key_to_belong(repository: Repository, head: Head) -> None:
+    """Refuse a repository whose last upload kept the key out, even if that was cut off before its tag."""
+    last = repository.manifest_only(head.commit).manifest if MANIFEST in head.files else None
+    if last and last.key_repository:
+        raise InputError(
+            f"Version {last.version} keeps its key out of {repository.id}. Give --key-repo {last.key_repository} again."
+        )
+
+
+def _check_version(repository: Repository, head: Head | None, release: Release) -> tuple[str | None, Bump | None]:
     """Refuse too low a version. Return the last published one, and the bump that the changes since then need."""
     version = release.manifest.version
     if head is None or not head.versions or version in head.versions:
         return None, None
     last = head.versions[-1]
-    if key_repo is None and (key_place := repository.manifest_only(f"v{last}").manifest.key_repository):
-        raise InputError(f"Version {last} keeps its key out of {repository.id}. Give --key-repo {key_place} again.")
     bump = diff_of(open_release(f"{repository.id}@{last}", needs=compared_files), release).bump
     least = next_version(last, bump)
     if parsed_version(version) < parsed_version(least):

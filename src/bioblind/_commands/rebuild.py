@@ -68,6 +68,7 @@ def rebuild(
     options = parse(manifest.options, dataset.method.options, origin)
     edition = Edition(version=manifest.version, errata=manifest.errata, about=manifest.about, history=manifest.history)
     with staged_release(Path(out), dataset.name) as folder:
+        edition.require_no_loss(Path(out))
         pins, differing = _sources(manifest, read_snapshot(Path(snapshot)) if snapshot is not None else None)
         inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options)
         if (original.folder / REVIEWS).exists() and not (folder / REVIEWS).exists():

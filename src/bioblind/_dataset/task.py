@@ -46,6 +46,8 @@ class Columns(Strict):
     """For multiple choice, the field that lists the options in the labels' order. No other field may name one."""
     choice_sizes: str | None = None
     """How many genes each option is true of."""
+    restating_label: Sequence[str] = ()
+    """These say the label in upstream's words, so an erratum sets them too."""
 
 
 StepName = Literal["no_name", "lookalike", "own_name"]

@@ -6,6 +6,8 @@ from itertools import product
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
+from bioblind._core.frames import lists_of
+from bioblind._io.lists import forms_of
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.gene_ontology import ONTOLOGY
 from bioblind._sources.gene_summaries import SUMMARIES, read_summaries
@@ -70,18 +72,23 @@ def look_up_names(given: pl.Series, snapshot: Snapshot, entity: str, synonym_col
 def _with_synonyms(known: pl.DataFrame, synonyms: pl.DataFrame, entity: str) -> pl.DataFrame:
     """Add the synonyms of each entry that a spelling may mean, and the `entry` if there is just one.
 
-    An entry of that very name goes before those that only list it.
+    An entry of that very name goes before those that only list it. A spelling that none has gets the synonyms of its
+    core, as a salt does those of its drug.
     """
     spelt = pl.col if entity == "gene" else _folded
     fitting = known.select("given").unique().join(synonyms, left_on=spelt("given"), right_on=spelt("synonym"))
     is_own = spelt("given") == spelt("name")
     meant = fitting.filter(is_own | ~is_own.any().over("given")).select("given", "name").unique()
+    unlisted = known.select("given").unique().join(meant, on="given", how="anti")
+    cores = unlisted.with_columns(lists_of("core", list(map(forms_of, unlisted["given"])))).explode("core")
+    akin = cores.join(synonyms, left_on=spelt("core"), right_on=spelt("synonym")).select("given", "name").unique()
     is_symbol = is_short_name(pl.col("synonym"), entity)
     found = (
-        meant.join(synonyms, on="name")
+        pl.concat([meant.with_columns(is_exact=True), akin.with_columns(is_exact=False)])
+        .join(synonyms, on="name")
         .group_by("given")
         .agg(
-            entry=pl.when(pl.col("name").n_unique() == 1).then(spelt("name").first()),
+            entry=pl.when(pl.col("name").n_unique() == 1, pl.col("is_exact").all()).then(spelt("name").first()),
             short=pl.col("synonym").filter(is_symbol),
             long=pl.col("synonym").filter(~is_symbol),
         )

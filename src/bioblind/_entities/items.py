@@ -5,12 +5,16 @@ from collections.abc import Sequence
 import polars as pl
 
 from bioblind._core.errors import InputError
-from bioblind._dataset import JOINT, TEXT_MASK
+from bioblind._core.frames import lists_of
+from bioblind._dataset import JOINT, OTHER_IDS, TEXT_MASK
 from bioblind._dataset.selection import Selection
-from bioblind._entities.catalogue import FUNCTIONS, SUMMARY, is_short_name, summaries_of
+from bioblind._entities.catalogue import FUNCTIONS, SUMMARY, has_catalogue, is_short_name, summaries_of
 from bioblind._entities.question import GeneQuestion
-from bioblind._io.tables.cells import without_colour_codes
+from bioblind._io.lists import forms_of
+from bioblind._io.markup import cleaned
 from bioblind._snapshots.pinning import Snapshot
+
+_ITEM = "same item"
 
 REASONS = {
     "no_gene": "The row has no name",
@@ -32,7 +36,7 @@ def select_items(
     """Choose the items. `known` is what the catalogue says of the rows' names, and `terms` are the genes' functions."""
     items = _with_members(rows, asked, known)
     items = _with_texts(items, asked, known, terms, snapshot)
-    return _one_item_each(_usable(_with_ids(items, asked), asked), asked)
+    return _one_item_each(_usable(_with_ids(items, asked, snapshot), asked), asked)
 
 
 def _with_members(rows: pl.DataFrame, asked: GeneQuestion, known: pl.DataFrame) -> pl.DataFrame:
@@ -73,17 +77,26 @@ def _with_texts(
         items = items.with_columns(
             pl.col("gene_id").replace_strict(listed, default="", return_dtype=pl.String).alias(FUNCTIONS)
         )
-    return items.with_columns(without_colour_codes(pl.col([*asked.context, *asked.texts])).fill_null(""))
+    return items.with_columns(cleaned(pl.col(text)).fill_null("") for text in {**asked.context, **asked.texts})
 
 
-def _with_ids(items: pl.DataFrame, asked: GeneQuestion) -> pl.DataFrame:
-    """Make `source_id` of the gene, its context and the table's id. An id that no other item has stays as it is."""
-    parts = [pl.coalesce("gene", "given gene"), *map(pl.col, asked.context)]
-    if "source_id" not in items:
-        return items.with_columns(source_id=pl.concat_str(parts, separator=JOINT))
-    is_unique = pl.concat_str(parts, separator=JOINT).drop_nulls().n_unique().over("source_id") <= 1
-    whole = pl.concat_str(*parts, "source_id", separator=JOINT)
-    return items.with_columns(source_id=pl.when(is_unique).then("source_id").otherwise(whole))
+def _with_ids(items: pl.DataFrame, asked: GeneQuestion, snapshot: Snapshot) -> pl.DataFrame:
+    """Make `source_id` from a row's own name, context and id. An id that is the gene's own stands alone."""
+    name = pl.coalesce("gene", "given gene") if has_catalogue(snapshot) else pl.col("given gene")
+    given_id = [pl.col("source_id")] if "source_id" in items else []
+    rest = [*map(pl.col, asked.context), *given_id]
+    whole = pl.concat_str(name, *rest, separator=JOINT)
+    if given_id and not asked.context:
+        is_the_genes = (given_id[0] == pl.col("catalogue_id")) | (given_id[0] == pl.col("given gene"))
+        whole = pl.when(is_the_genes).then(given_id[0]).otherwise(whole)
+    items = items.with_columns(
+        pl.concat_str("catalogue_id", *rest, separator=JOINT).alias(_ITEM), whole.alias("whole id")
+    )
+    # An erratum may give the table's id alone, or that of a row which is dropped as the same item.
+    other_ids = pl.concat_list(
+        pl.col("whole id").unique().over(pl.coalesce(_ITEM, "whole id"), mapping_strategy="join"), *given_id
+    )
+    return items.with_columns(other_ids.alias(OTHER_IDS), source_id="whole id")
 
 
 def _usable(items: pl.DataFrame, asked: GeneQuestion) -> Selection:
@@ -103,7 +116,7 @@ def _usable(items: pl.DataFrame, asked: GeneQuestion) -> Selection:
 
 def _one_item_each(usable: Selection, asked: GeneQuestion) -> Selection:
     """Drop the rows that repeat or contradict another. If most do, the columns cannot be what the author meant."""
-    item, question = pl.col("source_id"), pl.struct("catalogue_id", *asked.context, *asked.texts)
+    item, question = pl.col(_ITEM), pl.struct("catalogue_id", *asked.context, *asked.texts)
     labels = pl.col("label").n_unique()
     distinct = (
         usable.drop("conflicting_labels", (labels.over(item) > 1) | (labels.over(question) > 1), "gene")
@@ -140,7 +153,9 @@ def names_of(items: pl.DataFrame, asked: GeneQuestion, known: pl.DataFrame) -> p
         ).unique()
         for member, given, aliases in columns
     ).join(known.select("given", "symbols", "full_names"), on="given")
-    in_table = pl.concat_list(pl.when(~pl.col("given").str.contains(r"^\d+$")).then("given"), "aliases")
+    forms = [[] if given.isdigit() else forms_of(given) for given in members["given"]]
+    members = members.with_columns(lists_of("forms", forms))
+    in_table = pl.concat_list("forms", "aliases")
     is_symbol = is_short_name(pl.element(), asked.entity)
     lists = {
         True: pl.concat_list("symbols", in_table.list.eval(pl.element().filter(is_symbol))),

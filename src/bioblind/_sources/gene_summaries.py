@@ -11,6 +11,7 @@ from typing import Literal
 
 import polars as pl
 
+from bioblind._io.markup import cleaned
 from bioblind._io.tables.layout import Layout
 from bioblind._sources.ncbi_gene import bulk_source, rows_of_genes
 
@@ -67,6 +68,7 @@ def read_summaries(path: Path, gene_ids: pl.Series) -> pl.DataFrame:
     `summary` is curated text only. `unfiltered_summary` keeps what was generated. Neither holds OMIM's text.
     """
     rows = rows_of_genes([path], _LAYOUT, gene_ids).drop_nulls("text").sort("gene_id", "text")
+    rows = rows.with_columns(cleaned(pl.col("text")))
     audited = []
     columns = ("gene_id", "text", "source", pl.col("text").str.contains(_SIMILARITY).alias("by_similarity"))
     for gene_id, text, source, by_similarity in rows.unique("gene_id", keep="first").select(columns).iter_rows():

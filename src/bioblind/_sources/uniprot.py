@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._core.frames import for_each_distinct
+from bioblind._io.markup import clean_text
 from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import is_marked_missing, require
 from bioblind._io.tables.layout import Layout
@@ -44,7 +45,7 @@ def read_functions(path: Path) -> pl.DataFrame:
 
 def as_prose(cell: str) -> str:
     """Remove citations and evidence tags. Whatever was inferred from another protein says so."""
-    return " ".join(_flagged(comment) for comment in _COMMENT_START.split(cell) if comment)
+    return " ".join(_flagged(comment) for comment in _COMMENT_START.split(clean_text(cell)) if comment)
 
 
 def _flagged(comment: str) -> str:
