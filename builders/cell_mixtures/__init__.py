@@ -140,6 +140,7 @@ DATASET = Dataset(
     task=Task(
         title="Cell mixtures",
         use="Testing whether a model knows when the data do not settle a claim. It is not for training.",
+        without_clean_score="Its problems are generated, and a few templates, which a model may know, make them all.",
         biases="A few templates make every item, so a prompt can be tuned to them.",
         labels=list(LABELS),
         reply=Reply(

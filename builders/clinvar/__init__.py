@@ -18,7 +18,9 @@ from bioblind.authoring import (
     Blinder,
     BlindingPolicy,
     Checks,
+    CleanScore,
     Columns,
+    Dating,
     CrowdSize,
     Dataset,
     Draft,
@@ -43,6 +45,7 @@ from bioblind.authoring import (
     read_template,
     standard_draft,
 )
+from bioblind.builders.clinvar.dating import add_lookup, date_variants
 from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
 
 _SUMMARY = r"^[0-9]+ conditions$"  # what variant_summary puts in place of a long list
@@ -65,12 +68,7 @@ _WEIGHTS = {
     for consequence in weight["consequences"]
 }
 
-_RECENT = Split(
-    "recent",
-    "Variants that reached the star threshold or changed class since the earlier release",
-    needs="the source earlier_variants, and a variant that has changed since then",
-)
-_KEY = ["stars", "tier", "classification", "last_evaluated", "consequence", "swapped_gene", "earlier_label"]
+_KEY = ["stars", "tier", "classification", "last_evaluated", "consequence", "swapped_gene"]
 
 
 class ConditionPolicy(Strict):
@@ -153,6 +151,11 @@ def _item(names: pl.DataFrame, crowd: int) -> Item:
             columns={"consequence": "consequence", "amino_acids": "amino_acids"},
             crowd=crowd,
         ),
+        dating=Dating(
+            labels=LABELS,
+            kinds=["consequence"],
+            needs="a dated earlier_variants, and newer variants of all three classes with one consequence",
+        ),
         variants={"main_evidence": {"consequence": "consequence", "acmg_weight": "acmg_weight"}},
         descriptions={
             "main": "The gene, the coding and protein HGVS, the variant type and the gene's condition",
@@ -170,8 +173,14 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     names = gene_names(selection.kept, snapshot.path("hgnc") if "hgnc" in snapshot else None)
     masker = Masker(Blinder(names, policy.blinding), full_names=True)
 
+    if earlier := snapshot.earlier("earlier_variants", "variants"):
+        selection = selection.with_rows(date_variants(selection.kept, earlier, policy.vocabulary))
+    is_dated = "public_after" in selection.kept
+
     # A gene's condition is chosen before any variant is dropped for its class, so that labels play no part.
-    commonest = gene_conditions(selection.kept, policy.conditions)
+    # New variants have no say in it, since it would tell of them.
+    of_older = pl.when(pl.col("public_after").is_null()).then("conditions") if is_dated else pl.col("conditions")
+    commonest = gene_conditions(selection.kept.select("group", of_older), policy.conditions)
     conditions = commonest.with_columns(cleaned(pl.col("original")))
     conditions = conditions.with_columns(condition=Redactor(policy.label_language).redact_column("original"))
 
@@ -183,13 +192,13 @@ def draft(inputs: Inputs[Policy, Options]) -> Draft:
     )
     of_each_gene = selection.kept.select("group").join(conditions, on="group", maintain_order="left").drop("group")
     items = _describe(selection.kept).hstack(of_each_gene)
-    if "earlier_variants" in snapshot:
-        earlier = read_variants(snapshot.path("earlier_variants"), policy.vocabulary, 0, classes_of=items["id"])
-        items = _mark_recent(items, earlier.starred, options.min_stars)
+    if earlier:
+        items = items.with_columns(earlier_label=pl.when(pl.col("earlier_label").is_in(LABELS)).then("earlier_label"))
+        items = (add_lookup(items, LABELS) if is_dated else items).drop("^class .*$")
 
     matching, left_out = _choose_matching(items, options.matched_size)
     item = _item(names, options.crowd)
-    drafted = standard_draft(selection.with_rows(items), item, masker, splits=[matching, _RECENT], key=_KEY)
+    drafted = standard_draft(selection.with_rows(items), item, masker, splits=[matching], key=_KEY)
     return replace(drafted, facts={"has_aliases": "hgnc" in snapshot}, left_out={**drafted.left_out, **left_out})
 
 
@@ -230,18 +239,6 @@ def _describe(variants: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _mark_recent(items: pl.DataFrame, earlier: pl.DataFrame, min_stars: int) -> pl.DataFrame:
-    """Mark as recent each variant that then lacked the stars or had another class. Dates play no part.
-
-    `earlier_label` is the class of that time whatever its stars, since a model may have read it all the same.
-    """
-    then, had_stars = pl.col("class"), pl.col("had_stars").fill_null(False)
-    joined = items.join(earlier.select("id", "class", had_stars=pl.col("stars") >= min_stars), on="id", how="left")
-    return joined.with_columns(
-        in_recent=~had_stars | then.ne_missing(pl.col("label")), earlier_label=pl.when(then.is_in(LABELS)).then(then)
-    ).drop("class", "had_stars")
-
-
 def _choose_matching(items: pl.DataFrame, most: int) -> tuple[Split, dict[str, str]]:
     """Choose to match within genes, unless that leaves too few items and matching across genes leaves more."""
     split = partial(Split, "matched", recommended=True, labels=LABELS, most=most)
@@ -273,8 +270,12 @@ DATASET = Dataset(
             gene="group",
             identity="source_id",
             slices=["stars", "tier", "consequence"],
-            kind="consequence",
             swapped_gene="swapped_gene",
+        ),
+        clean=CleanScore(
+            basis="new_labels",
+            lookup="by gene and consequence in the earlier release",
+            limit="A variant that is new to ClinVar is not always new to the literature.",
         ),
         recall=COARSE_PAIR,
         measure="variant_calls",

@@ -197,6 +197,7 @@ DATASET = Dataset(
     task=Task(
         title="GenAge longevity genes",
         labels=list(LABELS.values()),
+        without_clean_score="GenAge's labels are older than today's models: its newest gene was reported in 2018.",
         biases="Most genes are the worm's or yeast's, and come from screens that look for longer life. A gene with no "
         "effect is never listed, and a label may rest on one study.",
         reply=Reply(

@@ -1,5 +1,6 @@
 """The Gene Ontology: which of four terms is a human gene annotated with?"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -7,11 +8,14 @@ import polars as pl
 from pydantic import JsonValue
 
 from bioblind._sources.gene_ontology import Ontology, read_ontology
+from bioblind._sources.go_annotations import DATED_ANNOTATIONS, EARLIER_ANNOTATIONS
 from bioblind._sources.hgnc import names_of
 from bioblind.authoring import (
     Blinder,
     Checks,
+    CleanScore,
     Columns,
+    Dating,
     Dataset,
     Draft,
     Identity,
@@ -30,6 +34,7 @@ from bioblind.authoring import (
     standard_draft,
     text_hash,
 )
+from bioblind.builders.go.dating import EarlierAnnotations, date_pairs, nearest_options, read_earlier
 from bioblind.builders.go.distractors import WRONG_OPTIONS, Question, deal_wrong_options
 from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
 from bioblind.builders.shared.annotations import Annotations, TermPolicy, annotations_of, label_pairs
@@ -55,11 +60,6 @@ REASONS = {
 _SPLITS = [
     Split("described", "Genes with a curated summary", "a curated summary", recommended=True),
     UNDERSTUDIED,
-    Split(
-        "recent",
-        "Genes that had no experimental annotation at the earlier date, asked about one that they have gained",
-        "the source earlier_annotations, and a gene that has gained an experimental term since",
-    ),
 ]
 _KEY = [
     *("gene", "term", "aspect", "option_terms", "option_sizes"),
@@ -77,6 +77,7 @@ def _item(names: pl.DataFrame) -> Item:
             "options": Text.everywhere("options"),
         },
         context=["options"],
+        dating=Dating(labels=LETTERS, kinds=["aspect"], needs="a dated earlier_annotations, and terms gained since"),
         symbol_only=True,
         strict_hides_full_name=True,
         descriptions={
@@ -93,17 +94,13 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     )
     ontology = read_ontology(snapshot.path("ontology"))
     annotations = annotations_of(genes, snapshot.path("annotations"), ontology)
-    labels = label_pairs(annotations, policy.terms.min_genes, policy.terms.max_genes).with_columns(gained=False)
+    earlier = read_earlier(genes, snapshot.earlier("earlier_annotations", "annotations"), annotations)
+    labels = date_pairs(label_pairs(annotations, policy.terms.min_genes, policy.terms.max_genes), earlier)
     facts: dict[str, JsonValue] = {
         "terms": labels["term"].n_unique(),
         "pairs": labels.height,
         "annotations": dict(annotations.counts),
-        "first_studied": None,
     }
-    if "earlier_annotations" in snapshot:
-        earlier = annotations_of(genes, snapshot.path("earlier_annotations"), ontology)
-        labels = _mark_gains(labels, earlier)
-        facts["first_studied"] = len(set(annotations.studied) - set(earlier.studied))
 
     log.info("Choosing options")
     names = names_of(genes.with_columns(gene="source_id"))
@@ -116,34 +113,33 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
     selection = selection.with_rows(_add_options(selection.kept, annotations, labels, ontology, masker))
     selection = selection.drop("no_wrong_options", pl.col("option_terms").list.len() <= WRONG_OPTIONS, "symbol")
 
+    selection = selection.with_rows(_add_dates(selection.kept, earlier, ontology))
+
     log.info("Redacting and blinding")
     selection = selection.with_rows(mask_texts(selection.kept, ontology, blinder))
     drafted = standard_draft(selection, _item(names), Masker(blinder), splits=_SPLITS, key=_KEY)
     return replace(drafted, facts={**facts, "tables": {PROVENANCE_TITLE: provenance_table(genes)}})
 
 
-def _mark_gains(labels: pl.DataFrame, earlier: Annotations) -> pl.DataFrame:
-    """Mark the pairs that were gained since the earlier date.
-
-    A pair is gained if it is experimental now, had no reviewed evidence then, and its gene no experiment at all.
-    """
-    known = earlier.of_unstudied_genes().pairs.filter("reviewed").select("gene_id", "term", known=True)
-    return labels.join(known, on=["gene_id", "term"], how="left").with_columns(
-        gained=pl.col("experimental") & pl.col("known").is_null() & ~pl.col("gene_id").is_in(earlier.studied.implode())
-    )
-
-
 def _choose_answers(labels: pl.DataFrame, ontology: Ontology, masker: Masker) -> pl.DataFrame:
-    """Choose the term to ask each gene about, by hash: a gained one, if it has any."""
-    term = pl.col("term").cast(pl.String)
-    choices = labels.group_by("gene_id").agg(gained=term.filter("gained").sort(), terms=term.sort())
+    """Choose the term to ask each gene about, by hash: one of its newest, if it has new ones."""
+    term, public_after = pl.col("term").cast(pl.String), pl.col("public_after")
+    choices = labels.group_by("gene_id").agg(newest=term.filter(public_after == public_after.max()).sort(), terms=term.sort())
     answers = []
-    for gene_id, gained, terms in choices.iter_rows():
+    for gene_id, newest, terms in choices.iter_rows():
         start = int(text_hash("answer", str(gene_id))[:12], 16)
-        turns = (pool[(start + step) % len(pool)] for pool in (gained, terms) for step in range(len(pool)))
-        fair = next((t for t in turns if not masker.needs_mask(str(gene_id), ontology.terms[t].name)), None)
-        answers.append((gene_id, fair, fair in gained))
-    return pl.DataFrame(answers, {"gene_id": pl.Int64, "term": pl.String, "in_recent": pl.Boolean}, orient="row")
+        turns = (pool[(start + step) % len(pool)] for pool in (newest, terms) for step in range(len(pool)))
+        answers.append((gene_id, next((t for t in turns if not masker.needs_mask(str(gene_id), ontology.terms[t].name)), None)))
+    chosen = pl.DataFrame(answers, {"gene_id": pl.Int64, "term": pl.String}, orient="row")
+    return chosen.join(labels.select("gene_id", term, public_after, "was_label"), on=["gene_id", "term"], how="left")
+
+
+def _add_dates(items: pl.DataFrame, earlier: Sequence[EarlierAnnotations], ontology: Ontology) -> pl.DataFrame:
+    """Add what `Dating` needs, now that each gene has its options."""
+    if not earlier:
+        return items.drop("public_after")
+    places = pl.Series(nearest_options(items, earlier, ontology), dtype=pl.UInt32)
+    return items.with_columns(earlier_label=pl.when("was_label").then("label"), lookup=pl.Series(LETTERS).gather(places))
 
 
 def _add_options(
@@ -156,7 +152,7 @@ def _add_options(
     def is_wrong(gene_id: int, term: str) -> bool:
         return gene_id not in held_by[term] and not masker.needs_mask(str(gene_id), ontology.terms[term].name)
 
-    rows = genes.select("gene_id", "term", "in_described", "in_understudied", "in_recent").iter_rows()
+    rows = genes.select("gene_id", "term", "in_described", "in_understudied", "public_after", "was_label").iter_rows()
     questions = [Question(str(gene), term, tuple(splits), partial(is_wrong, gene)) for gene, term, *splits in rows]
     deal_wrong_options(questions, ontology)
     options = [sorted([q.answer, *q.wrong], key=partial(text_hash, "letter", q.gene)) for q in questions]
@@ -196,17 +192,21 @@ DATASET = Dataset(
     task=Task(
         title="Gene Ontology gene-function questions",
         labels=list(LETTERS),
+        clean=CleanScore(
+            basis="new_labels",
+            lookup="of the option nearest to the gene's earlier terms",
+            limit="An annotation that is new to the Gene Ontology often rests on an older paper.",
+        ),
         columns=Columns(
             gene="source_id",
             slices=["aspect", "exposure", "provenance", "by_similarity"],
-            kind="aspect",
             swapped_gene="swapped_gene",
             choices="options",
             choice_sizes="option_sizes",
         ),
     ),
     method=Method(
-        sources=HUMAN_GENE_SOURCES,
+        sources=[DATED_ANNOTATIONS if source == EARLIER_ANNOTATIONS else source for source in HUMAN_GENE_SOURCES],
         draft=draft,
         policy=bundled_policy("go.toml", TermPolicy),
         options=NoOptions,

@@ -42,16 +42,13 @@ class Annotations:
         """The genes with an experimental annotation, even to a term that is now obsolete."""
         return self.stated.filter("experimental")["gene_id"].unique()
 
-    def of_unstudied_genes(self) -> Self:
-        return replace(self, stated=self.stated.filter(~pl.col("gene_id").is_in(self.studied.implode())))
 
-
-def annotations_of(genes: pl.DataFrame, path: Path, ontology: Ontology) -> Annotations:
+def annotations_of(genes: pl.DataFrame, path: Path, ontology: Ontology, *, with_negated: bool = False) -> Annotations:
     rows = read_annotations(path, genes)
-    stated = rows.filter(~pl.col("negated")).select(
+    stated = rows.filter(~pl.col("negated") | with_negated).select(
         "gene_id",
         "term",
-        reviewed=~pl.col("evidence").is_in(_UNREVIEWED).fill_null(True),  # no code is no evidence
+        reviewed=~(pl.col("evidence").is_in(_UNREVIEWED).fill_null(True) | pl.col("negated")),  # no code is no evidence
         experimental=pl.col("evidence").is_in(EXPERIMENTAL).fill_null(False),
     )
     known = stated.filter(pl.col("term").is_in(list(ontology.successors)))

@@ -24,6 +24,7 @@ _TO_SPACES = bytes.maketrans(_NOT_ALPHANUMERIC, b" " * len(_NOT_ALPHANUMERIC))
 _FUZZY_FROM_LETTERS = 7
 _FEWEST_LETTERS = 4
 _TELLING_LETTERS = 6  # a shorter name without a digit must have its own case
+_NO_RELATIVE = r"(?!(?-i:[A-Z]*\d|[A-Z]+\b))"
 _BETWEEN_LETTERS = r"(?:[^\w|]|_)*"  # a bar is part of the gap that stands for a mask
 
 _BATCH_TEXTS = 20_000
@@ -121,21 +122,22 @@ def _anywhere(text: str, name: Name) -> list[str]:
     is_telling = not key.isalpha() or len(key) >= _TELLING_LETTERS
     letters = _BETWEEN_LETTERS.join(map(re.escape, key if is_telling else "".join(words)))
     before = r"(?<!\d)" if key[0].isdigit() else r"(?<![^\W\d])" if len(words[0]) < 3 else ""
-    after = r"(?!(?-i:[A-Z]*)\d)" if key[-1].isdigit() else r"(?![^\W\d])" if len(words[-1]) < 3 else ""
+    after = r"(?![^\W_])" if len(words[-1]) < 3 and key[-1].isalpha() else _NO_RELATIVE
     pattern = re.compile(rf"{before}{letters}{after}", re.IGNORECASE if is_telling else 0)
     spans = (match.span() for match in pattern.finditer(text) if not _is_function_word(text, *match.span()))
-    stretches = (text[slice(*_whole_words(text, *span))] for span in spans)
-    return [stretch for stretch in stretches if not _is_ordinary(stretch, name)]
+    return [text[slice(*_whole_words(text, *span))] for span in spans if not _is_by_chance(text, *span, name)]
 
 
-def _is_ordinary(stretch: str, name: Name) -> bool:
+def _is_by_chance(text: str, start: int, end: int, name: Name) -> bool:
     """Tell whether a stretch has a name's letters by chance, as "signals 2" has those of ALS2."""
+    stretch = text[slice(*_whole_words(text, start, end))]
     words = _WORD.findall(stretch)
     if len(words) == len(name.key):  # spelt letter by letter
         return False
-    if ". " in stretch and stretch.islower() and not name.spelling.islower():
-        return True
-    return all(word.isdigit() or is_word(word) or is_technical(word.lower()) for word in words)
+    ends_in_another_word = " " in stretch and " " not in name.spelling and text[end : end + 1].isalpha()
+    spans_sentences = re.search(r"[a-z]\. ", stretch) is not None
+    is_language = all(word.isdigit() or is_word(word) or is_technical(word.lower()) for word in words)
+    return ends_in_another_word or spans_sentences or is_language
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:

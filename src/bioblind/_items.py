@@ -9,7 +9,8 @@ import polars as pl
 
 from bioblind._core.errors import listing
 from bioblind._core.frames import for_each_distinct
-from bioblind._dataset import FAMILY, JOINT, LOOKALIKE, LOOKALIKE_CONFIG, SYMBOL_ONLY, each_name
+from bioblind._dataset import FAMILY, JOINT, LOOKALIKE, LOOKALIKE_CONFIG, PUBLIC_AFTER, SYMBOL_ONLY, each_name
+from bioblind._dataset.dating import Dating
 from bioblind._dataset.declaration import Config, Draft, Purpose, Split, Tables
 from bioblind._dataset.prompts import placeholder_fields
 from bioblind._dataset.selection import Selection, matched
@@ -98,6 +99,7 @@ class Item:
         texts: What else it shows, by field.
         context: The texts that are part of the question, which every config shows.
         evidence: What the name test shows. Without it there are no crowds.
+        dating: How to draw the splits `recent` and `older`, if its label can be dated.
         symbol_only: Whether to add a config with the name and the context alone.
         strict_hides_full_name: Whether `counterfactual_strict` lacks full names, even if `counterfactual` may not.
         variants: Further configs, each with the columns that it shows beside those of `main`.
@@ -109,6 +111,7 @@ class Item:
     texts: Mapping[str, Text]
     context: Sequence[str] = ()
     evidence: Evidence | None = None
+    dating: Dating | None = None
     symbol_only: bool = False
     strict_hides_full_name: bool = False
     variants: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -145,6 +148,8 @@ def standard_draft(
     originals = {name: text.original for name, text in item.texts.items() if text.original}
     tables = Tables(configs, splits, key, originals)
     arrange = partial(_arrange, item=item, masker=masker, tables=tables)
+    if item.dating:
+        tables = replace(tables, splits=[*splits, *item.dating.splits], key=[*key, *item.dating.key])
     return Draft(selection.with_rows(items), tables, item.identity.names, arrange, left_out=left_out)
 
 
@@ -268,7 +273,7 @@ def _has_two_labels_for_a_name(items: pl.DataFrame, item: Item) -> bool:
 
 
 def _arrange(items: pl.DataFrame, item: Item, masker: Masker, tables: Tables) -> pl.DataFrame:
-    """Add what depends on which other items there are: swapped names, matched splits and crowds."""
+    """Add what depends on which other items there are: swapped names, splits and crowds."""
     identity = item.identity
 
     def suits(own: str, symbol: str) -> bool:
@@ -283,6 +288,8 @@ def _arrange(items: pl.DataFrame, item: Item, masker: Masker, tables: Tables) ->
         items = items.with_columns(swapped_item_id=of_donor)
     for split in (split for split in tables.splits if split.matched_on):
         items = items.with_columns(matched(items, split.matched_on, split.labels, split.most).alias(split.column))
+    if item.dating and PUBLIC_AFTER in items:
+        items = item.dating.draw(items)
     if not (evidence := item.evidence):
         return items
 

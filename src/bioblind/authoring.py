@@ -6,6 +6,8 @@ from bioblind._core.hashing import hashed, text_hash
 from bioblind._core.progress import log
 from bioblind._core.settings import Strict
 from bioblind._dataset import GENE_MASK, LOOKALIKE_CONFIG, TEST, TEXT_MASK, WITH_UNIPROT
+from bioblind._dataset.dating import Dating, look_up
+from bioblind._dataset.task import CleanScore
 from bioblind._dataset.declaration import Config, Dataset, Draft, Inputs, Method, NoOptions, Split, Tables
 from bioblind._dataset.prompts import read_template
 from bioblind._dataset.selection import Selection, matched, matched_size
@@ -18,7 +20,7 @@ from bioblind._io.markup import cleaned
 from bioblind._io.tables import read_table
 from bioblind._io.tables.layout import Layout
 from bioblind._items import Evidence, Identity, Item, Text, standard_draft
-from bioblind._snapshots.pinning import Snapshot
+from bioblind._snapshots.pinning import Pin, Snapshot
 from bioblind._sources import Download, Source
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.crowds import COARSE_PAIR, CROWD, CrowdSize, FunctionTerms, coarse_pair, shared_evidence
@@ -40,10 +42,12 @@ __all__ = [
     "Blinder",
     "BlindingPolicy",
     "Checks",
+    "CleanScore",
     "Columns",
     "Config",
     "CrowdSize",
     "Dataset",
+    "Dating",
     "Download",
     "Draft",
     "Evidence",
@@ -60,6 +64,7 @@ __all__ = [
     "Method",
     "NoOptions",
     "OptionRedactor",
+    "Pin",
     "ProbeTargets",
     "RecallTest",
     "Redactor",
@@ -82,6 +87,7 @@ __all__ = [
     "hashed",
     "lists_of",
     "log",
+    "look_up",
     "lookalike_config",
     "matched",
     "matched_size",

@@ -38,8 +38,11 @@ def fetch(
     as_json: Json = False,
 ) -> None:
     """Download a dataset's sources, and pin them in a snapshot. An interrupted fetch resumes."""
-    dates = pairs(date or [], "--date ROLE=DATE")
-    run(lambda: bioblind.fetch(dataset, out, dates=dict(dates), allow_missing=allow_missing), views.fetch, as_json)
+
+    def fetched() -> "bioblind.Fetch":
+        return bioblind.fetch(dataset, out, dates=grouped(date or [], "--date ROLE=DATE"), allow_missing=allow_missing)
+
+    run(fetched, views.fetch, as_json)
 
 
 @app.command(

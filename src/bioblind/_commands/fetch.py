@@ -1,6 +1,6 @@
 """Getting a dataset's sources: upstream's current files, or a release's own by their hashes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -41,21 +41,23 @@ class Fetch:
 
 
 def fetch(
-    dataset: str, out: PathArgument, *, dates: Mapping[str, str] | None = None, allow_missing: bool = False
+    dataset: str, out: PathArgument, *, dates: Mapping[str, str | Sequence[str]] | None = None, allow_missing: bool = False
 ) -> Fetch:
     """Download a dataset's sources, and pin them in a self-contained snapshot.
 
     Args:
         dataset: A bundled dataset's name.
         out: A new or empty folder.
-        dates: Archived releases to take, by role. Other roles get upstream's current file.
+        dates: Archived releases to take, by role. An earlier role may have several, and by default gets
+            those of about 6, 12 and 24 months before. Other roles get upstream's current file.
         allow_missing: Go on without genes that NCBI returns no record of.
     """
     sources = get_dataset(dataset).method.sources
     if not sources:
         raise InputError(f"{dataset} is generated, so there is nothing to fetch. Run `bioblind build {dataset}`.")
+    chosen = {role: [given] if isinstance(given, str) else sorted(set(given)) for role, given in (dates or {}).items()}
     with staged(Path(out), _check_vacant) as folder:
-        snapshot = gather(sources, dates or {}, allow_missing=allow_missing)
+        snapshot = gather(sources, chosen, allow_missing=allow_missing)
         copy_snapshot(snapshot, folder)
     pins = [pin.model_dump(exclude={"path"}, exclude_none=True) for pin in snapshot.pins]
     return Fetch(path=Path(out), dataset=dataset, sources=pins)

@@ -151,7 +151,7 @@ def _private_head(key: Repository) -> Head | None:
 
 def _require_key_to_belong(repository: Repository, head: Head) -> None:
     """Refuse a repository whose last upload kept the key out, even if that was cut off before its tag."""
-    last = repository.manifest_only(head.commit).manifest if MANIFEST in head.files else None
+    last = repository.manifest_only(head.commit).manifest if head.commit and MANIFEST in head.files else None
     if last and last.key_repository:
         raise InputError(
             f"Version {last.version} keeps its key out of {repository.id}. Give --key-repo {last.key_repository} again."

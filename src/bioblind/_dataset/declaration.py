@@ -160,7 +160,7 @@ def _faults(dataset: Dataset, draft: Draft) -> Iterator[str]:
         yield f"its items have the labels {listing(sorted(map(repr, unknown)))}, not {listing(task.labels)}"
 
     key, columns = {*KEY_COLUMNS, *tables.key}, task.columns
-    declared = [columns.gene, columns.kind, columns.swapped_gene, columns.choice_sizes, *columns.slices]
+    declared = [columns.gene, columns.swapped_gene, columns.choice_sizes, *columns.slices]
     matched_on = [name for split in tables.splits for name in split.matched_on]
     if absent := [name for name in [*declared, *matched_on] if name is not None and name not in key]:
         yield f"the key lacks the columns {listing(absent)}"

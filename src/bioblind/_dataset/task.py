@@ -39,7 +39,7 @@ class Columns(Strict):
     slices: Sequence[str] = ()
     """Results are broken down by these."""
     kind: str | None = None
-    """Recent items are compared with older ones of the same label and kind."""
+    """What sort of item it is, such as a variant's consequence. It is only recorded."""
     swapped_gene: str | None = None
     """The symbol that stands for the gene in a swapped config."""
     choices: str | None = None
@@ -102,6 +102,17 @@ class ProbeTargets(Strict):
     """A gene with at most this many articles is understudied."""
 
 
+class CleanScore(Strict):
+    """Why remembering an item's label cannot help on a part of the dataset."""
+
+    basis: Literal["new_labels", "pairs"]
+    """The split `recent`, or the split `pairs`."""
+    lookup: str
+    """How the key's `lookup` was made. It follows the words "a lookup"."""
+    limit: str
+    """A sentence on what the score does not show."""
+
+
 class Task(Strict):
     """What is asked, and what the columns and replies mean. A release stores it."""
 
@@ -118,6 +129,9 @@ class Task(Strict):
     personal_information: str = "None is known. No row is about a person, unless the publisher's own table is."
     reply: Reply = Reply()
     columns: Columns = Columns()
+    clean: CleanScore | None = None
+    without_clean_score: str = "Its labels are public, and have no dates."
+    """Why there is none, if `clean` is None."""
     recall: RecallTest | None = None
     measure: Literal["swap", "variant_calls", "percentages"] | None = None
     """What `score` reports beyond the label."""

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from bioblind._core.errors import InputError
 from bioblind._core.hashing import text_hash
 from bioblind._core.settings import Strict, as_list, parse
-from bioblind._dataset import ANSWERS, TEST
+from bioblind._dataset import ANSWERS, PAIRS, RECENT, TEST
 from bioblind._dataset.declaration import Purpose
 from bioblind._dataset.task import Checks, Step, StepName, Task
 from bioblind._io.writing import write_text
@@ -200,6 +200,12 @@ class Manifest(Record):
     @property
     def recommended_split(self) -> str:
         return next((name for name in self.splits if name in self.subsets and self.subsets[name].recommended), TEST)
+
+    @property
+    def clean_split(self) -> str | None:
+        """The split that gives the clean score. None if the release has none."""
+        wanted = self.task.clean and {"new_labels": RECENT, "pairs": PAIRS}[self.task.clean.basis]
+        return wanted if wanted in self.subsets else None
 
     def matched_on(self, split: str) -> list[str]:
         return self.subsets[split].matched_on if split in self.subsets else []

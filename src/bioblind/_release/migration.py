@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from bioblind._core.errors import InputError
-from bioblind._dataset import LOOKALIKE, LOOKALIKE_CONFIG
+from bioblind._dataset import LOOKALIKE, LOOKALIKE_CONFIG, RECENT
 from bioblind._dataset.task import RecallTest
 
 
@@ -29,6 +29,8 @@ def _from_format_3(manifest: dict[str, Any]) -> None:
     """List the steps of the name test, less the look-alikes that bioblind chose: they need not be relatives."""
     task, configs = manifest["task"], manifest["configs"]
     recipe = manifest["policy"].get("recipe", {})
+    if RECENT in manifest["subsets"]:
+        task["without_clean_score"] = "Its split recent has labels that were public before. Build it again."
     if LOOKALIKE_CONFIG in configs:
         configs[LOOKALIKE_CONFIG]["asked_where"] = LOOKALIKE
     if task.get("measure") == "variant_calls":

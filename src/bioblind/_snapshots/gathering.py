@@ -6,10 +6,11 @@ import time
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from dateutil.relativedelta import relativedelta
 from filelock import FileLock, Timeout
 
 from bioblind._core.errors import InputError, listing
@@ -24,22 +25,28 @@ from bioblind._snapshots.uniprot_pages import fetch_search
 from bioblind._sources import SERVERS, Download, GeneLookup, Source, UniProtSearch
 
 RESUMES_WITHIN_SECONDS = 24 * 3600
+MONTHS_BEFORE = (24, 12, 6)
+
+_NEAR_DAYS = 45  # GO releases every month or two, on no fixed day
+
+Dates = Mapping[str, Sequence[str]]
+"""By role, the archived releases to take."""
 
 
-def gather(sources: Sequence[Source], dates: Mapping[str, str], *, allow_missing: bool = False) -> Snapshot:
+def gather(sources: Sequence[Source], dates: Dates, *, allow_missing: bool = False) -> Snapshot:
     """Fetch every source that has an address. The quick ones go first, so that a fault in them costs no wait."""
     _check_dates(sources, dates)
     pins: list[Pin] = []
     roles = [source.role for source in sources]
-    with workspace(*roles, *sorted(map(" ".join, dates.items()))) as folder:
+    with workspace(*roles, *sorted(f"{role} {date}" for role in dates for date in dates[role])) as folder:
         for source in sorted(sources, key=_slowness):
             if isinstance(source.fetch, GeneLookup):
                 listed = source.fetch.gene_ids(Snapshot(pins).path(source.fetch.listed_in))
                 pins.append(_looked_up(source.role, listed, folder, allow_missing))
             elif isinstance(source.fetch, UniProtSearch):
                 pins.append(_searched(source.role, source.fetch, folder))
-            elif source.fetch and (source.fetch.current or source.role in dates):
-                pins.append(_downloaded(source.role, source.fetch, dates.get(source.role), folder))
+            elif source.fetch:
+                pins += list(_downloads(source.role, source.fetch, dates, pins, folder))
         pins.sort(key=lambda pin: roles.index(pin.role))
         return Snapshot([pin.model_copy(update={"path": store(pin.path, pin.sha256)}) for pin in pins])
 
@@ -72,25 +79,47 @@ def workspace(*purpose: str) -> Iterator[Path]:
         shutil.rmtree(folder)
 
 
-def _check_dates(sources: Sequence[Source], dates: Mapping[str, str]) -> None:
-    formats = {s.role: s.fetch.date_format for s in sources if isinstance(s.fetch, Download) and s.fetch.archive}
-    for role, date in dates.items():
-        if role not in formats:
-            raise InputError(f"Upstream has no archive of {role!r}. Roles with one: {listing(formats) or 'none'}.")
-        if not re.fullmatch(re.sub("[YMD]", "[0-9]", formats[role]), date):
-            raise InputError(f"Expected the date of {role} as {formats[role]}, found {date!r}.")
+def _check_dates(sources: Sequence[Source], dates: Dates) -> None:
+    archives = {s.role: s.fetch for s in sources if isinstance(s.fetch, Download) and s.fetch.archive}
+    for role, chosen in dates.items():
+        if role not in archives:
+            raise InputError(f"Upstream has no archive of {role!r}. Roles with one: {listing(archives) or 'none'}.")
+        if len(chosen) > 1 and not archives[role].earlier_than:
+            raise InputError(f"Expected one date for {role}, found {listing(chosen)}.")
+        expected = archives[role].date_format
+        if wrong := [day for day in chosen if not re.fullmatch(re.sub("[YMD]", "[0-9]", expected), day)]:
+            raise InputError(f"Expected the date of {role} as {expected}, found {wrong[0]!r}.")
 
 
-def _downloaded(role: str, spec: Download, date: str | None, folder: Path) -> Pin:
-    return _archived(role, spec, date, folder) if date else _current(role, spec, folder)
+def _downloads(role: str, spec: Download, dates: Dates, fetched: Sequence[Pin], folder: Path) -> Iterator[Pin]:
+    if role in dates:
+        yield from (_archived(role, spec, [day], folder) for day in dates[role])
+    elif spec.current:
+        yield _current(role, spec, folder)
+    elif now := next((pin.days for pin in fetched if pin.role == spec.earlier_than), None):
+        for months in MONTHS_BEFORE:
+            try:
+                yield _archived(role, spec, _dates_near(now.first - relativedelta(months=months), spec), folder)
+            except InputError as error:
+                log.warning("The release of %d months before is left out. %s", months, error)
 
 
-def _archived(role: str, spec: Download, date: str, folder: Path) -> Pin:
-    urls = _dated(spec, date)
-    for url in urls:
-        with suppress(NotFoundError):
-            return _received(role, spec, url, folder / role).model_copy(update={"released": date})
-    raise InputError(f"Upstream has no {role} of {date}. Tried {listing(map(shown, urls))}. Choose another date.")
+def _dates_near(day: date, spec: Download) -> list[str]:
+    """List the dates under which a release of about that day may be archived, the nearest first."""
+    if spec.date_format == "YYYY-MM":
+        return [day.isoformat()[:7]]
+    return [(day + timedelta(days)).isoformat() for days in sorted(range(-_NEAR_DAYS, _NEAR_DAYS), key=abs)]
+
+
+def _archived(role: str, spec: Download, candidates: Sequence[str], folder: Path) -> Pin:
+    """Fetch the release of the first of these dates that the archive has."""
+    log.info("Looking for %s of %s in the archive", role, candidates[0])
+    for day in candidates:
+        for url in _dated(spec, day):
+            with suppress(NotFoundError):
+                return _received(role, spec, url, folder / role / day).model_copy(update={"released": day})
+    tried = listing(map(shown, _dated(spec, candidates[0])))
+    raise InputError(f"Upstream has no {role} of {candidates[0]}. Tried {tried}. Choose another date.")
 
 
 def _current(role: str, spec: Download, folder: Path) -> Pin:
@@ -103,6 +132,7 @@ def _current(role: str, spec: Download, folder: Path) -> Pin:
 
 def _current_at(url: str, role: str, spec: Download, folder: Path) -> Pin:
     """Fetch the file, with the address that will still hold it, if there is one."""
+    log.info("Fetching %s", shown(url))
     if spec.release_file and _archived_twin(spec, url, ""):
         return _of_current_release(url, role, spec, spec.release_file, folder)
     pin = _received(role, spec, url, folder / role)
@@ -112,19 +142,18 @@ def _current_at(url: str, role: str, spec: Download, folder: Path) -> Pin:
 
 
 def _of_current_release(url: str, role: str, spec: Download, release_file: str, folder: Path) -> Pin:
-    date = release_date(release_file)
+    day = release_date(release_file)
     # A folder for each release, so that a resumed fetch never gives an older file this date.
-    pin = _received(role, spec, url, folder / role / (date or UNDATED))
-    if date is not None and release_date(release_file) != date:
-        log.warning("%s may be of another release than %s, so it is pinned at its current address.", shown(url), date)
-        date = None
-    if date is None:
+    pin = _received(role, spec, url, folder / role / (day or UNDATED))
+    if day is not None and release_date(release_file) != day:
+        log.warning("%s may be of another release than %s, so it is pinned at its current address.", shown(url), day)
+        day = None
+    if day is None:
         return pin.model_copy(update={"released": _stated_date(spec, pin.path) or pin.released})
-    return pin.model_copy(update={"released": date, "url": _archived_twin(spec, url, date)})
+    return pin.model_copy(update={"released": day, "url": _archived_twin(spec, url, day)})
 
 
 def _received(role: str, spec: Download, url: str, folder: Path) -> Pin:
-    log.info("Fetching %s", shown(url))
     target = folder / PurePosixPath(url).name
     check = partial(_check_content, role, spec)
     modified = download(url, target, check, has_md5=spec.has_md5 and url in spec.current)
@@ -153,13 +182,13 @@ def _stated_date(spec: Download, file: Path) -> str | None:
     return stated[1] if stated else None
 
 
-def _archived_twin(spec: Download, url: str, date: str) -> str | None:
+def _archived_twin(spec: Download, url: str, day: str) -> str | None:
     name = PurePosixPath(url).name
-    return next((address for address in _dated(spec, date) if PurePosixPath(address).name == name), None)
+    return next((address for address in _dated(spec, day) if PurePosixPath(address).name == name), None)
 
 
-def _dated(spec: Download, date: str) -> list[str]:
-    return [address.format(date=date, year=date[:4]) for address in spec.archive]
+def _dated(spec: Download, day: str) -> list[str]:
+    return [address.format(date=day, year=day[:4]) for address in spec.archive]
 
 
 def _looked_up(role: str, gene_ids: Sequence[int], folder: Path, allow_missing: bool) -> Pin:
@@ -177,4 +206,4 @@ def _searched(role: str, search: UniProtSearch, folder: Path) -> Pin:
 
 
 def _today() -> str:
-    return datetime.now(UTC).date().isoformat()
+    return datetime.now(UTC).day().isoformat()

@@ -19,6 +19,7 @@ import tomli_w
 from platformdirs import user_cache_path, user_data_path
 from pydantic import BeforeValidator, Field, StringConstraints
 
+from bioblind._core.dates import Days, parse_date
 from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import file_hash
 from bioblind._core.progress import log
@@ -29,6 +30,7 @@ from bioblind._io.writing import staged_files
 
 SNAPSHOT_FILE = "snapshot.toml"
 UNDATED = "unknown"
+_DATE_IN_A_NAME = re.compile(r"(?<!\d)20\d\d-[01]\d(?:-[0-3]\d)?(?!\d)")
 
 PathArgument = str | PathLike[str]
 SourceArguments: TypeAlias = Mapping[str, "TableArgument | Sequence[PathArgument]"]
@@ -58,6 +60,14 @@ class Pin(Strict):
         return self.name or self.path.name
 
     @property
+    def days(self) -> Days | None:
+        """When it was released, as the snapshot says or else the file's name does. None if neither gives one date."""
+        if self.released[:1].isdigit():
+            return parse_date(self.released, f"The source {self.file}")
+        named = _DATE_IN_A_NAME.findall(self.file) if self.released == UNDATED else []
+        return parse_date(named[0], f"The source {self.file}") if len(named) == 1 else None
+
+    @property
     def public_url(self) -> str | None:
         return without_credentials(self.url) if self.url and re.match("https?://|ftp://", self.url) else None
 
@@ -85,6 +95,20 @@ class Snapshot:
 
     def paths(self, role: str) -> list[Path]:
         return [pin.path for pin in self.pins if pin.role == role]
+
+    def earlier(self, role: str, current: str) -> list[Pin]:
+        """List the earlier releases of the source `current`, the oldest first. Only a single one may lack a date."""
+        pins = [pin for pin in self.pins if pin.role == role]
+        dates = {pin.days: pin for pin in pins if pin.days}
+        if len(pins) > 1 and len(dates) < len(pins):
+            raise InputError(
+                f"Each source with the role {role!r} needs a date of its own, as `released` in a snapshot or as "
+                f"YYYY-MM in its name. Found {listing(f'{pin.file} ({pin.days or UNDATED})' for pin in pins)}."
+            )
+        now = next((pin.days for pin in self.pins if pin.role == current), None)
+        if now and dates and (latest := max(dates)).first >= now.first:
+            raise InputError(f"{dates[latest].file} is of {latest}, which is not before the {current} of {now}.")
+        return [dates[days] for days in sorted(dates)] or pins
 
     def path(self, role: str) -> Path:
         paths = self.paths(role)

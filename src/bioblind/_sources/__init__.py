@@ -24,11 +24,13 @@ class Download:
     """The addresses of an upstream file, and how to know it."""
 
     current: Sequence[str]
-    """Addresses that upstream overwrites, to try in turn. Without one, the file is fetched only if a date is chosen."""
+    """Addresses that upstream overwrites, to try in turn. Without one, only the archive is read."""
     marker: str
     """Text near the start of the file, which an error page lacks."""
     archive: Sequence[str] = ()
     """Addresses of dated releases, with `{date}` and `{year}`, to try in turn."""
+    earlier_than: str | None = None
+    """Another role. Unless dates are chosen, the archives of about 6, 12 and 24 months before it are fetched."""
     date_format: str = "YYYY-MM-DD"
     date_pattern: str | None = None
     """Finds the release's date near the start of the file, if it states one."""

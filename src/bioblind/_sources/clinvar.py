@@ -1,10 +1,10 @@
 """ClinVar's variant_summary and its website's export, and what their old and new wordings mean."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Generic, Literal, TypeVar, get_args
 
 import polars as pl
 from pydantic import Field
@@ -17,6 +17,7 @@ from bioblind._sources import SERVERS, Download, Source
 
 Class = Literal["pathogenic", "benign", "uncertain", "conflicting", "other"]
 
+_CLASS = pl.Enum(get_args(Class))
 _NONE_GIVEN = (
     "-",
     "no assertion provided",
@@ -73,7 +74,7 @@ VARIANTS = Source(
     fetch=_DOWNLOAD,
 )
 EARLIER_VARIANTS = replace(
-    VARIANTS, role="earlier_variants", title="ClinVar, earlier", fetch=replace(_DOWNLOAD, current=())
+    VARIANTS, role="earlier_variants", title="ClinVar, earlier", fetch=replace(_DOWNLOAD, current=(), earlier_than="variants")
 )
 
 _ASSEMBLY_COLUMNS = ["grch37chromosome", "grch37location", "grch38chromosome", "grch38location", "variationid"]
@@ -162,42 +163,73 @@ class Variants:
     """All the variants, whatever their stars."""
 
 
-def read_variants(
-    path: Path, vocabulary: Vocabulary, min_stars: int, *, classes_of: pl.Series | None = None
-) -> Variants:
-    """Read the variants that have enough stars.
-
-    `starred` has `id`, `stars`, `class` and the layout's other columns. `classes_of` lists the ids to read, if only
-    their stars and classes are wanted.
-    """
-    classes_only = classes_of is not None
-    is_wanted = pl.lit(True) if classes_of is None else pl.col("id").is_in(classes_of.implode())
+def read_variants(path: Path, vocabulary: Vocabulary, min_stars: int) -> Variants:
+    """Read the variants that have enough stars. `starred` has `id`, `stars`, `class` and the layout's other columns."""
     stars = _Meanings("status", vocabulary.stars_of, _UNKNOWN.format("review status", "stars"))
     classes = _Meanings("classification", vocabulary.class_of, _UNKNOWN.format("class", "classes"))
-    columns = ["id", "status", "classification", *([] if classes_only else _DETAILS)]
+    columns = ["id", "status", "classification", *_DETAILS]
     ids, batches = [], []
-    for batch in read_batches(path, replace(_LAYOUT, if_absent={}) if classes_only else _LAYOUT):
-        rows = with_integers(batch, "id", path, "VariationID")
-        if rows["id"].has_nulls():
-            require(rows, pl.col("id").is_not_null(), "id", path, "a VariationID")
+    for rows in _batches(path, _LAYOUT):
         stars.learn(rows, path)
         classes.learn(rows, path)
-        ids.append(rows["id"].filter(rows["id"].diff().ne_missing(0)))  # a variant's rows stand together
+        ids.append(rows["id"].filter(_starts_a_variant(rows)))
         enough = [status for status, count in stars.known.items() if count >= min_stars]
-        chosen = (
-            rows.lazy()
-            .filter(pl.col("status").is_in(enough), is_wanted)
-            .select(LINE, *columns)
-            .unique(columns, keep="first")
-        )
+        chosen = rows.lazy().filter(pl.col("status").is_in(enough)).select(LINE, *columns).unique(columns, keep="first")
         batches.append(compacted(chosen.collect(engine="in-memory")))  # a batch is too small to gain from streaming
     count, starred = pl.concat(ids).n_unique(), pl.concat(batches, rechunk=True)
     del ids, batches
     starred = starred.with_columns(
         stars.translated().cast(pl.Int64).alias("stars"), classes.translated().cast(pl.String).alias("class")
     ).drop("status")
-    starred = starred if classes_only else _dated(tidied(starred), path)
-    return Variants(_one_row_each(starred.drop(LINE)), count)
+    return Variants(_one_row_each(_dated(tidied(starred), path).drop(LINE)), count)
+
+
+@dataclass(frozen=True)
+class EarlierRelease:
+    """What an earlier release said of today's variants."""
+
+    classes: pl.DataFrame
+    """`id` and `class` of each that it lists, whatever the stars."""
+    names: pl.Series
+    """The hashes of all its names, as `name_hashes` gives them."""
+    largest_id: int
+
+
+def read_earlier(path: Path, vocabulary: Vocabulary, ids: pl.Series) -> EarlierRelease:
+    """Read an earlier release, for the variants with these ids."""
+    classes = _Meanings("classification", vocabulary.class_of, _UNKNOWN.format("class", "classes"))
+    listed, names = [], []
+    for rows in _batches(path, replace(_LAYOUT, optional={}, if_absent={})):
+        classes.learn(rows, path)
+        distinct = rows.filter(_starts_a_variant(rows) | rows["name"].ne_missing(rows["name"].shift()))
+        listed.append(distinct.select("id", classes.translated().cast(_CLASS).alias("class")))
+        names.extend(distinct.select(name_hashes(pl.col("name"), pl.col("listed_genes"))))
+    everything = pl.concat(listed)
+    wanted = everything.filter(pl.col("id").is_in(ids.implode())).with_columns(pl.col("class").cast(pl.String))
+    return EarlierRelease(_one_row_each(wanted), pl.concat(names), everything.select(pl.col("id").max()).item() or 0)
+
+
+def name_hashes(name: pl.Expr, gene: pl.Expr) -> list[pl.Expr]:
+    """Hash a variant's change with its transcript, whatever the version, and with its gene.
+
+    A variant that is listed again under another id keeps one of the two.
+    """
+    parts = name.str.split_exact(":", 1).struct
+    change = parts[1].str.split_exact(" ", 1).struct[0].str.replace("(del|dup)[ACGT]+$", "$1")
+    transcript = parts[0].str.split_exact(".", 1).struct[0]
+    return [(change.hash(1) ^ transcript.hash(2)).alias("on_transcript"), (change.hash(1) ^ gene.hash(2)).alias("in_gene")]
+
+
+def _batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
+    for batch in read_batches(path, layout):
+        rows = with_integers(batch, "id", path, "VariationID")
+        if rows["id"].has_nulls():
+            require(rows, pl.col("id").is_not_null(), "id", path, "a VariationID")
+        yield rows
+
+
+def _starts_a_variant(rows: pl.DataFrame) -> pl.Series:
+    return rows["id"].diff().ne_missing(0)  # a variant's rows stand together
 
 
 class _Meanings(Generic[Meaning]):

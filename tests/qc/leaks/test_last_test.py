@@ -23,7 +23,7 @@ def is_flagged(text, name="ZQM9"):
         ("The line UASZQM9RNAi is small.", "ZQM9"),
         ("Loss of antizorbatinlike factors.", "ZORBATIN"),
         ("Loss of Z. Q. R. B. slows growth.", "ZQRB"),
-        ("The XZQRBFL line is small.", "ZQRB"),
+        ("The XZQRBflox line is small.", "ZQRB"),
         ("Its loss is le*thal.", "ZQM9"),
         ("Its loss is synthlethal.", "ZQM9"),
         ("It is codominant.", "ZQM9"),
@@ -38,6 +38,8 @@ def test_an_unforeseen_spelling_is_flagged(text, name):
     ("text", "name"),
     [
         ("ZQM90 is a relative.", "ZQM9"),
+        ("Zorb2 is a relative.", "Zorb"),
+        ("A ZAD synthetase.", "Zadsyn"),
         ("It signals 2 ways.", "ALS2"),
         ("It is secreted.", "SECRET"),
         ("It is of the zorbin family.", "zorbin F"),
