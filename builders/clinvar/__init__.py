@@ -262,7 +262,7 @@ DATASET = Dataset(
         biases="Genes that are often tested, such as BRCA1 and BRCA2, hold many of the variants. Variants from people "
         "of non-European ancestry are more often uncertain.",
         reply=Reply(
-            details=["reasoning", "gene", "consequence", "mechanism", "evidence"],
+            details=["explanation", "gene", "consequence", "mechanism", "evidence"],
             facets=["mechanism"],
             undecided="uncertain",
         ),

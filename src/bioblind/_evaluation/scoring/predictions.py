@@ -1,5 +1,6 @@
 """Reading predictions: tables and frames, the logs of a harness, or the results of a batch."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -12,14 +13,15 @@ from pydantic import JsonValue
 from bioblind._core.errors import InputError, listing
 from bioblind._dataset.task import Reply
 from bioblind._evaluation.scoring import logs
-from bioblind._evaluation.scoring.batches import is_batch_result, read_batch
+from bioblind._evaluation.scoring.batches import SHAPE_ERRORS, describe_fault, is_batch_result, read_batch, unwrap
 from bioblind._evaluation.scoring.questions import MODEL
-from bioblind._evaluation.scoring.replies import STOP_REASON
-from bioblind._io.files import named_after_files
-from bioblind._io.foreign import PLACE, read_file, read_json
+from bioblind._evaluation.scoring.replies import EXPLANATION, STOP_REASON
+from bioblind._io.files import is_parquet, named_after_files
+from bioblind._io.foreign import PLACE, as_cell, plain, read_file, read_json
 from bioblind._io.in_memory import Frame, TableArgument, path_or_frame
 from bioblind._io.json_tables import is_json, json_records
 from bioblind._io.lists import structure_in
+from bioblind._io.parquet import read_parquet
 from bioblind._io.tables.cells import as_numbers, is_marked_missing
 from bioblind._io.tables.layout import Layout
 
@@ -27,8 +29,13 @@ FILE = "file_of_predictions"
 
 _ALWAYS = ("id", "run", "prediction", "response", STOP_REASON, MODEL)
 
+_BLOCKED = "blocked_in_a_batch"
 
 _CHUNK_OR_MESSAGE = r"""^\[?\s*\{\s*["'](?:type|role|choices|candidates|parts)["']\s*:"""
+_OF_A_PROVIDER = {"choices", "candidates", "role", "body", "object"}
+_MAY_BE_WRAPPED = (
+    r"""(?s)^[\[{].*["'](?:type|role|choices|candidates|parts|text|error|block_?[rR]eason|output)["']\s*:"""
+)
 
 PredictionsArgument: TypeAlias = "TableArgument | Sequence[TableArgument] | Mapping[str, TableArgument]"
 
@@ -77,7 +84,23 @@ def read_predictions(given: PredictionsArgument, form: Reply) -> Predictions:
     if logs.TASK in rows:
         # A retry's log repeats the samples that had succeeded.
         rows = rows.filter(pl.col(logs.TASK).is_null() | pl.struct(logs.TASK, "id", "run").is_last_distinct())
+    if _BLOCKED in rows:
+        rows = _assign_blocked(rows)
     return Predictions(rows, [run for _, one in read for run in one.runs], warnings)
+
+
+def _assign_blocked(rows: pl.DataFrame) -> pl.DataFrame:
+    """Give a batch's blocked prompts, which name no model, to the only model of their file or else of all files."""
+    named = pl.col(MODEL).drop_nulls()
+    only = pl.when(named.n_unique() == 1).then(named.first())
+    rows = rows.with_columns(pl.coalesce(MODEL, pl.when(_BLOCKED).then(pl.coalesce(only.over(FILE), only))))
+    unassigned = rows.filter(_BLOCKED, pl.col(MODEL).is_null())
+    if unassigned.height and rows[MODEL].count():
+        raise InputError(
+            f"{unassigned[PLACE][0]}: a blocked prompt counts as a refusal, but this one does not say of which model. "
+            "Join each model's file of errors to its file of replies."
+        )
+    return rows.drop(_BLOCKED)
 
 
 def name_models(read: Predictions) -> Predictions:
@@ -134,7 +157,10 @@ def _read(path: Path | Frame, form: Reply, model: str | None) -> Predictions:
 
 def _read_by_kind(path: Path | Frame, form: Reply) -> Predictions:
     if isinstance(path, Frame):
+        path = _encode_chunks(path)
         return _of_table(read_file(path, _layout(form)), path, form)
+    if is_parquet(path):
+        return _read_by_kind(Frame(read_parquet(path), str(path)), form)
     if path.name.endswith(logs.OWN_LOG):
         return _of_log(*logs.read_own_log(path))
     if log_format := logs.inspect_format(path):
@@ -148,8 +174,15 @@ def _read_by_kind(path: Path | Frame, form: Reply) -> Predictions:
         return _of_log(*logs.read_lm_eval_log(records, path))
     if any(is_batch_result(record) for _, record in first):
         rows, warnings = read_batch(records, path)
-        return Predictions(rows, warnings=warnings)
+        return Predictions(rows.with_columns(pl.col(MODEL).is_null().alias(_BLOCKED)), warnings=warnings)
     return _of_table(read_json(records, path, _layout(form)), path, form)
+
+
+def _encode_chunks(frame: Frame) -> Frame:
+    """Write each list of structs as JSON, since polars cannot cast one to text."""
+    lists = (column for column in frame.rows if column.dtype == pl.List(pl.Struct))
+    texts = (pl.Series(column.name, map(as_cell, column.to_list()), pl.String) for column in lists)
+    return Frame(frame.rows.with_columns(texts), frame.name)
 
 
 def _of_log(rows: pl.DataFrame, run: dict[str, JsonValue]) -> Predictions:
@@ -159,6 +192,7 @@ def _of_log(rows: pl.DataFrame, run: dict[str, JsonValue]) -> Predictions:
 def _layout(form: Reply) -> Layout:
     optional = {name: [name] for name in (*_ALWAYS[1:], "confidence", *form.details)}
     optional[STOP_REASON] = [STOP_REASON, "finish_reason"]
+    optional |= {name: list(EXPLANATION) for name in form.details if name in EXPLANATION}
     advice = "Each prediction needs the `id` of its question, not the `item_id`."
     return Layout("predictions", {"id": ["id"]}, optional, advice)
 
@@ -175,6 +209,7 @@ def _of_table(rows: pl.DataFrame, path: Path | Frame, form: Reply) -> Prediction
                 f"{path}, {both[PLACE][0]}: found both a prediction and a response. Keep one of the columns."
             )
     if "response" in rows:
+        rows = _unwrap_responses(rows, form, path)
         _require_text(rows.drop_nulls("response"), form, path)
     if "confidence" in rows:
         stated = rows.filter(~is_marked_missing(pl.col("confidence")))
@@ -185,19 +220,47 @@ def _of_table(rows: pl.DataFrame, path: Path | Frame, form: Reply) -> Prediction
     return Predictions(rows)
 
 
+def _unwrap_responses(rows: pl.DataFrame, form: Reply, origin: Path | Frame) -> pl.DataFrame:
+    """Replace each response that is a provider's object by its final text, and take its stop reason."""
+    # Searching every ordinary reply would be slow.
+    our_keys = "|".join(map(re.escape, [form.answer, *EXPLANATION]))
+    is_ordinary = pl.col("response").str.contains(rf'^\{{\s*"(?:{our_keys})"')
+    unusual = rows.select("response").with_row_index().filter(~is_ordinary)
+    suspects = unusual.filter(pl.col("response").str.contains(_MAY_BE_WRAPPED))["index"].to_list()
+    suspects = [at for at in suspects if not _has_answer(structure_in(rows["response"][at]), form)]
+    if not suspects:
+        return rows
+    nested = read_file(origin, replace(_layout(form), keeps_structure=True))
+    texts = rows["response"].to_list()
+    stops: list[str | None] = [None] * rows.height
+    for at in suspects:
+        reply = structure_in(nested["response"][at])
+        try:
+            _, texts[at], stops[at] = map(plain, unwrap(reply))
+        except SHAPE_ERRORS as error:
+            fields = reply if isinstance(reply, dict) else {}
+            is_a_providers = _OF_A_PROVIDER & fields.keys() or isinstance(fields.get("error"), dict)
+            if is_a_providers or re.match(_CHUNK_OR_MESSAGE, texts[at]):
+                raise InputError(
+                    f"{origin}, {rows[PLACE][at]}: expected a model's text, or a reply of OpenAI, Anthropic or Gemini, "
+                    f"found {describe_fault(error)}. Take the final text out of the response."
+                ) from error
+    stated = rows.get_column(STOP_REASON, default=pl.Series([None] * rows.height, dtype=pl.String))
+    return rows.with_columns(
+        pl.Series("response", texts, pl.String), stated.fill_null(pl.Series(stops, dtype=pl.String)).alias(STOP_REASON)
+    )
+
+
+def _has_answer(parsed: object, form: Reply) -> bool:
+    return isinstance(parsed, dict) and form.answer in (str(key).lower() for key in parsed)
+
+
 def _require_text(rows: pl.DataFrame, form: Reply, origin: Path | Frame) -> None:
-    """Refuse responses that are a provider's objects, since scoring them as invalid would blame the model."""
-
-    def is_foreign(response: str) -> bool:
-        parsed = structure_in(response)
-        return isinstance(parsed, list | dict) and form.answer not in parsed
-
-    wrapped = rows.filter(pl.col("response").str.contains(_CHUNK_OR_MESSAGE))
-    if wrapped.is_empty() and all(map(is_foreign, rows["response"])):
-        wrapped = rows
-    if wrapped.height:
-        place, response = wrapped[PLACE, "response"].row(0)
+    """Refuse responses that are all objects of an unknown shape. Scoring them as invalid would blame the model."""
+    parsed = map(structure_in, rows["response"])
+    if rows.height and all(isinstance(one, list | dict) and not _has_answer(one, form) for one in parsed):
+        place, response = rows[PLACE, "response"].row(0)
         raise InputError(
             f"{origin}, {place}: expected a model's text or an object with the key {form.answer!r} as the response, "
-            f"found {response!r:.80}. {wrapped.height:,} rows have this shape. Take the final text out of them."
+            f"found {response!r:.80}. {rows.height:,} rows have this shape. Take the final text out of them."
         )

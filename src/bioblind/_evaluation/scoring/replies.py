@@ -12,7 +12,15 @@ import polars as pl
 
 from bioblind._core.errors import listing
 from bioblind._dataset.task import Reply
-from bioblind._evaluation.scoring.prose import StatedAnswers, after_thinking, is_disowned, is_taken_back, label_key
+from bioblind._evaluation.scoring.prose import (
+    LABEL_GAP,
+    StatedAnswers,
+    after_thinking,
+    is_disowned,
+    is_taken_back,
+    label_key,
+    own_turn,
+)
 from bioblind._evaluation.scoring.records import StopReason, Unusable
 from bioblind._io.foreign import plain
 from bioblind._io.tables.cells import as_numbers
@@ -26,9 +34,28 @@ _BATCH_ROWS = 10_000
 
 STOP_REASON = "stop_reason"
 USABLE = "usable"
+EXPLANATION = ("explanation", "reasoning")
+"""Two keys for one detail. Stored releases ask for the second."""
 
-_REFUSED = ["refusal", "content_filter", "safety", "recitation", "blocklist", "prohibited_content", "spii"]
-_CUT_OFF = ["length", "max_tokens", "model_length", "max_output_tokens", "model_context_window_exceeded"]
+_REFUSED = [
+    "refusal",
+    "content_filter",
+    "safety",
+    "recitation",
+    "blocklist",
+    "prohibited_content",
+    "spii",
+    "model_armor",
+]
+_CUT_OFF = [
+    "length",
+    "max_tokens",
+    "model_length",
+    "max_output_tokens",
+    "model_context_window_exceeded",
+    "continuation",
+    "reasoning_deadline_exceeded",
+]
 _DECLINES = r"(?i)^.{0,200}?\bI(?: (?:can ?not|can.t|won.t|will not|must decline)|(?:.m| am) (?:sorry|unable))\b"
 
 
@@ -41,7 +68,7 @@ def parse_replies(predictions: pl.DataFrame, labels: Sequence[str], form: Reply)
     batches = predictions.select("response").iter_slices(_BATCH_ROWS)
     parsed = pl.concat(_read_batch(batch["response"], labels, form, parts) for batch in batches)
 
-    spelt = predictions["prediction"].str.to_lowercase().str.replace_all(r"[\s-]+", "_")
+    spelt = predictions["prediction"].str.to_lowercase().str.replace_all(LABEL_GAP, "_")
     by_spelling = {label_key(label): label for label in labels}
     given = predictions["response"].is_null()
     columns = {
@@ -74,6 +101,7 @@ class _Reader:
     def __init__(self, labels: Sequence[str], form: Reply, parts: Sequence[str]) -> None:
         self.labels = {label.lower(): label for label in labels}
         self._form, self._parts = form, parts
+        self._explanations = [name for name in parts if name in EXPLANATION]
         self._stated = StatedAnswers(labels)
         self._invalid = (None, False, *[None] * len(parts))
         self._decoder = json.JSONDecoder(parse_constant=_refuse, object_pairs_hook=self._without_a_second_answer)
@@ -82,15 +110,23 @@ class _Reader:
         text = (response or "").strip()
         reply = self._strictly(text)
         if reply is None and (rest := after_thinking(text)) != text:
-            text, reply = rest, self._strictly(rest)
-        is_strict = reply is not None
-        reply = reply or self._leniently(text)
+            reply = self._strictly(rest)
         label = self._label_of(reply)
-        if reply is None or label is None or any(name not in reply for name in self._form.required):
+        is_strict = label is not None
+        if not is_strict:
+            reply = self._leniently(own_turn(text)) if reply is None else _lower_keys(reply)
+            label = self._lenient_label_of(reply) if reply else None
+        if reply is None or label is None:
             return self._invalid
-        nulls = {name: "null" for name in self._form.required if reply[name] is None}
+        for name in self._form.required:
+            if name not in reply:
+                return self._invalid
+            if reply[name] is None:
+                reply[name] = "null"
+        for name in self._explanations:
+            reply[name] = reply.get(EXPLANATION[0]) or reply.get(EXPLANATION[1])
         try:
-            return label, is_strict, *map(plain, map((reply | nulls).get, self._parts))
+            return label, is_strict, *map(plain, map(reply.get, self._parts))
         except RecursionError:
             return self._invalid
 
@@ -108,7 +144,7 @@ class _Reader:
         objects = self._objects_in(text)
         if objects is None:
             return None
-        stated = [*((self._label_of(found), end) for found, end in objects), *self._stated.found_in(text)]
+        stated = [*((self._lenient_label_of(found), end) for found, end in objects), *self._stated.found_in(text)]
         labels = {label for label, _ in stated}
         if len(labels) != 1 or is_taken_back(text, max(end for _, end in stated)):
             return None
@@ -122,7 +158,8 @@ class _Reader:
             if not (start := _OBJECT_START.search(text, position)):
                 return objects
             found, end = self._object_at(text, start.start())
-            if found is not None and self._form.answer in found and not is_disowned(text, start.start(), end):
+            found = _lower_keys(found or {})
+            if self._form.answer in found and not is_disowned(text, start.start(), end):
                 objects.append((found, end))
             position = max(end, start.end())
         return None
@@ -130,6 +167,9 @@ class _Reader:
     def _label_of(self, reply: dict[str, Any] | None) -> str | None:
         answer = reply.get(self._form.answer) if reply else None
         return self.labels.get(answer.strip().lower()) if isinstance(answer, str) else None
+
+    def _lenient_label_of(self, reply: dict[str, Any]) -> str | None:
+        return self._label_of(reply) or self._stated.label_in(reply.get(self._form.answer))
 
     def _object_at(self, text: str, start: int) -> tuple[dict[str, Any] | None, int]:
         try:
@@ -142,6 +182,10 @@ class _Reader:
         if len(reply) < len(pairs) and any(value != reply[name] for name, value in pairs):
             raise ValueError("a key has two values")
         return reply
+
+
+def _lower_keys(reply: dict[str, Any]) -> dict[str, Any]:
+    return {name.lower(): value for name, value in reply.items()} | reply
 
 
 def _refuse(constant: str) -> NoReturn:

@@ -7,6 +7,7 @@ import polars as pl
 from pydantic import JsonValue
 
 from bioblind._evaluation.scoring.records import Assessment
+from bioblind._evaluation.scoring.replies import EXPLANATION
 
 _WORDING = tomllib.loads((files(__package__) / "reasoning.toml").read_text(encoding="utf-8"))
 _CALLS = ["pathogenic", "benign"]
@@ -60,7 +61,8 @@ def _withdrawn(replies: pl.DataFrame) -> JsonValue:
 
 def check_reasoning(replies: pl.DataFrame) -> pl.DataFrame:
     """Make a column for each check: null where it does not apply, or the reply gives nothing to check."""
-    prose = pl.concat_str("reply_reasoning", "reply_evidence", separator="\n", ignore_nulls=True).replace("", None)
+    explanation = pl.col(f"^reply_({'|'.join(EXPLANATION)})$")
+    prose = pl.concat_str(explanation, "reply_evidence", separator="\n", ignore_nulls=True).replace("", None)
     replies = replies.with_columns(prose=prose)
     shown, stated = pl.col("shown_gene").str.to_lowercase(), pl.col("reply_consequence").str.to_lowercase()
     words = pl.when(pl.col("reply_gene").is_null()).then("prose").str.to_lowercase().str.extract_all(r"\w+(?:-\w+)*")
