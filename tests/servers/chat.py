@@ -18,6 +18,7 @@ class Chat(Server):
     def __init__(self, labels_by_prompt):
         self.labels = labels_by_prompt
         self.finished = Counter()
+        self.serves = None
         self.busy_for = 0
         self.stalls_after = None
         self.stalled = Event()
@@ -39,7 +40,14 @@ class Chat(Server):
         choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": stop}
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
         return Reply(
-            {"id": "0", "object": "chat.completion", "created": 0, "model": model, "choices": [choice], "usage": usage}
+            {
+                "id": "0",
+                "object": "chat.completion",
+                "created": 0,
+                "model": self.serves or model,
+                "choices": [choice],
+                "usage": usage,
+            }
         )
 
     def message_for(self, asked):

@@ -37,7 +37,7 @@ def run_models(
     likelihood: Annotated[
         bool, typer.Option("--likelihood", help="Rank the labels with a local model, such as hf/gpt2.")
     ] = False,
-    temperature: Annotated[float, typer.Option(help="From 0 to 2.")] = 0,
+    temperature: Annotated[float | None, typer.Option(help="From 0 to 2. By default 0, and 1 for Gemini 3.")] = None,
     reasoning_effort: Annotated[
         Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None,
         typer.Option(case_sensitive=False, help="For models that think. By default the provider's own."),
@@ -55,6 +55,7 @@ def run_models(
         list[str] | None, typer.Option("--model-arg", "-M", metavar="NAME=VALUE", help="For the provider. Repeatable.")
     ] = None,
     board: Board = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Ask every prompt again, and reuse no reply.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the requests, and ask nothing.")] = False,
     as_json: Json = False,
 ) -> None:
@@ -79,6 +80,7 @@ def run_models(
             base_url=base_url,
             model_args=model_arguments(model_arg or []),
             board=board,
+            fresh=fresh,
             dry_run=dry_run,
         ),
         views.run,

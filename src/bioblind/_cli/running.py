@@ -5,6 +5,7 @@ import errno
 import json
 import logging
 import re
+import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,6 +42,8 @@ def run(
         _fail(_explained(error), 2, as_json)
     except MemoryError:
         _fail("The memory ran out. Give a smaller input, or more memory.", 2, as_json)
+    except KeyboardInterrupt:
+        _fail("Interrupted.", 128 + signal.SIGINT, as_json)
     if as_json:
         print(json.dumps(document(result), indent=2, default=_plain))
     else:

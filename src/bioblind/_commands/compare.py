@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bioblind._commands.score import read_against
+from bioblind._commands.score import read_against, results_folder
 from bioblind._core.hashing import text_hash
 from bioblind._dataset import ANSWERS
 from bioblind._evaluation.comparing import summary
@@ -79,7 +79,8 @@ def compare(
         predictions: Frames, tables, batch results, logs of Inspect or lm-eval, or folders of logs.
         split: By default, the smallest that holds every predicted item.
         items: Score only the sample of this size that `run` takes.
-        out: A folder for the page, and the comparison as JSON, CSV, Markdown, LaTeX, SVG and PDF.
+        out: A folder for the page, and the comparison as JSON, CSV, Markdown, LaTeX, SVG and PDF. If it holds
+            another dataset's, they go into OUT/DATASET.
         board: A leaderboard to add the rows to.
         previous: An earlier version. Predictions on questions that only it has are counted and left out.
     """
@@ -121,7 +122,7 @@ def compare_read(
         warnings=[] if board is None else add_to_board(Path(board), list(map(_board_row, all_scores))),
         page=None,
     )
-    return comparison if out is None else _written(comparison, scored, opened, Path(out))
+    return comparison if out is None else _written(comparison, scored, opened, results_folder(Path(out), opened))
 
 
 def _ranked_on(ranks: Mapping[str, object], release: Release) -> str:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, combinations, count
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,13 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from bioblind._commands.compare import Comparison, check_destinations, compare_read, file_name_for
-from bioblind._core.errors import InputError
+from bioblind._commands.score import results_folder
+from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
 from bioblind._dataset import ANSWERS
 from bioblind._evaluation.harnesses.backends import Backend, Models, make_backends
 from bioblind._evaluation.harnesses.settings import Effort, Settings
-from bioblind._evaluation.scoring.logs import REPEAT
+from bioblind._evaluation.scoring.logs import REPEAT, SERVED
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.metrics import NAME, with_names
 from bioblind._evaluation.scoring.name_test import FEWEST_NAMES, disjoint_siblings
@@ -72,7 +73,7 @@ def run(
     tool: bool = False,
     calculator: bool = False,
     repeats: int = 1,
-    temperature: float = 0,
+    temperature: float | None = None,
     reasoning_effort: Effort | None = None,
     system: PathArgument | None = None,
     max_tokens: int | None = None,
@@ -80,6 +81,7 @@ def run(
     base_url: str | None = None,
     model_args: Mapping[str, Any] | None = None,
     board: PathArgument | None = None,
+    fresh: bool = False,
     dry_run: bool = False,
 ) -> Comparison | RunPlan:
     """Ask each model the distinct prompts that the logs lack, and compare the models.
@@ -88,7 +90,7 @@ def run(
         release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
         models: Each is PROVIDER/MODEL, as Inspect names it, or a function from a prompt to the reply. A function may
             have changed unseen, so it resumes only under a name: {NAME: function}.
-        out: The folder for the logs and the comparison.
+        out: The folder for the logs and the comparison. If it holds another dataset's, they go into OUT/DATASET.
         split: By default, the one that the card recommends.
         configs: By default `main`, `counterfactual` and the steps of the name test.
         items: Ask only a balanced sample of this size.
@@ -96,14 +98,16 @@ def run(
         tool: Force the reply through the dataset's tool.
         calculator: Offer a tool for arithmetic. The model is then named MODEL+calculator.
         repeats: How often to ask each question.
-        temperature: From 0 to 2.
+        temperature: From 0 to 2. By default 0, and 1 for Gemini 3 and later, as its maker advises.
         reasoning_effort: For models that think. By default the provider's own.
         system: A file with a system message.
-        max_tokens: The longest reply, thinking included.
+        max_tokens: The longest reply, thinking included. By default the provider's limit, or up to 16,384 where
+            Inspect would set 2,048.
         max_connections: The most requests at once.
         base_url: The endpoint, as for openai-api/NAME/MODEL.
         model_args: For the provider's client.
         board: A leaderboard to add the rows to.
+        fresh: Ask every prompt again. These models' earlier logs move to the folder `replaced`.
         dry_run: Ask and write nothing, and give a `RunPlan`.
     """
     if repeats < 1:
@@ -112,7 +116,7 @@ def run(
         likelihood=likelihood,
         tool=tool,
         calculator=calculator,
-        temperature=float(temperature),
+        temperature=temperature,
         reasoning_effort=reasoning_effort,
         system=None if system is None else _system_message(Path(system)),
         max_tokens=max_tokens,
@@ -130,16 +134,20 @@ def run(
     questions = questions_to_ask(opened, chosen, split, items)
     prompts = questions.unique(PROMPT_HASH, keep="first", maintain_order=True)
     backends = make_backends(models, settings, opened, split)
-    folders = {backend: _log_folders(backend, opened.manifest, repeats, Path(out)) for backend in backends}
+    home = results_folder(Path(out), opened)
+    folders = {backend: _log_folders(backend, opened.manifest, repeats, Path(out), home) for backend in backends}
     if dry_run:
         remaining = [
-            _unanswered(prompts, backend, folder, recover=False) for backend in backends for folder in folders[backend]
+            prompts if fresh else _unanswered(prompts, backend, folder, recover=False)
+            for backend in backends
+            for folder in folders[backend]
         ]
         return _plan(opened, split, chosen, questions, pl.concat(remaining), settings)
 
     recorded = {**provenance(opened, chosen, split), "items": items, ONCE_PER_PROMPT: True}
-    _ask_all(folders, prompts, recorded, Path(out))
+    _ask_all(folders, prompts, recorded, Path(out), fresh=fresh)
     read = read_predictions(list(chain.from_iterable(folders.values())), reply)
+    _require_same_served(read.runs)
     read = replace(read, rows=for_each_question(read.rows, questions, keep_others=False))
     return compare_read(opened, read, split, items, out, board)
 
@@ -155,15 +163,41 @@ def _default_configs(manifest: Manifest, repeats: int) -> list[str]:
     return [*manifest.default_configs, *(name for name in for_repeats if name in manifest.configs)]
 
 
-def _log_folders(backend: Backend, manifest: Manifest, repeats: int, out: Path) -> list[Path]:
+def _log_folders(backend: Backend, manifest: Manifest, repeats: int, out: Path, home: Path) -> list[Path]:
     """Name a folder of logs for each repeat, under these settings. All versions of a dataset share it."""
     name = file_name_for(backend.name, manifest.dataset, backend.fingerprint)
     names = [name, *(f"{name}-repeat-{repeat}" for repeat in range(2, repeats + 1))]
-    return [out / "logs" / name for name in names]
+    # A run that was cut short may have begun in `out`, before another dataset's results came to stand there.
+    logs = out / "logs" if (out / "logs" / name).exists() else home / "logs"
+    return [logs / name for name in names]
+
+
+def _set_aside(first_repeat: Path) -> None:
+    """Move a model's logs, with those of all its repeats, to where they are kept and no longer read."""
+    replaced = first_repeat.parent.with_name("replaced")
+    target = next(folder for number in count(1) if not (folder := replaced / f"{first_repeat.name}-{number}").exists())
+    for folder in list(first_repeat.parent.glob(f"{first_repeat.name}*")):
+        target.mkdir(parents=True, exist_ok=True)
+        folder.rename(target / folder.name)
+
+
+def _require_same_served(runs: Sequence[Mapping[str, Any]]) -> None:
+    """Refuse to score as one model the replies from before and after its server changed models."""
+    for earlier, later in combinations((run for run in runs if run.get(SERVED)), 2):
+        if earlier["model"] == later["model"] and set(earlier[SERVED]).isdisjoint(later[SERVED]):
+            raise InputError(
+                f"{later['model']} was served by {listing(earlier[SERVED])} on {earlier['date']}, and by "
+                f"{listing(later[SERVED])} on {later['date']}. One score for both would mean nothing. Add --fresh."
+            )
 
 
 def _ask_all(
-    folders: Mapping[Backend, Sequence[Path]], questions: pl.DataFrame, recorded: Mapping[str, object], out: Path
+    folders: Mapping[Backend, Sequence[Path]],
+    questions: pl.DataFrame,
+    recorded: Mapping[str, object],
+    out: Path,
+    *,
+    fresh: bool,
 ) -> None:
     """Ask each model its unanswered questions. One model's failure does not keep the others waiting."""
     failures = []
@@ -172,11 +206,18 @@ def _ask_all(
     except Timeout as error:
         raise InputError(f"Another run is writing into {out}. Wait for it to end, or choose another --out.") from error
     with lock:
+        if fresh:
+            for first_repeat, *_ in folders.values():
+                _set_aside(first_repeat)
         for backend, repeats in folders.items():
             try:
                 _ask(backend, repeats, questions, recorded)
             except InputError as error:
                 failures.append(str(error))
+            except KeyboardInterrupt:
+                advice = " without --fresh" if fresh else ""
+                log.warning("The replies so far are kept in %s. To resume, run the command again%s.", out, advice)
+                raise
     if failures:
         raise InputError(f"{' '.join(failures)} The replies so far are kept in {out}.")
 

@@ -1,5 +1,7 @@
 """Scoring predictions against a release's frozen key."""
 
+import json
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +25,7 @@ from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
-from bioblind._snapshots.pinning import PathArgument
+from bioblind._snapshots.pinning import PathArgument, safe_name
 
 
 def score(
@@ -43,7 +45,7 @@ def score(
         predictions: Frames, tables, batch results, logs of Inspect or lm-eval, or folders of logs.
         split: By default, the smallest that holds every predicted item.
         items: Score only the sample of this size that `run` takes.
-        out: A folder for scores.json and scores.html.
+        out: A folder for scores.json and scores.html. If it holds another dataset's, they go into OUT/DATASET.
         advisor_sheet: A person's grades, to compare with the advisor's.
         previous: An earlier version. Predictions on questions that only it has are counted and left out.
     """
@@ -61,10 +63,31 @@ def score(
     if out is None:
         return scores
     page = ScorePages(opened, scores.split, [scored.replies]).render(scores, scored.replies)
-    with staged_files(Path(out)) as folder:
+    out = results_folder(Path(out), opened)
+    with staged_files(out) as folder:
         write_json(scores.as_json(), folder / "scores.json")
         write_text(page, folder / "scores.html")
-    return replace(scores, page=Path(out, "scores.html"))
+    return replace(scores, page=out / "scores.html")
+
+
+def results_folder(out: Path, release: Release) -> Path:
+    """Choose where a dataset's results go: OUT/DATASET if they are there or `out` holds another's, and else `out`."""
+    dataset = release.manifest.dataset
+    own = out / safe_name(dataset)
+    if dataset not in _datasets_in(own) and _datasets_in(out) <= {dataset}:
+        return out
+    require_outside_a_release(own)
+    return own
+
+
+def _datasets_in(folder: Path) -> set[str]:
+    """Name the datasets that a folder has scores or a comparison of."""
+    datasets = set()
+    for name in ("scores.json", "comparison.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):  # absent, or not ours
+            results = json.loads((folder / name).read_bytes())
+            datasets |= {scores["dataset"] for scores in results.get("models", {"": results}).values()}
+    return datasets
 
 
 def read_against(release: Release, predictions: PredictionsArgument, previous: PathArgument | None) -> Predictions:

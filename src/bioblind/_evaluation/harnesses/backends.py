@@ -64,9 +64,9 @@ def _make_backend(model: str | ModelFunction, settings: Settings, release: Relea
     if callable(model):
         return _Function(getattr(model, "__name__", type(model).__name__), uuid4().hex, model)
     if not isinstance(model, str) or "/" not in model:
-        raise InputError(f"Expected models as PROVIDER/MODEL, such as openai/gpt-4o, found {model}.")
+        raise InputError(f"Expected models as PROVIDER/MODEL, such as openai/gpt-6-luna, found {model}.")
     if not settings.likelihood:
-        return _ThroughInspect(model, settings, release)
+        return _ThroughInspect(model, settings.for_model(model), release)
     task = release.manifest.task
     if task.reply.required:
         raise InputError(f"{task.title} asks for more than a label, so --likelihood cannot answer it.")

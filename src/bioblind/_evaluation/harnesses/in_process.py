@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from pathlib import Path
 
 import polars as pl
@@ -29,7 +30,7 @@ def write_log(
     """Start a log in `folder`, and add each question's reply to it."""
     name = f"{len(list(folder.glob('*'))) + 1:04}{OWN_LOG}"
     with staged_files(folder) as staged:
-        write_text(json.dumps(about) + "\n", staged / name)
+        write_text(json.dumps({**about, "date": datetime.now(UTC).date().isoformat()}) + "\n", staged / name)
     asked = questions.select("id", PROMPT_HASH).iter_rows(named=True)
     with (folder / name).open("a", encoding="utf-8") as own_log:
         for done, (question, reply) in enumerate(zip(asked, replies, strict=True), start=1):

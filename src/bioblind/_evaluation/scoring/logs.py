@@ -1,8 +1,10 @@
 """The logs of Inspect, of lm-evaluation-harness and of our own, as tables of predictions, with what was sent."""
 
 import json
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +12,7 @@ import numpy as np
 import polars as pl
 from pydantic import JsonValue, TypeAdapter
 
-from bioblind._core.errors import InputError
+from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import text_hash
 from bioblind._evaluation.scoring.advisor import ADVISOR, GRADES
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CALLS, FAILED_CALLS, arm_name
@@ -22,6 +24,7 @@ from bioblind._io.json_tables import Placed
 from bioblind._io.text import read_text, start_of
 
 if TYPE_CHECKING:
+    from inspect_ai.event import ModelEvent
     from inspect_ai.log import EvalSample
     from inspect_ai.model import ModelOutput
 
@@ -45,6 +48,9 @@ OWN_LOG = ".journal.jsonl"
 LIKELIHOODS = "likelihoods"
 """The column with each label's log-likelihood, as JSON."""
 
+SERVED = "served_models"
+"""The key under which a run shows what the server called the models that replied."""
+
 Log = tuple[pl.DataFrame, dict[str, JsonValue]]
 
 # The object's first key with an object as its value is "eval".
@@ -55,6 +61,8 @@ _SHORTEST_INSTRUCTION = 10
 
 _NOT_SETTINGS = ("messages", "input", "contents", "system", "extra_headers")
 _TOOL_CHOICES = ("tool_choice", "tool_config", "toolChoice")
+_EFFORTS = ("reasoning_effort", "effort", "thinking_level", "thinkingLevel")
+_THINKING_BUDGETS = ("budget_tokens", "thinking_budget", "thinkingBudget")
 _FORCES_A_CALL = re.compile(r'"(?:name|required|any)"', re.IGNORECASE)
 
 
@@ -107,7 +115,7 @@ def read_inspect_log(path: Path, form: Any) -> Log:
                 TASK: run.eval.task_id,
                 "run": str(recorded.get(REPEAT, sample.epoch)),
                 "response": plain(response_of(sample.output)),
-                STOP_REASON: sample.output.stop_reason if sample.output.choices else None,
+                STOP_REASON: _stop_reason(run.eval.model, sample),
                 PLACE: f"sample {sample.id}",
                 **({PROMPT_HASH: text_hash(str(sample.input))} if recorded.get(ONCE_PER_PROMPT) else {}),
                 **(_calculator_use(sample) if has_calculator else {}),
@@ -117,8 +125,40 @@ def read_inspect_log(path: Path, form: Any) -> Log:
         )
     columns = dict.fromkeys((name for row in rows for name in row), pl.String)
     name = arm_name(run.eval.model, calculator=has_calculator)
-    about = {"harness": "inspect", "file": path.name, "model": name, "status": run.status}
+    about: dict[str, Any] = {"harness": "inspect", "file": path.name, "model": name, "status": run.status}
+    about |= _as_served(run.eval.model, answered, run.eval.created)
     return pl.DataFrame(rows, columns), {**about, **recorded, **as_sent(run.eval.model, recorded, answered)}
+
+
+def _stop_reason(model: str, sample: "EvalSample") -> str | None:
+    """Read why a reply ended. Inspect gives no reason for hf/ models, whose tokens show a cut, or for Model Armor."""
+    if not sample.output.choices:
+        return None
+    event, usage = first_model_event(sample), sample.output.usage
+    if model.startswith("hf/") and event and usage and usage.output_tokens >= (event.config.max_tokens or math.inf):
+        return "max_tokens"
+    if sample.output.stop_reason == "unknown" and event and event.call and "MODEL_ARMOR" in str(event.call.response):
+        return "content_filter"
+    return sample.output.stop_reason
+
+
+def first_model_event(sample: "EvalSample") -> "ModelEvent | None":
+    return next((event for event in sample.events if event.event == "model"), None)
+
+
+def _as_served(model: str, samples: Sequence["EvalSample"], started: str) -> dict[str, Any]:
+    """Read which models replied, the day of the last reply, and the tokens that were billed."""
+    # A blocked prompt has no usage, and Inspect gives it the name that was asked for.
+    served = (sample.output for sample in samples if sample.output.usage or sample.output.stop_reason == "stop")
+    usages = [usage for sample in samples if (usage := sample.model_usage.get(model)) and usage.total_tokens]
+    cached = sum((usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0) for usage in usages)
+    last = max(datetime.fromisoformat(time) for time in [started, *(one.completed_at for one in samples)] if time)
+    return {
+        SERVED: sorted({output.model for output in served if output.model}),
+        "date": last.astimezone(UTC).date().isoformat(),
+        "input_tokens": cached + sum(usage.input_tokens for usage in usages) if usages else None,
+        "output_tokens": sum(usage.output_tokens for usage in usages) if usages else None,
+    }
 
 
 def _calculator_use(sample: "EvalSample") -> dict[str, str]:
@@ -172,19 +212,29 @@ def _shots_before(prompt: str, sent: str) -> int:
 
 
 def as_sent(model: str, recorded: Mapping[str, Any], samples: Sequence["EvalSample"]) -> dict[str, Any]:
-    """Read `sent`, `temperature` and `tool_forced`, from a request itself.
+    """Read `sent`, `temperature`, `reasoning_effort` and `tool_forced`, from a request itself.
 
-    Without one they are what the task asked for.
+    Without one the temperature and the tool are what the task asked for, and no effort is known to have been sent.
     """
     request = _first_request(model, samples)
+    requested = recorded.get("reasoning_effort")
     if request is None:
-        temperature = recorded.get("requested_temperature")
-        return {"temperature": temperature, "tool_forced": bool(recorded.get("tool_sha256")), "sent": None}
+        return {
+            "temperature": recorded.get("requested_temperature"),
+            "requested_reasoning_effort": requested,
+            "reasoning_effort": None,
+            "tool_forced": bool(recorded.get("tool_sha256")),
+            "sent": None,
+        }
     sent = {name: value for name, value in request.items() if name not in _NOT_SETTINGS}
     if "tools" in sent:
         sent["tools"] = bool(sent["tools"])
     choices = json.dumps(list(_settings_named(sent, _TOOL_CHOICES)))
+    # Some providers take an effort as a budget of tokens, or as a switch.
+    is_translated = [*_settings_named(sent, _THINKING_BUDGETS)] or "disabled" in _settings_named(sent, ["type"])
     return {
+        "requested_reasoning_effort": requested,
+        "reasoning_effort": next(_settings_named(sent, _EFFORTS), requested if is_translated else None),
         "temperature": next(_settings_named(sent, ["temperature"]), None),
         "tool_forced": bool(_FORCES_A_CALL.search(choices)),
         "sent": sent,
@@ -192,6 +242,10 @@ def as_sent(model: str, recorded: Mapping[str, Any], samples: Sequence["EvalSamp
 
 
 def request_warnings(run: Mapping[str, Any]) -> Iterator[str]:
+    if len(run.get(SERVED, [])) > 1:
+        yield f"The server says that several models replied: {listing(run[SERVED])}."
+    if run.get("requested_reasoning_effort") and not run["reasoning_effort"]:
+        yield "The provider was sent no reasoning effort, so --reasoning-effort had no effect on this model."
     if not run.get("sent"):
         return
     if run["temperature"] is None:
@@ -209,11 +263,12 @@ def _first_request(model: str, samples: Sequence["EvalSample"]) -> Mapping[str, 
     """
     if model.startswith("mockllm/"):
         return None
-    first_events = (next((event for event in sample.events if event.event == "model"), None) for sample in samples)
-    return next((event.call.request for event in first_events if event and event.call), None)
+    return next((event.call.request for event in map(first_model_event, samples) if event and event.call), None)
 
 
 def _settings_named(settings: Mapping[str, Any], names: Sequence[str]) -> Iterator[Any]:
     """Yield the settings with these names, which some providers put in a group."""
-    groups = [settings, *(value for value in settings.values() if isinstance(value, dict))]
-    return (group[name] for group in groups for name in names if group.get(name) is not None)
+    yield from (settings[name] for name in names if settings.get(name) is not None)
+    for group in settings.values():
+        if isinstance(group, dict):
+            yield from _settings_named(group, names)
