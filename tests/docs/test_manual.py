@@ -78,7 +78,7 @@ def readme_output(home):
     script = re.sub(r"pip install .*", "source .venv/bin/activate", script)
     script = script.replace("# fetches its sources", f"--snapshot {GENAGE_SAMPLE}")
     chat = Chat(defaultdict(lambda: "pro_longevity"))
-    script = script.replace("openai/gpt-4o-mini", f"openai-api/local/memoriser --base-url {chat.url}")
+    script = script.replace("openai/gpt-6-luna", f"openai-api/local/memoriser --base-url {chat.url}")
     try:
         return run(["bash", "-ec", f"export XDG_DATA_HOME={home}/inspect\n{script}"], home)
     finally:
