@@ -53,7 +53,8 @@ def test_three_models_are_compared_and_a_killed_run_repeats_no_finished_call(loo
     assert (next(iter(result["models"])), memoriser["recall"]["verdict"]) == (MODELS[1], "found")
     assert [list(thinker["configs"]), thinker["split"]] == [CONFIGS, "matched"]
     assert {(figures["n"], figures["invalid"], figures["missing"]) for figures in thinker["configs"].values()} == {
-        (80, 0, 0)
+        (80, 0, 0),
+        (30, 0, 0),  # those that have a look-alike
     }
     assert (
         prude["configs"]["main"]["unusable"]["refused"]

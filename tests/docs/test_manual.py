@@ -137,4 +137,4 @@ def test_the_python_page_has_every_public_name():
 def test_every_link_leads_somewhere(page):
     for file, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text()):
         assert (page.parent / file).exists()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / file).read_text().lower()
+        assert not anchor or f"#-{anchor}\n" in (page.parent / file).read_text().lower().replace(" ", "-")
