@@ -15,8 +15,8 @@ from bioblind.authoring import (
     Checks,
     CleanScore,
     Columns,
-    Dating,
     Dataset,
+    Dating,
     Draft,
     Identity,
     Inputs,
@@ -124,12 +124,16 @@ def draft(inputs: Inputs[TermPolicy, NoOptions]) -> Draft:
 def _choose_answers(labels: pl.DataFrame, ontology: Ontology, masker: Masker) -> pl.DataFrame:
     """Choose the term to ask each gene about, by hash: one of its newest, if it has new ones."""
     term, public_after = pl.col("term").cast(pl.String), pl.col("public_after")
-    choices = labels.group_by("gene_id").agg(newest=term.filter(public_after == public_after.max()).sort(), terms=term.sort())
+    choices = labels.group_by("gene_id").agg(
+        newest=term.filter(public_after == public_after.max()).sort(), terms=term.sort()
+    )
     answers = []
     for gene_id, newest, terms in choices.iter_rows():
         start = int(text_hash("answer", str(gene_id))[:12], 16)
         turns = (pool[(start + step) % len(pool)] for pool in (newest, terms) for step in range(len(pool)))
-        answers.append((gene_id, next((t for t in turns if not masker.needs_mask(str(gene_id), ontology.terms[t].name)), None)))
+        answers.append(
+            (gene_id, next((t for t in turns if not masker.needs_mask(str(gene_id), ontology.terms[t].name)), None))
+        )
     chosen = pl.DataFrame(answers, {"gene_id": pl.Int64, "term": pl.String}, orient="row")
     return chosen.join(labels.select("gene_id", term, public_after, "was_label"), on=["gene_id", "term"], how="left")
 
@@ -139,7 +143,9 @@ def _add_dates(items: pl.DataFrame, earlier: Sequence[EarlierAnnotations], ontol
     if not earlier:
         return items.drop("public_after")
     places = pl.Series(nearest_options(items, earlier, ontology), dtype=pl.UInt32)
-    return items.with_columns(earlier_label=pl.when("was_label").then("label"), lookup=pl.Series(LETTERS).gather(places))
+    return items.with_columns(
+        earlier_label=pl.when("was_label").then("label"), lookup=pl.Series(LETTERS).gather(places)
+    )
 
 
 def _add_options(

@@ -54,7 +54,9 @@ def date_pairs(labels: pl.DataFrame, releases: Sequence[EarlierAnnotations]) -> 
     return labels.drop("unheard_of")
 
 
-def nearest_options(items: pl.DataFrame, releases: Sequence[EarlierAnnotations], ontology: Ontology) -> list[int | None]:
+def nearest_options(
+    items: pl.DataFrame, releases: Sequence[EarlierAnnotations], ontology: Ontology
+) -> list[int | None]:
     """Find for each new item the place of the option that is nearest to its gene's terms, when it was unheard of."""
     places: dict[int, int] = {}
     for release in releases:

@@ -1,9 +1,9 @@
 """Which GO terms each gene has, and which of those make labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated
 
 import polars as pl
 from pydantic import Field

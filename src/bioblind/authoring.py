@@ -7,11 +7,10 @@ from bioblind._core.progress import log
 from bioblind._core.settings import Strict
 from bioblind._dataset import GENE_MASK, LOOKALIKE_CONFIG, TEST, TEXT_MASK, WITH_UNIPROT
 from bioblind._dataset.dating import Dating, look_up
-from bioblind._dataset.task import CleanScore
 from bioblind._dataset.declaration import Config, Dataset, Draft, Inputs, Method, NoOptions, Split, Tables
 from bioblind._dataset.prompts import read_template
 from bioblind._dataset.selection import Selection, matched, matched_size
-from bioblind._dataset.task import Checks, Columns, ProbeTargets, RecallTest, Reply, Task
+from bioblind._dataset.task import Checks, CleanScore, Columns, ProbeTargets, RecallTest, Reply, Task
 from bioblind._entities import gene_dataset
 from bioblind._entities.catalogue import texts_to_look_up
 from bioblind._entities.drafting import GenePolicy

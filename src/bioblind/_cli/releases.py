@@ -7,7 +7,7 @@ import typer
 
 import bioblind
 from bioblind._cli import views
-from bioblind._cli.running import RELEASE_HELP, Json, ReleaseName, dataset_options, pairs, role_files, run
+from bioblind._cli.running import RELEASE_HELP, Json, ReleaseName, dataset_options, grouped, role_files, run
 from bioblind.builders import DATASETS
 
 app = typer.Typer()

@@ -130,6 +130,14 @@ def pairs(assignments: Sequence[str], usage: str) -> Iterator[tuple[str, str]]:
         yield name, value
 
 
+def grouped(assignments: Sequence[str], usage: str) -> dict[str, list[str]]:
+    """Collect the values of an option that may be repeated for one name."""
+    values: dict[str, list[str]] = {}
+    for name, value in pairs(assignments, usage):
+        values.setdefault(name, []).append(value)
+    return values
+
+
 def dataset_options(words: Sequence[str]) -> dict[str, str]:
     """Read `--min-stars 3` or `--min-stars=3`. The dataset's own model checks names and values."""
     options = {}

@@ -41,7 +41,11 @@ class Fetch:
 
 
 def fetch(
-    dataset: str, out: PathArgument, *, dates: Mapping[str, str | Sequence[str]] | None = None, allow_missing: bool = False
+    dataset: str,
+    out: PathArgument,
+    *,
+    dates: Mapping[str, str | Sequence[str]] | None = None,
+    allow_missing: bool = False,
 ) -> Fetch:
     """Download a dataset's sources, and pin them in a self-contained snapshot.
 

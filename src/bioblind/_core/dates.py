@@ -9,7 +9,7 @@ from dateutil import parser
 from bioblind._core.errors import InputError
 
 # dateutil fills what a text leaves out from a default, so two defaults give the first and the last day.
-_EARLIEST, _LATEST = datetime(1, 1, 1), datetime(9999, 12, 31)  # noqa: DTZ001
+_EARLIEST, _LATEST = datetime(1, 1, 1), datetime(9999, 12, 31)
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[/-](\d\d?)[/-]\d+\b")
 
 
@@ -33,7 +33,9 @@ def parse_date(text: str, origin: str) -> Days:
     expected = f"{origin}: expected a date such as 2025-06 or 2025-06-30, found {text!r}."
     is_day_first = re.match(r"\d\d?\.", text) is not None
     try:
-        first, last = (parser.parse(text, default=end, dayfirst=is_day_first, ignoretz=True) for end in (_EARLIEST, _LATEST))
+        first, last = (
+            parser.parse(text, default=end, dayfirst=is_day_first, ignoretz=True) for end in (_EARLIEST, _LATEST)
+        )
     except (ValueError, OverflowError) as error:
         raise InputError(expected) from error
     if first.year != last.year or not re.search(r"\d{4}|\d+\D\w+\D\d+", text):

@@ -41,7 +41,9 @@ class Dating:
     @property
     def splits(self) -> list[Split]:
         cell = [PERIOD, *self.kinds]
-        recent = "Items on which the source had said nothing by `public_after`, with equal classes in each period and kind"
+        recent = (
+            "Items on which the source had said nothing by `public_after`, with equal classes in each period and kind"
+        )
         older = "For each item of `recent`, one of its kind and class that already had that class at the earliest date"
         return [Split(RECENT, recent, self.needs, cell), Split(OLDER, older, "the split recent", cell)]
 
@@ -87,7 +89,7 @@ def look_up(items: pl.DataFrame, known: pl.DataFrame, levels: Sequence[Sequence[
     Args:
         items: Those to answer.
         known: With `label`.
-        levels: The columns that must agree, from the narrowest to the broadest. The first that has a known item decides.
+        levels: The columns that must agree, from the narrowest to the broadest. The first that fits decides.
     """
     answers = []
     for columns in [*levels, []]:

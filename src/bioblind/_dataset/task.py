@@ -38,8 +38,6 @@ class Columns(Strict):
     """Identifies what an item names, if that is not the gene. Each value counts once in every interval."""
     slices: Sequence[str] = ()
     """Results are broken down by these."""
-    kind: str | None = None
-    """What sort of item it is, such as a variant's consequence. It is only recorded."""
     swapped_gene: str | None = None
     """The symbol that stands for the gene in a swapped config."""
     choices: str | None = None

@@ -29,6 +29,7 @@ def _from_format_3(manifest: dict[str, Any]) -> None:
     """List the steps of the name test, less the look-alikes that bioblind chose: they need not be relatives."""
     task, configs = manifest["task"], manifest["configs"]
     recipe = manifest["policy"].get("recipe", {})
+    task.get("columns", {}).pop("kind", None)
     if RECENT in manifest["subsets"]:
         task["without_clean_score"] = "Its split recent has labels that were public before. Build it again."
     if LOOKALIKE_CONFIG in configs:

@@ -74,7 +74,10 @@ VARIANTS = Source(
     fetch=_DOWNLOAD,
 )
 EARLIER_VARIANTS = replace(
-    VARIANTS, role="earlier_variants", title="ClinVar, earlier", fetch=replace(_DOWNLOAD, current=(), earlier_than="variants")
+    VARIANTS,
+    role="earlier_variants",
+    title="ClinVar, earlier",
+    fetch=replace(_DOWNLOAD, current=(), earlier_than="variants"),
 )
 
 _ASSEMBLY_COLUMNS = ["grch37chromosome", "grch37location", "grch38chromosome", "grch38location", "variationid"]
@@ -217,7 +220,10 @@ def name_hashes(name: pl.Expr, gene: pl.Expr) -> list[pl.Expr]:
     parts = name.str.split_exact(":", 1).struct
     change = parts[1].str.split_exact(" ", 1).struct[0].str.replace("(del|dup)[ACGT]+$", "$1")
     transcript = parts[0].str.split_exact(".", 1).struct[0]
-    return [(change.hash(1) ^ transcript.hash(2)).alias("on_transcript"), (change.hash(1) ^ gene.hash(2)).alias("in_gene")]
+    return [
+        (change.hash(1) ^ transcript.hash(2)).alias("on_transcript"),
+        (change.hash(1) ^ gene.hash(2)).alias("in_gene"),
+    ]
 
 
 def _batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:

@@ -26,9 +26,7 @@ ANNOTATIONS = replace(ONTOLOGY, role="annotations", title="GO annotations", fetc
 EARLIER_ANNOTATIONS = replace(
     ONTOLOGY, role="earlier_annotations", title="GO annotations, earlier", fetch=replace(_DOWNLOAD, current=())
 )
-DATED_ANNOTATIONS = replace(
-    EARLIER_ANNOTATIONS, fetch=replace(_DOWNLOAD, current=(), earlier_than="annotations")
-)
+DATED_ANNOTATIONS = replace(EARLIER_ANNOTATIONS, fetch=replace(_DOWNLOAD, current=(), earlier_than="annotations"))
 """The same role, for a dataset that reads several dates."""
 
 EXPERIMENTAL = ("EXP", "IDA", "IPI", "IMP", "IGI", "IEP", "HTP", "HDA", "HMP", "HGI", "HEP")
