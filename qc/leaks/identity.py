@@ -137,7 +137,7 @@ def _is_by_chance(text: str, start: int, end: int, name: Name) -> bool:
     ends_in_another_word = " " in stretch and " " not in name.spelling and text[end : end + 1].isalpha()
     spans_sentences = re.search(r"[a-z]\. ", stretch) is not None
     is_language = all(word.isdigit() or is_word(word) or is_technical(word.lower()) for word in words)
-    return ends_in_another_word or spans_sentences or is_language
+    return ends_in_another_word or spans_sentences or is_language or is_word(name.key)
 
 
 def _whole_words(text: str, start: int, end: int) -> tuple[int, int]:

@@ -81,14 +81,15 @@ def _with_texts(
 
 
 def _with_ids(items: pl.DataFrame, asked: GeneQuestion, snapshot: Snapshot) -> pl.DataFrame:
-    """Make `source_id` from a row's own name, context and id. An id that is the gene's own stands alone."""
+    """Make `source_id` from a row's own name, context and id. An id that holds the other two stands alone."""
     name = pl.coalesce("gene", "given gene") if has_catalogue(snapshot) else pl.col("given gene")
     given_id = [pl.col("source_id")] if "source_id" in items else []
     rest = [*map(pl.col, asked.context), *given_id]
     whole = pl.concat_str(name, *rest, separator=JOINT)
-    if given_id and not asked.context:
-        is_the_genes = (given_id[0] == pl.col("catalogue_id")) | (given_id[0] == pl.col("given gene"))
-        whole = pl.when(is_the_genes).then(given_id[0]).otherwise(whole)
+    if given_id:
+        holds = pl.col("source_id").str.split(JOINT).list.contains
+        says_all = pl.all_horizontal(holds(pl.col("catalogue_id")) | holds(pl.col("given gene")), *(holds(pl.col(text)) for text in asked.context))
+        whole = pl.when(says_all).then("source_id").otherwise(whole)
     items = items.with_columns(
         pl.concat_str("catalogue_id", *rest, separator=JOINT).alias(_ITEM), whole.alias("whole id")
     )

@@ -206,4 +206,4 @@ def _searched(role: str, search: UniProtSearch, folder: Path) -> Pin:
 
 
 def _today() -> str:
-    return datetime.now(UTC).day().isoformat()
+    return datetime.now(UTC).date().isoformat()

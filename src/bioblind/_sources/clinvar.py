@@ -201,7 +201,8 @@ class EarlierRelease:
 def read_earlier(path: Path, vocabulary: Vocabulary, ids: pl.Series) -> EarlierRelease:
     """Read an earlier release, for the variants with these ids."""
     classes = _Meanings("classification", vocabulary.class_of, _UNKNOWN.format("class", "classes"))
-    listed, names = [], []
+    listed: list[pl.DataFrame] = []
+    names: list[pl.Series] = []
     for rows in _batches(path, replace(_LAYOUT, optional={}, if_absent={})):
         classes.learn(rows, path)
         distinct = rows.filter(_starts_a_variant(rows) | rows["name"].ne_missing(rows["name"].shift()))

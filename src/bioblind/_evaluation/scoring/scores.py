@@ -168,7 +168,7 @@ def _replies_for_people(strict: pl.DataFrame, lenient: pl.DataFrame, of_the_key:
 def _recency(release: Release, results: Results) -> dict[str, Recency]:
     if RECENT not in release.manifest.splits:
         return {}
-    measure = partial(recency, recent_ids=chosen_items(release, RECENT), kind=release.manifest.task.columns.kind)
+    measure = partial(recency, recent_ids=chosen_items(release, RECENT), kind=None)
     return {name: ages for name, rows in results.by_config.items() if (ages := measure(rows))}
 
 
