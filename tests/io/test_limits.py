@@ -16,9 +16,12 @@ import bioblind
 from bioblind import InputError
 from bioblind._core import limits as _limits
 from bioblind._evaluation.probes.embeddings import read_embedding
+from bioblind._io import bounds as _bounds
 from bioblind._io import files as _files
+from bioblind._io import foreign as _foreign
 from bioblind._io import json_tables as _json_tables
 from bioblind._io import text as _text
+from bioblind._io import tables as _tables
 from bioblind._io.tables import cells as _cells
 from bioblind._io.tables import read_table
 from bioblind._snapshots.eutils import parse_reply
@@ -94,6 +97,55 @@ def test_the_limits_on_size(tmp_path, monkeypatch):
             patch.setattr(module, limit, 10)
             with pytest.raises(InputError, match=f"{name}: found over 10 "):
                 read(tmp_path / name)
+
+
+def test_a_file_too_large_to_audit_is_refused_before_it_is_decoded(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.write(b"text,label\n" + b"a,b\n" * 1000)
+        file.truncate(900 * 10**6)
+    done = within_2_gib("audit", tmp_path / "a.csv", "--text", "text", "--label", "label", "--out", tmp_path / "out")
+    assert (done.returncode, "found over 268,435,456 unpacked bytes" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("limit", ["MAX_TABLE_ROWS", "MAX_TABLE_TEXT_BYTES"])
+@pytest.mark.parametrize("content", [b"a,b\n" + b"1,2\n" * 99 + b"damaged", b'{"a": 1}\n' * 99 + b"damaged"])
+def test_reading_stops_at_the_limit_and_never_reaches_the_end(tmp_path, monkeypatch, content, limit, pack):
+    monkeypatch.setattr(_cells, limit, 10)
+    monkeypatch.setattr(_tables, "_BATCH_ROWS", 20)
+    monkeypatch.setattr(_foreign, "_BATCH_ROWS", 20)
+    (tmp_path / "table").write_bytes(pack(content))
+    with pytest.raises(InputError, match="found over 10 "):
+        bioblind.audit_table(tmp_path / "table", tmp_path / "audit", text="a", label="a")
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "limit"),
+    [
+        ("a.xlsx", _bounds, "MAX_TABLE_ROWS"),
+        ("a.xlsx", _bounds, "MAX_TABLE_FILE_BYTES"),
+        ("a.json", _bounds, "MAX_JSON_VALUES"),
+        ("a.parquet", _cells, "MAX_TABLE_ROWS"),
+        ("a.parquet", _cells, "MAX_TABLE_TEXT_BYTES"),
+    ],
+)
+def test_what_is_parsed_whole_is_measured_first(tmp_path, monkeypatch, name, module, limit):
+    table = pl.DataFrame({"a": [f"{number:099}" for number in range(99)]})
+    table.write_json(tmp_path / "a.json")
+    table.write_parquet(tmp_path / "a.parquet")
+    (tmp_path / "a.xlsx").write_bytes(workbook([["a"], *table.rows()]))
+    monkeypatch.setattr(module, limit, 10)
+    for parser in ("polars.read_parquet", "bioblind._io.tables.read_sheets", "bioblind._io.foreign.json_records"):
+        monkeypatch.setattr(parser, None)
+    with pytest.raises(InputError, match="found over 10 "):
+        bioblind.audit_table(tmp_path / name, tmp_path / "audit", text="a", label="a")
+
+
+@pytest.mark.parametrize("text", ["", "\n", "a", "a\n", "a\n\n", "ab\ncd\n\nef\x0cg\nh"])
+def test_lines_are_the_same_however_the_blocks_fall(monkeypatch, tmp_path, text):
+    for size in range(1, 6):
+        monkeypatch.setattr(_text, "CHUNK_BYTES", size)
+        assert list(_text.split_lines(text, tmp_path)) == text.removesuffix("\n").split("\n")
 
 
 def within_2_gib(*arguments):

@@ -18,6 +18,10 @@ MAX_PARQUET_EXPANSION = 200
 MAX_TABLE_ROWS = 1_000_000
 MAX_TABLE_TEXT_BYTES = 128 * 2**20
 """With `MAX_TABLE_ROWS`, for a table to audit or to build from, which takes many times its size in memory."""
+MAX_TABLE_FILE_BYTES = 256 * 2**20
+"""For such a table as text or as a workbook. Once decoded, a byte may take four."""
+MAX_JSON_VALUES = 10_000_000
+"""For such a table as one JSON document, which is parsed whole."""
 MAX_XML_DEPTH = 256
 
 

@@ -6,6 +6,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -77,6 +78,17 @@ def unpacked(path: Path, held_back: int = ANY_EXPANSION_BYTES) -> Iterator[bytes
                 yield waiting.popleft()
         while waiting:
             yield waiting.popleft()
+
+
+def unpacks_to_over(limit: int, path: Path) -> bool:
+    """Tell whether a file's content is larger than a limit, without keeping it or reading much past the limit."""
+    return any(size > limit for size in accumulate(map(len, unpacked(path))))
+
+
+def zipped_chunks(path: Path, member: str) -> Iterator[bytes]:
+    with _named_errors(path), zipfile.ZipFile(path) as archive, archive.open(member) as content:
+        while chunk := content.read(CHUNK_BYTES):
+            yield chunk
 
 
 def _only_data_member(archive: zipfile.ZipFile, path: Path) -> zipfile.ZipInfo:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
@@ -11,11 +11,12 @@ from typing import Any
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
+from bioblind._io.bounds import require_workable_file, within_limits
 from bioblind._io.files import is_parquet
 from bioblind._io.in_memory import Frame
 from bioblind._io.json_tables import Placed, an_object, is_json, json_records, json_rows
 from bioblind._io.parquet import read_parquet
-from bioblind._io.tables import read_table
+from bioblind._io.tables import read_batches
 from bioblind._io.tables.cells import LINE, tidied
 from bioblind._io.tables.cells import PLACE as PLACE
 from bioblind._io.tables.layout import Layout, column_positions
@@ -30,16 +31,26 @@ def read_file(path: Path | Frame, layout: Layout) -> pl.DataFrame:
     if isinstance(path, Frame):
         return _chosen(path.rows, layout, path.name)
     if is_parquet(path):
-        return _chosen(read_parquet(path), layout, str(path))
+        return _chosen(read_parquet(path, layout), layout, str(path))
+    if layout.is_bounded:
+        require_workable_file(path)
     if is_json(path):
         return read_json(json_records(path), path, layout)
-    rows = read_table(path, layout, absent_as_null=False)
-    return rows.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
+    return _joined(_placed_batches(path, layout), layout, path)
+
+
+def _placed_batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
+    for batch in read_batches(path, layout, absent_as_null=False):
+        yield batch.with_columns(pl.format(f"{layout.unit} {{}}", LINE).alias(PLACE)).drop(LINE)
+
+
+def _joined(batches: Iterable[pl.DataFrame], layout: Layout, origin: object) -> pl.DataFrame:
+    return tidied(pl.concat(within_limits(batches, origin) if layout.is_bounded else batches, how="diagonal"))
 
 
 def read_json(records: Iterator[Placed], path: Path, layout: Layout) -> pl.DataFrame:
     """Do as `read_file` does, with the records of a JSON file that is open already."""
-    return _from_records(json_rows(records, path, layout), layout, path)
+    return _joined(_record_batches(json_rows(records, path, layout), layout, path), layout, path)
 
 
 def file_or_dataset(given: Path | Frame, config: str | None, split: str | None) -> Path | Frame:
@@ -55,20 +66,27 @@ def file_or_dataset(given: Path | Frame, config: str | None, split: str | None) 
     return given
 
 
-def read_whole(path: Path | Frame, layout: Layout) -> tuple[list[str], list[list[Any]]]:
+def read_whole(path: Path | Frame, layout: Layout, most: int | None = None) -> tuple[list[str], list[list[Any]]]:
     """Read the headers and the rows with every column, in the order in which `read_file` gives them.
 
-    The headers are numbers if the file has none.
+    The headers are numbers if the file has none. With `most`, only so many rows are read.
     """
     if isinstance(path, Frame) or is_parquet(path):
         frame = path.rows if isinstance(path, Frame) else read_parquet(path)
-        return frame.columns, [list(row) for row in frame.iter_rows()]
+        return frame.columns, [list(row) for row in frame.slice(0, most).iter_rows()]
     if is_json(path):
-        records = [record for _, record in json_rows(json_records(path), path, layout)]
+        records = [record for _, record in islice(json_rows(json_records(path), path, layout), most)]
         headers = list(dict.fromkeys(chain.from_iterable(records)))
         return headers, [[record.get(header) for header in headers] for record in records]
-    frame = read_table(path, replace(layout, reads_all=True), absent_as_null=False).drop(LINE, *layout.columns)
-    return [column.partition(" ")[2] for column in frame.columns], [list(row) for row in frame.iter_rows()]
+    columns: list[str] = []
+    rows: list[list[Any]] = []
+    for batch in read_batches(path, replace(layout, reads_all=True), absent_as_null=False):
+        frame = tidied(batch.slice(0, most)).drop(LINE, *layout.columns)
+        columns = frame.columns
+        rows += map(list, frame.iter_rows())
+        if most and len(rows) >= most:
+            break
+    return [column.partition(" ")[2] for column in columns], rows[:most]
 
 
 def read_records(records: Sequence[object], layout: Layout, path: Path) -> pl.DataFrame:
@@ -135,24 +153,29 @@ def _chosen(rows: pl.DataFrame, layout: Layout, origin: str) -> pl.DataFrame:
     chosen = rows.select(
         pl.lit(rows[found]).alias(name) for name, found in _spellings(rows.columns, layout, origin).items()
     )
+
+    def as_cells(start: int) -> pl.DataFrame:
+        batch = chosen.slice(start, _BATCH_ROWS)
+        nested = [column for column in batch if layout.keeps_structure and column.dtype.is_nested()]
+        return as_text(batch.with_columns(pl.Series(c.name, map(as_cell, c.to_list()), pl.String) for c in nested))
+
     try:
-        nested = [column for column in chosen if layout.keeps_structure and column.dtype.is_nested()]
-        chosen = chosen.with_columns(pl.Series(c.name, map(as_cell, c.to_list()), pl.String) for c in nested)
-        return tidied(as_text(chosen)).with_columns(pl.format("row {}", pl.int_range(1, pl.len() + 1)).alias(PLACE))
+        cells = _joined(map(as_cells, range(0, chosen.height or 1, _BATCH_ROWS)), layout, origin)
+        return cells.with_columns(pl.format("row {}", pl.int_range(1, pl.len() + 1)).alias(PLACE))
     except pl.exceptions.PolarsError as error:
         raise InputError(f"{origin}: expected text, numbers or lists of them, found {dict(chosen.schema)}.") from error
 
 
-def _from_records(records: Iterable[tuple[str, Mapping[str, Any]]], layout: Layout, path: Path) -> pl.DataFrame:
-    frames, records = [], iter(records)
+def _record_batches(records: Iterable[Placed], layout: Layout, path: Path) -> Iterator[pl.DataFrame]:
+    records = iter(records)
     to_text = as_cell if layout.keeps_structure else plain
-    while batch := dict(islice(records, _BATCH_ROWS)):
+    if not (batch := dict(islice(records, _BATCH_ROWS))):
+        raise InputError(f"{path}: expected {layout.what}, found no rows.")
+    while batch:
         keys = _spellings(list(dict.fromkeys(chain.from_iterable(batch.values()))), layout, str(path))
         texts = {name: [to_text(record.get(key)) for record in batch.values()] for name, key in keys.items()}
-        frames.append(pl.DataFrame({**texts, PLACE: list(batch)}, schema=dict.fromkeys([*texts, PLACE], pl.String)))
-    if not frames:
-        raise InputError(f"{path}: expected {layout.what}, found no rows.")
-    return tidied(pl.concat(frames, how="diagonal"))
+        yield pl.DataFrame({**texts, PLACE: list(batch)}, schema=dict.fromkeys([*texts, PLACE], pl.String))
+        batch = dict(islice(records, _BATCH_ROWS))
 
 
 def _dataset(name: str, revision: str | None, config: str | None, split: str | None) -> pl.DataFrame:

@@ -8,19 +8,23 @@ import pyarrow.parquet as pq
 
 from bioblind._core.errors import InputError
 from bioblind._core.limits import ANY_EXPANSION_BYTES, MAX_PARQUET_EXPANSION, MAX_WHOLE_BYTES
+from bioblind._io.tables.cells import require_within_limits
+from bioblind._io.tables.layout import Layout, column_positions
 
 _BYTES_PER_TEXT, _BYTES_PER_NUMBER = 16, 8  # what a value takes in memory, apart from its characters
 _SHARES_PREFIXES = "DELTA_BYTE_ARRAY"
 
 
-def read_parquet(path: Path) -> pl.DataFrame:
-    """Read a whole file, once it is known to fit in memory."""
+def read_parquet(path: Path, layout: Layout | None = None) -> pl.DataFrame:
+    """Read a whole file, once it is known to fit in memory and within any limits of the layout."""
     try:
         with pq.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
             cells = sum(chunk.num_values * _bytes_per_value(chunk) for chunk in chunks)
             _require_room(max(cells, sum(chunk.total_uncompressed_size for chunk in chunks)), path)
+            if layout and layout.is_bounded:
+                _require_workable(file, chunks, layout, path)
             if by_prefix := [chunk.total_uncompressed_size for chunk in chunks if _SHARES_PREFIXES in chunk.encodings]:
                 _require_room_by_decoding(file, max(by_prefix), path)
         rows = pl.read_parquet(path, glob=False)
@@ -33,6 +37,18 @@ def read_parquet(path: Path) -> pl.DataFrame:
 
 def _bytes_per_value(chunk: pq.ColumnChunkMetaData) -> int:
     return _BYTES_PER_TEXT if chunk.physical_type == "BYTE_ARRAY" else _BYTES_PER_NUMBER
+
+
+def _require_workable(file: pq.ParquetFile, chunks: list[pq.ColumnChunkMetaData], layout: Layout, path: Path) -> None:
+    """Refuse a table by its metadata, which gives its rows and the least text that its columns can hold."""
+    names = file.schema_arrow.names
+    wanted = {names[at] for at in column_positions(names, layout).values()}
+    size = sum(
+        chunk.total_uncompressed_size - chunk.num_values * _BYTES_PER_TEXT
+        for chunk in chunks
+        if chunk.path_in_schema.partition(".")[0] in wanted
+    )
+    require_within_limits(file.metadata.num_rows, size, path)
 
 
 def _require_room_by_decoding(file: pq.ParquetFile, longest_text: int, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 
 import ftfy
@@ -9,7 +10,7 @@ import ftfy
 from bioblind._core.errors import InputError
 from bioblind._core.limits import MAX_LINE_BYTES, MAX_WHOLE_BYTES, require_at_most
 from bioblind._core.settings import Model, parse
-from bioblind._io.files import unpacked
+from bioblind._io.files import CHUNK_BYTES, unpacked
 
 BLOCK_BYTES = 16 * 2**20
 
@@ -28,15 +29,26 @@ def read_text(path: Path) -> str:
 
 
 def _whole(path: Path) -> bytes:
-    require_at_most(sum(map(len, unpacked(path))), MAX_WHOLE_BYTES, path, "bytes")
+    for size in accumulate(map(len, unpacked(path))):
+        require_at_most(size, MAX_WHOLE_BYTES, path, "bytes")
     return b"".join(unpacked(path))
 
 
 def read_lines(path: Path) -> list[str]:
-    # Not splitlines(), which also splits at characters that may stand inside a value.
-    lines = read_text(path).removesuffix("\n").split("\n")
-    require_at_most(max(map(len, lines)), MAX_LINE_BYTES, path, "bytes in one line")
-    return lines
+    return list(split_lines(read_text(path), path))
+
+
+def split_lines(text: str, path: Path) -> Iterator[str]:
+    """Yield a text's lines. They are split a block at a time, since short ones take many times their size."""
+    start, last = 0, len(text) - text.endswith("\n")
+    while start <= last:
+        end = text.find("\n", start + CHUNK_BYTES)
+        end = last if end < 0 else end
+        # Not splitlines(), which also splits at characters that may stand inside a value.
+        lines = text[start:end].split("\n")
+        require_at_most(max(map(len, lines)), MAX_LINE_BYTES, path, "bytes in one line")
+        yield from lines
+        start = end + 1
 
 
 def line_blocks(path: Path) -> Iterator[bytes]:

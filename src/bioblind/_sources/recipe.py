@@ -15,13 +15,14 @@ from bioblind._core.settings import Phrase, Strict, as_list, parse
 from bioblind._io.foreign import PLACE, read_file
 from bioblind._io.lists import names_in, text_in
 from bioblind._io.tables.cells import (
+    LINE,
     as_classes,
     require,
     require_no_dates,
-    require_workable_size,
     spelt_alike,
     without_missing,
     without_missing_labels,
+    without_point_zero,
 )
 from bioblind._io.tables.layout import Layout, header_key
 from bioblind._io.text import read_toml
@@ -34,7 +35,9 @@ _OUR_COLUMNS = {
     *("swapped_gene", "name", "aliases", "in_matched", "config", "run", "model", "prediction", "response"),
     *("confidence", "correct", "outcome", "place", "row", "rank", "len", "crowd", "usable", "strict", "remark"),
     *("row_position", "majority", "family", "lookalike", "lookalike_name", "own_symbol", "own_name", "pair", "leaves"),
+    *(LINE, "key_item_id", "scanned_gene"),
 }
+_OUR_PREFIXES = ("reply_", "shown_", "shared_")
 ROLE = "table"
 
 _MOST_LABELS = 100
@@ -151,9 +154,7 @@ def _fields(columns: Iterable[str], taken: Iterable[str]) -> dict[str, str]:
     fields: dict[str, str] = {}
     for column in dict.fromkeys(columns):
         name = _as_field(column)
-        while (
-            not name[:1].isalpha() or name in {*_OUR_COLUMNS, *taken, *fields} or name.startswith(("reply_", "shown_"))
-        ):
+        while not name[:1].isalpha() or name in {*_OUR_COLUMNS, *taken, *fields} or name.startswith(_OUR_PREFIXES):
             name = f"table_{name}"
         fields[name] = column
     return fields
@@ -170,7 +171,6 @@ def stored_recipe(stored: object) -> Recipe:
 def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.DataFrame:
     """Read the columns that a recipe names. The table may lack the texts that can be `looked_up` elsewhere."""
     rows = read_file(path, _layout(recipe, looked_up))
-    require_workable_size(rows, path)
     if rows.is_empty():
         raise InputError(f"{path}: expected the recipe's table, found a header and no rows.")
     rows = rows.with_columns(without_missing(pl.exclude("label", *recipe.context_fields)))
@@ -179,11 +179,12 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
     _warn_of_formatted_ids(rows, path)
 
     ids, aliases = ([name for name in rows.columns if name.startswith(kind)] for kind in ("id ", "alias "))
-    values = dict.fromkeys([*recipe.each("gene"), "group", *ids, *recipe.context_fields, *recipe.match_fields])
+    categories = [name for name in ["group", *recipe.match_fields] if name not in recipe.context_fields]
     rows = rows.with_columns(
-        *(spelt_alike(rows[name]) for name in values if name in rows),
+        without_point_zero(pl.col(*recipe.each("gene"), *ids)),
+        *(spelt_alike(rows[name]) for name in categories if name in rows),
         *(
-            for_each_distinct(text_in, name).alias(name)
+            for_each_distinct(_as_shown, name).alias(name)
             for name in recipe.text_fields | recipe.crowd_fields
             if name in rows
         ),
@@ -198,6 +199,11 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
             for name, columns in zip(recipe.each("aliases"), own_columns, strict=True)
         )
     return rows.drop(PLACE, *ids, *aliases)
+
+
+def _as_shown(cell: str) -> str:
+    """Take a text out of any nesting. Numbers in brackets, such as (1,000), are no list to unpack."""
+    return cell if re.search(r"\d", cell) and not re.search("['\"]", cell) else text_in(cell)
 
 
 def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
@@ -227,6 +233,7 @@ def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
         advice="Mend the recipe. The texts summary and functions can also come from other sources.",
         asked_by={name: f"the key `{key}`" for name, (key, _) in named.items()},
         keeps_structure=True,
+        is_bounded=True,
     )
 
 

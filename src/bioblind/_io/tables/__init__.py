@@ -25,7 +25,7 @@ from bioblind._io.tables.rows import (
 )
 from bioblind._io.tables.rows import quoted_rows as quoted_rows
 from bioblind._io.tables.rows import split as split
-from bioblind._io.text import read_lines
+from bioblind._io.text import read_text, split_lines
 
 _BATCH_ROWS = 50_000
 
@@ -62,9 +62,9 @@ def _batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:
         return _workbook_batches(path, layout)
     if header := upstreams_header(path, layout):
         return bulk_batches(path, header)
-    lines = read_lines(path)
-    header = header_of_text(lines[:HEADER_WITHIN_LINES], layout, path)
-    return _frames(rows_below(header, lines, path), header, path)
+    text = read_text(path)
+    header = header_of_text(list(islice(split_lines(text, path), HEADER_WITHIN_LINES)), layout, path)
+    return _frames(rows_below(header, text, path), header, path)
 
 
 def _workbook_batches(path: Path, layout: Layout) -> Iterator[pl.DataFrame]:

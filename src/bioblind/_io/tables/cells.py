@@ -13,6 +13,7 @@ PLACE = "place"
 MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "<na>", "nil", "-", "--", ".", "?")
 # In a column of words, "none", "-" and the fly's genes `na` and `nan` may be meant.
 _NO_VALUE = r"^(?:NA|NaN|NULL|null|<NA>|(?i:n/a|n\.[ad]\.)|#(?:N/A|NV|N/D|NAME\?|[A-Z/0]+!)|\?+|\.|--+|[\u2013\u2014])$"
+_THOUSANDS = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _YES_AND_NO = ({"yes", "no"}, {"y", "n"}, {"true", "false"}, {"0", "1"})
 
 # Spreadsheets turn symbols such as SEPT2 into dates.
@@ -138,9 +139,28 @@ def as_numbers(cells: pl.Series) -> pl.Series:
 
 
 def spelt_alike(cells: pl.Series) -> pl.Series:
-    """Give each number one spelling: 2.50, 2,5 and 2.5 are one value. Among words, only 2.0 becomes 2."""
-    if as_numbers(cells).null_count() > cells.null_count():
-        return cells.str.replace(r"^(\d+)[.,]0$", "$1")
+    """Give each number one spelling: 2.50, 2,5 and 2.5 are one value.
+
+    Among words, or where every mark may stand between thousands, only 2.0 becomes 2.
+    """
+    has_words = as_numbers(cells).null_count() > cells.null_count()
+    may_be_thousands = cells.filter(cells.str.contains("[.,]")).str.contains(_THOUSANDS).all()
+    spelling = without_point_zero if has_words or may_be_thousands else _as_decimals
+    return cells.to_frame().select(spelling(pl.first())).to_series()
+
+
+def without_point_zero(cells: pl.Expr) -> pl.Expr:
+    """Spell 2.0 as 2, since programs add the zero to whole numbers."""
+    return cells.str.replace(r"^(\d+)[.,]0$", "$1")
+
+
+def as_id(cells: pl.Expr) -> pl.Expr:
+    """Spell a value for an id, by its own cell alone: 2.50 and 2,5 give 2.5, but 1,000 may be thousands and stays."""
+    is_decimal = cells.str.contains(r"^-?\d*[.,]\d+$") & ~cells.str.contains(_THOUSANDS)
+    return pl.when(is_decimal).then(_as_decimals(cells)).otherwise(cells)
+
+
+def _as_decimals(cells: pl.Expr) -> pl.Expr:
     return cells.str.replace(",", ".", literal=True).str.replace(r"(?:\.0*|(\.\d*[1-9])0*)$", "$1")
 
 
@@ -161,6 +181,14 @@ def is_date(cells: pl.Expr) -> pl.Expr:
 
 def require_workable_size(rows: pl.DataFrame, origin: object) -> None:
     """Refuse a table that is too large to audit or to build from."""
-    require_at_most(rows.height, MAX_TABLE_ROWS, origin, "rows")
-    text_bytes = sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in rows.select(pl.exclude(PLACE)))
-    require_at_most(text_bytes, MAX_TABLE_TEXT_BYTES, origin, "bytes of text in the columns to read")
+    require_within_limits(rows.height, text_bytes(rows), origin)
+
+
+def require_within_limits(rows: int, size: int, origin: object) -> None:
+    require_at_most(rows, MAX_TABLE_ROWS, origin, "rows")
+    require_at_most(size, MAX_TABLE_TEXT_BYTES, origin, "bytes of text in the columns to read")
+
+
+def text_bytes(rows: pl.DataFrame) -> int:
+    texts = rows.drop(PLACE, strict=False).select(pl.col(pl.String))
+    return sum(int(column.str.len_bytes().cast(pl.Int64).sum()) for column in texts)

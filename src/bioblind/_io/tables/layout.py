@@ -27,6 +27,8 @@ class Layout:
     """What starts a line that is not a row."""
     is_bulk: bool = False
     """Whether upstream gives it as a large tab-separated file, which is streamed."""
+    is_bounded: bool = False
+    """Whether it is a table to audit or to build from, whose limits `read_file` enforces as it reads."""
     unit: Unit = "line"
     """What `LINE` counts. A spreadsheet's row takes several lines if a cell has line breaks."""
     asked_by: Mapping[str, str] = field(default_factory=dict)

@@ -6,12 +6,14 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Literal
 
 from bioblind._core.errors import InputError
 from bioblind._core.limits import MAX_LINE_BYTES, MAX_SHEET_CELLS, require_at_most, require_plain_xml
 from bioblind._io.files import require_small_archive
+from bioblind._io.text import split_lines
 
 HEADER_WITHIN_LINES = 50
 
@@ -71,15 +73,18 @@ def split(line: str, delimiter: str) -> list[str]:
     ]
 
 
-def rows_below(header: Header, lines: Sequence[str], path: Path) -> Iterator[Row]:
+def rows_below(header: Header, text: str, path: Path) -> Iterator[Row]:
     """Split the lines below a header into numbered rows.
 
     Between tabs, a quote may be a stray one. It joins cells or lines only if a line with one is no row by itself.
     """
-    body = lines[header.line :]
-    if header.delimiter == "\t" and all(_is_a_row(line, header) for line in body if '"' in line):
-        return enumerate((split(line, "\t") for line in body), header.line + 1)
-    return quoted_rows(body, header, path)
+
+    def body() -> Iterator[str]:
+        return islice(split_lines(text, path), header.line, None)
+
+    if header.delimiter == "\t" and all(_is_a_row(line, header) for line in body() if '"' in line):
+        return enumerate((split(line, "\t") for line in body()), header.line + 1)
+    return quoted_rows(body(), header, path)
 
 
 def _is_a_row(line: str, header: Header) -> bool:
