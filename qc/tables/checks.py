@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
+from bioblind._core.errors import listing
 from bioblind._dataset import NAMES_SCHEMA
 from bioblind.qc import gate
 from bioblind.qc.inspection import class_counts, inspect, leaks_of, scored_rows
@@ -24,11 +25,15 @@ TABLE = "table"
 _MOST_LISTED = 10_000
 _MOST_SHOWN = 400
 _FEWEST_ROWS = 30
+_NOTHING_CHECKED = (
+    f"Nothing could be checked. Shortcuts need --choices, or two classes with {FOLDS} rows each, and leaks need "
+    "--identity or --lexicon"
+)
 
 
 def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
     """Measure a table, and hold the measurements against the gate."""
-    items, found_leaks = table.in_hash_order(), leaks_in(table, lexicon)
+    items, found_leaks = table.answered().in_hash_order(), leaks_in(table, lexicon)
     fields = items.shown.with_columns(items.features)
     sample = SAMPLE_ROWS if table.has_positions else 0  # a label that we shuffled cannot be predicted
     inspected = inspect(items.rows, fields, items.shown.columns, found_leaks, purpose=TABLE, sample=sample)
@@ -58,7 +63,14 @@ def check_table(title: str, table: TableItems, lexicon: Lexicon) -> Report:
             shown={gate.THE_TABLE: inspected},
         ),
     )
+    if not (any(searched.values()) or split.shortcuts or _has_scorable_classes(inspected)) and report.passed:
+        failure = {"passed": False, "failures": [_NOTHING_CHECKED], "findings": [Finding(reason=_NOTHING_CHECKED)]}
+        return report.model_copy(update=failure)
     return report.model_copy(update={"findings": [_add_questions(found, right, table) for found in report.findings]})
+
+
+def _has_scorable_classes(inspected: ConfigReport) -> bool:
+    return sum(count >= FOLDS for count in inspected.scored_classes.values()) > 1
 
 
 def _split_report(items: TableItems) -> SplitReport:
@@ -133,6 +145,7 @@ def repeats_in(table: TableItems) -> dict[str, list[str]]:
 
     With options, two rows are the same question if they have the same text and options, in any order.
     """
+    table = table.answered()
     rows = table.rows.with_columns(question=whole_entries(table.texts, table.texts.columns), right="label")
     same, kinds = [pl.col("question")], {}
     if table.has_options:
@@ -155,10 +168,13 @@ def _items_right(rows: pl.DataFrame, scores: Mapping[str, Score]) -> dict[str, l
 
 
 def _unchecked(table: TableItems, lexicon: Lexicon, inspected: ConfigReport) -> Iterator[str]:
-    count, classes = table.rows.height, inspected.scored_classes
+    count, classes = table.answered().rows.height, inspected.scored_classes
+    if count < table.rows.height:
+        unread = table.rows.filter(pl.col("answer").is_null())["item_id"]
+        yield f"The shortcuts leave out {unread.len():,} rows, whose labels name no option: {listing(unread)}."
     if table.names is None:
         yield "Identity was not checked: no --identity column was given."
-    elif nameless := count - table.names["gene"].n_unique():
+    elif nameless := table.rows.height - table.names["gene"].n_unique():
         yield f"Identity was not checked in {nameless:,} rows, which give no name to look for."
     if not lexicon.entries:
         yield "Label language was not checked: no --lexicon was given."

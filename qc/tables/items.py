@@ -18,7 +18,7 @@ class TableItems:
 
     rows: pl.DataFrame
     """`item_id` (where the row is, for people), `POSITION`, `label` and `group`. With options, also `OPTIONS` and
-    `answer`, which is the right one's place.
+    `answer`, which is the right one's place, or null if the label names none.
     """
     texts: pl.DataFrame
     """What a model reads, apart from the options."""
@@ -43,6 +43,10 @@ class TableItems:
     def take(self, places: Sequence[int] | pl.Series | Codes) -> "TableItems":
         features = self.features[places] if self.features.width else self.features
         return replace(self, rows=self.rows[places], texts=self.texts[places], features=features)
+
+    def answered(self) -> "TableItems":
+        """Leave out the questions whose right option is unknown."""
+        return self.take(self.rows["answer"].is_not_null().arg_true()) if self.has_options else self
 
     def in_hash_order(self, salt: str = "fold") -> "TableItems":
         """Shuffle the items by a hash of their positions.

@@ -1,36 +1,107 @@
 """Multiple choice as benchmarks publish it: where a row's options are, and which of them is right."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import pairwise
-from string import ascii_uppercase
+from collections.abc import Callable, Mapping, Sequence
+from os.path import commonprefix
+from string import ascii_lowercase
+from typing import NamedTuple
 
 from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import text_hash
 from bioblind._io.foreign import as_cell
 from bioblind._io.lists import structure_in, text_in
+from bioblind.qc.tables.marks import are_keys, key_order, options_within, split_header, split_label, split_marks
 
-Options = Sequence[str]
+MOST_UNREAD = 0.05
+"""The share of rows whose answer may be unknown. With more, the table is not what we take it for."""
 
-_LETTER_OF_AN_OPTION = re.compile(
-    r"(?:^|(?<=\s))(?:[(\[]([A-Za-z])[)\]][.:]?|([A-Za-z])[.):](?=\s)|([A-Z])[.)])[^\S\n]*"
-)
+_KEY_FIELDS = ("label", "labels", "key", "keys", "letter", "id", "index")
+_TEXT_FIELDS = ("text", "texts", "content", "value", "option", "options", "choice", "choices", "answer")
+_BY_PLACE = ("letter", "from-0", "from-1")
 
 
-def options_in(cells: Sequence[str | None]) -> list[str]:
+class Options(NamedTuple):
+    texts: Sequence[str]
+    keys: Sequence[str] = ()
+    """What the table calls each, in lower case. Empty if they only have places."""
+
+
+def options_in(cells: Sequence[str | None], headers: Sequence[str] = ()) -> Options:
     """Read a row's options from several columns, less the empty ones at the end, or from one cell."""
     if len(cells) > 1:
-        last = max((at for at, cell in enumerate(cells) if cell is not None), default=-1)
-        return [text_in(cell or "") for cell in cells[: last + 1]]
-    listed = structure_in(cells[0] or "[]")
-    if isinstance(listed, dict):
-        listed = (
-            listed["text"] if isinstance(listed.get("text"), list) else [v for v in listed.values() if v is not None]
-        )
-    if isinstance(listed, str):
-        separator = next((mark for mark in "\n|;" if mark in listed), "\n")
-        return [option.strip() for option in listed.split(separator)]
-    return [_text_of(option) for option in listed] if isinstance(listed, list | tuple) else []
+        keys = [split_header(header)[1] for header in headers]
+        keys = keys if are_keys(keys) else []
+        ordered = [cells[at] for at in key_order(keys)] or list(cells)
+        count = max((at + 1 for at, cell in enumerate(ordered) if cell is not None), default=0)
+        return _keyed([text_in(cell or "") for cell in ordered[:count]], [keys[at] for at in key_order(keys)][:count])
+    match structure_in(cells[0] or "[]"):
+        case str() as text:
+            return _from_text(text)
+        case dict() as mapping:
+            return _from_mapping(mapping)
+        case list() | tuple() as parts:
+            entries = list(map(_key_and_text, parts))
+            return _keyed([text for _, text in entries], [key for key, _ in entries])
+    return Options([])
+
+
+def _from_text(text: str) -> Options:
+    if (listed := options_within(text)) and not re.search(r"\w", listed.question):
+        return Options(listed.options, listed.keys)
+    separator = next((mark for mark in "\n|;" if mark in text), "\n")
+    return _keyed([option.strip() for option in text.split(separator)], [])
+
+
+def _from_mapping(mapping: Mapping[object, object]) -> Options:
+    """Read options under their keys, or a list of texts beside a list of keys."""
+    texts, keys = _field(mapping, _TEXT_FIELDS), _field(mapping, _KEY_FIELDS)
+    if isinstance(texts, list):
+        return _keyed(list(map(_text_of, texts)), keys if isinstance(keys, list) else [])
+    offered = {key: option for key, option in mapping.items() if option is not None}
+    return _keyed([_key_and_text(option)[1] for option in offered.values()], list(offered))
+
+
+def _key_and_text(option: object) -> tuple[object, str]:
+    match option:
+        case dict() if (text := _field(option, _TEXT_FIELDS)) is not None:
+            return _field(option, _KEY_FIELDS), _text_of(text)
+        case dict() if len(filled := [entry for entry in option.items() if entry[1] is not None]) == 1:
+            return filled[0][0], _text_of(filled[0][1])
+        case [str() as key, str() as text] if len(key) == 1:
+            return key, text
+    return None, _text_of(option)
+
+
+def _field(mapping: Mapping[object, object], names: Sequence[str]) -> object:
+    fields = {str(name).lower(): value for name, value in mapping.items()}
+    return next((fields[name] for name in names if name in fields), None)
+
+
+def _text_of(option: object) -> str:
+    return text_in(as_cell(list(option) if isinstance(option, tuple) else option) or "")
+
+
+def _keyed(texts: Sequence[str], given: Sequence[object]) -> Options:
+    """Put options in the order of their keys: those given, or else the marks that they carry."""
+    marks, texts = split_marks(texts)
+    keys = ["" if key is None else split_label(str(key))[0] or str(key).lower() for key in given]
+    if not (all(keys) and len(set(keys)) == len(keys) == len(texts)):
+        keys = marks
+    order = key_order(keys) or range(len(texts))
+    return Options([texts[at] for at in order], [keys[at] for at in order] if keys else ())
+
+
+def without_instructions(offered: Sequence[Options]) -> list[Options]:
+    """Take off a sentence that follows the last option of every row, such as "Answer with a letter."."""
+    lasts = [options.texts[-1] for options in offered if options.texts]
+    shared = commonprefix([last[::-1] for last in lasts])[::-1]
+    sentence = re.search(r"\s+[A-Z(\[].*", shared)
+    if sentence is None or shared in lasts:
+        return list(offered)
+    return [
+        Options([*texts[:-1], *(last.removesuffix(sentence[0]) for last in texts[-1:])], keys)
+        for texts, keys in offered
+    ]
 
 
 def with_distractors(
@@ -40,7 +111,7 @@ def with_distractors(
 
     `wrongs` has a cell for each distractor, or one cell that lists them all.
     """
-    listed = [options_in(cells) for cells in wrongs]
+    listed = [options_in(cells).texts for cells in wrongs]
     are_lists = 2 * sum(len(options) > 1 for options in listed) >= len(listed)
     if not are_lists:  # then a ";" is part of a lone distractor
         listed = [[text_in(cell) for cell in cells if cell] for cells in wrongs]
@@ -53,93 +124,90 @@ def with_distractors(
     return shuffled, places
 
 
-def options_within(text: str) -> tuple[str, list[str]]:
-    """Divide a question from the last run of lettered options in it. The list is empty if it has none."""
-    runs: list[list[re.Match[str]]] = []
-    for mark in _LETTER_OF_AN_OPTION.finditer(text):
-        style, place = _style_and_place(mark)
-        if place == 0:
-            runs.append([mark])
-        elif run := next((run for run in reversed(runs[-2:]) if _style_and_place(run[-1]) == (style, place - 1)), None):
-            run.append(mark)
-    marks = next((run for run in reversed(runs) if len(run) > 1), None)
-    if marks is None:
-        return text, []
-    last_option, _, instructions = text[marks[-1].end() :].partition("\n")
-    options = [text[mark.end() : following.start()] for mark, following in pairwise(marks)]
-    question = f"{text[: marks[0].start()].strip()}\n{instructions}".strip()
-    return question, [option.strip().rstrip(",;") for option in [*options, last_option]]
-
-
-def _style_and_place(mark: re.Match[str]) -> tuple[tuple[object, ...], int]:
-    """Describe how a letter is written, so that "B. subtilis" within an option does not start the next."""
-    letter = mark[mark.lastindex or 0]
-    starts_a_line = not mark.string[max(0, mark.start() - 8) : mark.start()].rpartition("\n")[2].strip(" \t-*")
-    return (mark[0].strip().replace(letter, ""), letter.isupper(), starts_a_line), ascii_uppercase.index(letter.upper())
-
-
-def _text_of(option: object) -> str:
-    if isinstance(option, dict) and "text" in option:
-        option = option["text"]
-    return text_in(as_cell(list(option) if isinstance(option, tuple) else option) or "")
-
-
-def answer_places(
-    labels: Sequence[str], options: Sequence[Options], places: Sequence[str], columns: Sequence[str], form: str | None
-) -> list[int]:
-    """Find each right option by the one reading of the labels that fits every row.
-
-    `places` say where the rows are, for a message.
-    """
+def readings_of(
+    labels: Sequence[str], offered: Sequence[Options], columns: Sequence[str] = (), form: str | None = None
+) -> dict[str, list[int | None]]:
+    """Find each right option under the readings of the labels that fit most rows. None where a label names none."""
     readers: dict[str, Callable[[str, Options], int | None]] = {
+        "key": _by_key,
         "letter": _by_letter,
-        "text": _by_text,
-        "from-0": lambda label, _: _by_number(label, 0),
-        "from-1": lambda label, _: _by_number(label, 1),
-        "column": lambda label, _: None if label.isdecimal() else _by_text(label, columns),
+        "text": lambda label, options: _by_text(label, options.texts),
+        "from-0": lambda label, options: _by_number(label, options, 0),
+        "from-1": lambda label, options: _by_number(label, options, 1),
+        "column": lambda label, options: _by_column(label, options, columns),
     }
     if form is not None and form not in readers:
-        raise InputError(f"Expected --answer-as to be one of {listing(readers)}, found {form!r}.")
+        raise InputError(f"Expected --answer-as to be one of {listing([*readers, 'class'])}, found {form!r}.")
     readings = {
-        name: [_within(reader(label, offered), offered) for label, offered in zip(labels, options, strict=True)]
+        name: [reader(label, options) for label, options in zip(labels, offered, strict=True)]
         for name, reader in readers.items()
         if form in (None, name)
     }
-    fitting = {name: tuple(found) for name, found in readings.items() if None not in found}
-    if not fitting:
-        name, closest = min(readings.items(), key=lambda reading: reading[1].count(None))
-        row = closest.index(None)
+    fewest = min(found.count(None) for found in readings.values())
+    best = {name: found for name, found in readings.items() if found.count(None) == fewest}
+    # What the table itself calls an option goes before its place.
+    return {name: found for name, found in best.items() if "key" not in best or name not in _BY_PLACE}
+
+
+def answer_places(
+    labels: Sequence[str], offered: Sequence[Options], places: Sequence[str], columns: Sequence[str], form: str | None
+) -> list[int | None]:
+    """Find each right option by the one reading of the labels that fits nearly every row.
+
+    `places` say where the rows are, for a message.
+    """
+    readings = readings_of(labels, offered, columns, form)
+    name, answers = next(iter(readings.items()))
+    if answers.count(None) > MOST_UNREAD * len(answers):
+        row = answers.index(None)
         raise InputError(
-            f"{places[row]}: the label {labels[row]!r:.60} is none of its {len(options[row])} options, "
-            f"read as {name} like most others. {closest.count(None):,} rows have this fault. If the label is the right "
-            "answer and the options are its distractors, name its column with --choices too."
+            f"{places[row]}: the label {labels[row]!r:.60} is none of its {len(offered[row].texts)} options, "
+            f"read as {name}, which fits best. {answers.count(None):,} rows have this fault. Mend them, or audit them "
+            "apart. If the label is the right answer and the options are its distractors, name its column with "
+            "--choices too. If this is no multiple choice, give --answer-as class."
         )
-    if len(set(fitting.values())) > 1:
+    if any(other != answers for other in readings.values()):
         raise InputError(
-            f"{places[0]}: the labels can be read as {' or '.join(fitting)}, which give different answers. "
+            f"{places[0]}: the labels can be read as {' or '.join(readings)}, which give different answers. "
             "Choose one with --answer-as."
         )
-    return [place for place in next(iter(fitting.values())) if place is not None]
+    return answers
 
 
-def _within(place: int | None, options: Options) -> int | None:
-    return place if place is not None and 0 <= place < len(options) else None
+def _by_key(label: str, options: Options) -> int | None:
+    key, text = (label.lower(), "") if label.lower() in options.keys else split_label(label)
+    return _confirmed(options.keys.index(key), text, options) if key in options.keys else None
 
 
 def _by_letter(label: str, options: Options) -> int | None:
-    """Find an option by its letter, which its text may follow."""
-    if not (letter := re.fullmatch(r"(?:option )?\(?([a-z])(?:[).:] ?(.*))?", label.lower(), re.DOTALL)):
+    key, text = split_label(label)
+    if len(key) != 1 or not key.isalpha():
         return None
-    place = ord(letter[1]) - ord("a")
-    return None if letter[2] and _by_text(letter[2], options[place : place + 1]) is None else place
+    is_lettered = "a" in options.keys or key in options.keys
+    return _by_key(label, options) if is_lettered else _confirmed(ascii_lowercase.index(key), text, options)
 
 
-def _by_number(label: str, first: int) -> int | None:
-    number = re.fullmatch(r"(\d{1,4})(?:[.,]0)?", label)
-    return int(number[1]) - first if number else None
+def _by_number(label: str, options: Options, first: int) -> int | None:
+    key, text = (label, "") if re.fullmatch(r"\d{3,4}", label) else split_label(label)
+    return _confirmed(int(key) - first, text, options) if key.isdecimal() else None
 
 
-def _by_text(label: str, options: Options) -> int | None:
+def _by_column(label: str, options: Options, columns: Sequence[str]) -> int | None:
+    if label.isdecimal() or len(columns) < 2 or (place := _by_text(label, columns)) is None:
+        return None
+    key = split_header(columns[place])[1]
+    return _confirmed(options.keys.index(key) if key in options.keys else place, "", options)
+
+
+def _confirmed(place: int, text: str, options: Options) -> int | None:
+    """Give a place if there is such an option, and any text that follows the label's key is that option's."""
+    if not 0 <= place < len(options.texts):
+        return None
+    words, its_words = (re.findall(r"\w+", spelt.casefold()) for spelt in (text, options.texts[place]))
+    return place if not text or words == its_words else None
+
+
+def _by_text(label: str, options: Sequence[str]) -> int | None:
     """Find an option by its text. The exact spelling goes first, since case may matter: AA, Aa and aa."""
     for spelt in (str.strip, lambda text: " ".join(text.casefold().split()).rstrip(".")):
         if spelt(label) in (spellings := list(map(spelt, options))):

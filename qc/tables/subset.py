@@ -67,11 +67,12 @@ def _without_faults(table: TableItems, lexicon: Lexicon) -> tuple[TableItems, li
     """Drop the rows that leak, those that contradict each other, and those of a class too rare to score. Say so."""
     leaking, contradicting = set(leaks_in(table, lexicon)["item_id"]), repeats_in(table)["different_answers"]
     sound = table.rows.with_row_index("row").filter(~pl.col("item_id").is_in([*leaking, *contradicting]))
-    scorable = sound if table.has_options else with_enough_of_each_class(sound)
+    scorable = sound.drop_nulls("answer") if table.has_options else with_enough_of_each_class(sound)
+    unscorable = "have no known answer" if table.has_options else "have a class too rare to score"
     lost = {
         "leak": len(leaking),
         "repeat a question with another answer": len(contradicting),
-        "have a class too rare to score": sound.height - scorable.height,
+        unscorable: sound.height - scorable.height,
     }
     return table.take(scorable["row"]), [f"{count:,} rows {cause}" for cause, count in lost.items() if count]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bioblind._commands.table_input import NamedColumns, table_items
+from bioblind._commands.table_input import AS_CLASS, NamedColumns, table_items
 from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
 from bioblind._io.foreign import file_or_dataset, read_file, read_whole
@@ -97,7 +97,7 @@ def audit_table(
         config: A Hub dataset's config.
         split: A Hub dataset's split.
         choices: The options of multiple choice. If `label` is among them, the others are its distractors.
-        answer_as: How the label names an option, where that is ambiguous.
+        answer_as: How the label names an option, where that is ambiguous. "class" says that it names none.
         hgnc: HGNC's complete set, so that aliases count as identity too.
         keep: A new file for the rows on which the shortcuts are at chance.
     """
@@ -114,14 +114,16 @@ def audit_table(
         raise InputError("Name at least one column of text, with --text.")
     if hgnc is not None and not named.identities:
         raise InputError("--hgnc needs --identity.")
+    if answer_as == AS_CLASS and named.choices:
+        raise InputError(f"--answer-as {AS_CLASS} says that there are no options. Leave out either that or --choices.")
     if keep is not None:
         _require_new_table(Path(keep))
     words = _lexicon(lexicon)
     origin = file_or_dataset(path_or_frame(table, "the table"), config, split)
     read = read_file(origin, named.layout)
-    items, unchecked = table_items(read, named, str(origin), answer_as, None if hgnc is None else Path(hgnc))
-    if answer_as is not None and not items.has_options:
-        raise InputError("--answer-as needs --choices, or lettered options in the text that the labels name.")
+    items, unchecked = table_items(read, named, origin, answer_as, None if hgnc is None else Path(hgnc))
+    if answer_as not in (None, AS_CLASS) and not items.has_options:
+        raise InputError("--answer-as needs --choices, or marked options in the text that the labels name.")
     log.info("Auditing %s rows", f"{read.height:,}")
     report = check_table(Path(origin.name).name, items, words)
     report = report.model_copy(update={"unchecked": [*report.unchecked, *unchecked]})

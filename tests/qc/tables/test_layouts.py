@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import bioblind
-from bioblind.qc.tables.options import options_within
+from bioblind.qc.tables.marks import options_within
 from tests.qc.tables.test_choices import WORDS, audited, lengthened, questions
 
 WRONG = pl.col("options").list.gather(
@@ -39,8 +39,18 @@ def test_an_answer_with_distractors_has_no_position_but_may_have_a_shortcut(tmp_
     ],
 )
 def test_options_are_found_in_a_question(text):
-    assert options_within(text) == ("Which?", ["tin", "B. subtilis", "zinc"])
+    assert options_within(text)[:3] == ("Which?", list("abc"), ["tin", "B. subtilis", "zinc"])
     assert options_within(f"{text}\nAnswer:")[0] == "Which?\nAnswer:"
+
+
+@pytest.mark.parametrize("question", ["Which?", "It needs vitamin A. Which?"])
+@pytest.mark.parametrize(
+    "options", [["A. thaliana", "tin", "in C. elegans", "not E. coli"], ["vitamin A. Yes", "(i) tin (ii) zinc", "or"]]
+)
+def test_letters_within_options_start_no_option(question, options):
+    lines = [f"{letter}. {option}" for letter, option in zip("ABCD", options, strict=False)]
+    found = options_within("\n".join([question, *lines]))
+    assert (found.question, found.options) == (question, options)
 
 
 def test_a_shortcut_among_options_in_the_question_fails_and_a_mere_list_does_not(tmp_path):
