@@ -94,7 +94,7 @@ def _keyed(texts: Sequence[str], given: Sequence[object]) -> Options:
 def without_instructions(offered: Sequence[Options]) -> list[Options]:
     """Take off a sentence that follows the last option of every row, such as "Answer with a letter."."""
     lasts = [options.texts[-1] for options in offered if options.texts]
-    shared = commonprefix([last[::-1] for last in lasts])[::-1]
+    shared = commonprefix([last[::-1] for last in lasts])[::-1]  # noqa: RUF071  # these are no paths
     sentence = re.search(r"\s+[A-Z(\[].*", shared)
     if sentence is None or shared in lasts:
         return list(offered)

@@ -90,7 +90,7 @@ def _has_heading_or_marks(text: str, keys: Sequence[str]) -> bool:
         return True
     if len(keys) < FEWEST_TELLING_KEYS:
         return keys[0].isalpha() and all(re.search(rf"(?im)^\W*{key}[^\w\s]", text) for key in "ab")
-    alphabets = ["ABC", "abc", "123"]
+    alphabets = map(list, ("ABC", "abc", "123"))
     return any(
         re.search(rf"(?<![^\W_])(?<!\w ){first}(?![^\W_]|[.,]\d)|\b{first}[^\w\s.,]", text)
         and all(re.search(rf"(?<![^\W_])(?<!\d[.,]){key}(?![^\W_]|[.,]\d)", text) for key in others)

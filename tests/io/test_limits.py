@@ -20,8 +20,8 @@ from bioblind._io import bounds as _bounds
 from bioblind._io import files as _files
 from bioblind._io import foreign as _foreign
 from bioblind._io import json_tables as _json_tables
-from bioblind._io import text as _text
 from bioblind._io import tables as _tables
+from bioblind._io import text as _text
 from bioblind._io.tables import cells as _cells
 from bioblind._io.tables import read_table
 from bioblind._snapshots.eutils import parse_reply

@@ -124,6 +124,8 @@ def table_items(
     names, unchecked = _names(cells.select(named.identities), places, hgnc) if named.identities else (None, [])
     if within and (bare := sum(not options for options in within.options)):
         unchecked.append(f"In {bare:,} rows no options were found in {within.questions.name}.")
+    if may_have_options and not within:
+        unchecked += _lists_taken_for_text(_sample(cells), named)
     return TableItems(rows, texts, features, names, has_positions=named.label not in named.choices), unchecked
 
 
@@ -221,6 +223,14 @@ def _are_options(labels: Sequence[str], listings: Sequence[Listing | None], *, i
     is_answered = 10 * (len(answers) - answers.count(None)) > len(answers)
     is_lettered = are_long and all(listed.keys[0] == "a" for listed in found) and len(set(labels)) > 2
     return (is_usual and (bool(keys) or is_lettered)) or (is_answered and not are_numbers)
+
+
+def _lists_taken_for_text(sample: pl.DataFrame, named: NamedColumns) -> list[str]:
+    return [
+        f"The list in {name} was not checked as options: the labels look like classes. If not, give --answer-as."
+        for name in named.texts
+        if 2 * sum(options_within(text) is not None for text in _read_out(sample[name])) > sample.height
+    ]
 
 
 def _require_no_unread_options(cells: pl.DataFrame, named: NamedColumns, source: Path | Frame) -> None:

@@ -64,7 +64,8 @@ def test_a_shortcut_among_options_in_the_question_fails_and_a_mere_list_does_not
     assert any(failure.startswith("longest_option") for failure in audit.failures)
     assert "In 1 rows no options were found in question." in audit.report["unchecked"]
     classes = table.with_columns(letter=pl.Series(np.random.default_rng(0).random(table.height) < 0.2).cast(int))
-    assert bioblind.audit_table(classes, tmp_path, text="question", label="letter").passed
+    audit = bioblind.audit_table(classes, tmp_path, text="question", label="letter")
+    assert (audit.passed, "was not checked as options" in audit.report["unchecked"][-1]) == (True, True)
 
 
 @pytest.mark.parametrize(
