@@ -19,7 +19,8 @@ def write_table(folder, columns):
 
 
 def build(folder, columns, **keys):
-    recipe = {"name": "a", "question": "Does it?", "entity": "compound", "gene": "drug", "label": "works", **keys}
+    recipe = {"name": "a", "question": "Does it?", "entity": "compound", "gene": "drug", "label": "works"}
+    recipe |= {"aliases": [], **keys}
     (folder / "recipe.toml").write_text("\n".join(f"{key} = {json.dumps(value)}" for key, value in recipe.items()))
     built = bioblind.build(folder / "recipe.toml", folder / "out", sources={"table": write_table(folder, columns)})
     return keyed(built.path, "main")

@@ -63,7 +63,7 @@ def test_a_shortcut_among_options_in_the_question_fails_and_a_mere_list_does_not
     audit = bioblind.audit_table(table, tmp_path, text="question", label="letter")
     assert any(failure.startswith("longest_option") for failure in audit.failures)
     assert "In 1 rows no options were found in question." in audit.report["unchecked"]
-    classes = table.with_columns(letter=pl.Series(np.random.default_rng(0).random(table.height) < 0.2).cast(int))
+    classes = table.select("question", letter=pl.Series(np.random.default_rng(0).random(table.height) < 0.2).cast(int))
     audit = bioblind.audit_table(classes, tmp_path, text="question", label="letter")
     assert (audit.passed, "was not checked as options" in audit.report["unchecked"][-1]) == (True, True)
 
