@@ -60,6 +60,7 @@ def dataset_from(recipe: Recipe) -> Dataset:
             texts=recipe.text_fields,
             context=recipe.context_fields,
             crowd_on=recipe.crowd_fields,
+            is_dated=recipe.date is not None,
             entity=recipe.entity,
             members=len(recipe.gene),
             synonym_columns=recipe.synonyms,

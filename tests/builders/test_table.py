@@ -231,7 +231,8 @@ def test_a_rare_context_leaves_no_coarse_pair(build):
 
 
 @pytest.mark.parametrize(
-    ("columns", "first_id"), [("Done", "ZBK1 | knockout"), (["Symbol", "Done"], "ZBK1 | knockout"), ("Key", "ZBK1 | 0k")]
+    ("columns", "first_id"),
+    [("Done", "ZBK1 | knockout"), (["Symbol", "Done"], "ZBK1 | knockout"), ("Key", "ZBK1 | 0k")],
 )
 def test_an_id_tells_apart_the_items_of_one_gene(build, columns, first_id):
     built = build(with_two_treatments(), id=columns, text=["Done", "Notes"])

@@ -28,7 +28,7 @@ def audit(
     label: Annotated[str | None, _column("The answer.")] = None,
     choices: Annotated[list[str] | None, _column("An option, or a list of them all. Repeatable.")] = None,
     answer_as: Annotated[
-        str | None, typer.Option(help="If the label is ambiguous: letter, text, from-0, from-1 or column.")
+        str | None, typer.Option(help="If the label is ambiguous: letter, key, text, from-0, from-1, column or class.")
     ] = None,
     identity: Annotated[list[str] | None, _column("Values that must not occur in the text. Repeatable.")] = None,
     feature: Annotated[list[str] | None, _column("To be scored as a shortcut. Repeatable.")] = None,

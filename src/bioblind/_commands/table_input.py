@@ -15,10 +15,10 @@ from bioblind._entities.catalogue import look_up_genes
 from bioblind._io.foreign import PLACE, as_cell, read_whole
 from bioblind._io.in_memory import Frame
 from bioblind._io.lists import names_in, text_in
+from bioblind._io.markup import cleaned
 from bioblind._io.tables.cells import (
     as_classes,
     spelt_alike,
-    without_colour_codes,
     without_missing,
     without_missing_labels,
 )
@@ -119,7 +119,7 @@ def table_items(
             "For multiple choice, give --choices."
         )
     texts = pl.DataFrame([_as_read(cells[name]) for name in named.texts])
-    texts = texts.select(without_colour_codes(pl.all()))
+    texts = texts.select(cleaned(pl.nth(at)).alias(name) for at, name in enumerate(texts.columns))
     features = pl.DataFrame([spelt_alike(cells[name]) for name in named.features if name not in named.texts])
     names, unchecked = _names(cells.select(named.identities), places, hgnc) if named.identities else (None, [])
     if within and (bare := sum(not options for options in within.options)):

@@ -8,9 +8,12 @@ import polars as pl
 from bioblind._core.hashing import hashed
 from bioblind._dataset import EARLIER_LABEL, LOOKUP, OLDER, PERIOD, PUBLIC_AFTER, RECENT
 from bioblind._dataset.declaration import Split
-from bioblind._dataset.selection import matched
+from bioblind._dataset.selection import matched, matched_size
 
 MOST_RECENT = 1500
+
+_UNITS = ("1d", "1mo", "1q", "1y")
+_LEAST_SHARE_KEPT = 0.8
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +49,35 @@ class Dating:
         )
         older = "For each item of `recent`, one of its kind and class that already had that class at the earliest date"
         return [Split(RECENT, recent, self.needs, cell), Split(OLDER, older, "the split recent", cell)]
+
+    def from_days(self, items: pl.DataFrame, published: str) -> pl.DataFrame:
+        """Add the three columns, from the day on which each label was first public.
+
+        The later half of the items is new, as far as the split has room. Their periods are as short as they can be
+        without losing many to the balance. An item without a day is neither new nor old.
+        """
+        days = items[published].drop_nulls().sort(descending=True)
+        newest = (
+            items.filter(pl.col(published) >= days[min(days.len() // 2, self.most)]) if days.len() else items.clear()
+        )
+
+        def balanced_size(unit: str) -> int:
+            periods = newest.with_columns(pl.col(published).dt.truncate(unit))
+            return matched_size(periods, [published, *self.kinds], self.labels)
+
+        unit = next(unit for unit in _UNITS if balanced_size(unit) >= _LEAST_SHARE_KEPT * balanced_size(_UNITS[-1]))
+        start = items[published].dt.truncate(unit)
+        is_new = start.is_in(newest[published].dt.truncate(unit).implode()) & (start.rank("dense") > 1)
+        answers = pl.repeat(None, items.height, dtype=pl.String, eager=True)
+        levels = [list(dict.fromkeys(["group", *self.kinds])), ["group"], self.kinds]
+        for day in start.filter(is_new).unique():
+            asked = start.eq_missing(day)
+            answers.scatter(asked.arg_true(), look_up(items.filter(asked), items.filter(start < day), levels))
+        return items.with_columns(
+            pl.when(is_new).then(start.dt.offset_by("-1d").cast(pl.String)).alias(PUBLIC_AFTER),
+            pl.when(~is_new).then("label").alias(EARLIER_LABEL),
+            answers.alias(LOOKUP),
+        )
 
     def draw(self, items: pl.DataFrame) -> pl.DataFrame:
         """Add both splits, and `period`: a recent item's `public_after`, which its counterpart takes too."""

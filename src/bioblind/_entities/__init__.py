@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from bioblind._dataset.declaration import Dataset, Draft, Inputs, Method
-from bioblind._dataset.task import Checks, Columns, Expectation, Task
+from bioblind._dataset.task import Checks, CleanScore, Columns, Expectation, Task
 from bioblind._entities.drafting import GeneOptions, GenePolicy, draft_table
 from bioblind._entities.items import REASONS
 from bioblind._entities.question import GeneQuestion
@@ -23,6 +23,12 @@ from bioblind.expectations.runner import bundled_suite
 from bioblind.redaction.crowds import COARSE_PAIR
 
 GENE_SOURCES = (HGNC, GENE_INFO, SUMMARIES, ANNOTATIONS, ONTOLOGY)
+
+_CLEAN = CleanScore(
+    basis="new_labels",
+    lookup="by group and matched columns among the earlier items",
+    limit="The dates are the table's own, and a label may have been public elsewhere before.",
+)
 
 
 def gene_dataset(
@@ -56,6 +62,7 @@ def gene_dataset(
         entity=asked.entity,
         masks=list(asked.masks.values()),
         columns=Columns(gene="catalogue_id", slices=asked.match_on, swapped_gene="swapped_gene"),
+        clean=_CLEAN if asked.is_dated else None,
         recall=COARSE_PAIR,
     )
 

@@ -13,6 +13,7 @@ from bioblind._core.errors import InputError
 from bioblind._core.frames import for_each_distinct, lists_of
 from bioblind._core.settings import Strict
 from bioblind._dataset import FAMILY, JOINT, LOOKALIKE
+from bioblind._dataset.dating import Dating
 from bioblind._dataset.declaration import Draft, Inputs, Split
 from bioblind._dataset.selection import Selection
 from bioblind._entities.catalogue import (
@@ -29,6 +30,7 @@ from bioblind._entities.question import GeneQuestion, write_prompt
 from bioblind._items import Evidence, Identity, Item, Text, standard_draft
 from bioblind._snapshots.pinning import Snapshot
 from bioblind._sources.gene_ontology import OntologyFile
+from bioblind._sources.recipe import PUBLISHED
 from bioblind._sources.synonyms import SYNONYMS
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.crowds import CROWD, CrowdSize, FunctionTerms
@@ -101,6 +103,11 @@ def draft_table(rows: pl.DataFrame, asked: GeneQuestion, inputs: Inputs[GenePoli
         of_genes = ", or a catalogue of genes and the sources annotations and ontology" * (asked.entity == "gene")
         left_out["The coarse pair"] = f"the key crowd_on{of_genes}"
 
+    dating = None
+    if asked.is_dated:
+        dating = Dating(labels=labels, kinds=asked.match_on, needs="later items of every class, and earlier ones")
+        items = dating.from_days(items, PUBLISHED)
+
     shown = {**asked.context, **asked.texts}
     item = Item(
         prompt=write_prompt(asked, labels, shown),
@@ -108,6 +115,7 @@ def draft_table(rows: pl.DataFrame, asked: GeneQuestion, inputs: Inputs[GenePoli
         texts={text: Text(f"redacted {text}", f"blinded {text}", original=text) for text in shown},
         context=list(asked.context),
         evidence=evidence,
+        dating=dating,
         symbol_only=True,
     )
     key = ["gene", "catalogue_id", "swapped_gene", LOOKALIKE, FAMILY, *asked.match_on]

@@ -12,7 +12,9 @@ from bioblind._entities.catalogue import FUNCTIONS, SUMMARY, has_catalogue, is_s
 from bioblind._entities.question import GeneQuestion
 from bioblind._io.lists import forms_of
 from bioblind._io.markup import cleaned
+from bioblind._io.tables.cells import as_id
 from bioblind._snapshots.pinning import Snapshot
+from bioblind._sources.recipe import PUBLISHED
 
 _ITEM = "same item"
 
@@ -36,6 +38,8 @@ def select_items(
     """Choose the items. `known` is what the catalogue says of the rows' names, and `terms` are the genes' functions."""
     items = _with_members(rows, asked, known)
     items = _with_texts(items, asked, known, terms, snapshot)
+    if asked.is_dated:
+        items = _with_earliest_dates(items, asked)
     return _one_item_each(_usable(_with_ids(items, asked, snapshot), asked), asked)
 
 
@@ -80,15 +84,24 @@ def _with_texts(
     return items.with_columns(cleaned(pl.col(text)).fill_null("") for text in {**asked.context, **asked.texts})
 
 
+def _with_earliest_dates(items: pl.DataFrame, asked: GeneQuestion) -> pl.DataFrame:
+    """Date each row by the first on its name and context, whatever that said. A row with no date may be the first."""
+    earliest = pl.when(~pl.col(PUBLISHED).has_nulls()).then(pl.col(PUBLISHED).min())
+    return items.with_columns(earliest.over("catalogue_id", *asked.context))
+
+
 def _with_ids(items: pl.DataFrame, asked: GeneQuestion, snapshot: Snapshot) -> pl.DataFrame:
     """Make `source_id` from a row's own name, context and id. An id that holds the other two stands alone."""
     name = pl.coalesce("gene", "given gene") if has_catalogue(snapshot) else pl.col("given gene")
     given_id = [pl.col("source_id")] if "source_id" in items else []
-    rest = [*map(pl.col, asked.context), *given_id]
+    rest = [*(as_id(pl.col(text)) for text in asked.context), *given_id]
     whole = pl.concat_str(name, *rest, separator=JOINT)
     if given_id:
         holds = pl.col("source_id").str.split(JOINT).list.contains
-        says_all = pl.all_horizontal(holds(pl.col("catalogue_id")) | holds(pl.col("given gene")), *(holds(pl.col(text)) for text in asked.context))
+        says_all = pl.all_horizontal(
+            holds(pl.col("catalogue_id")) | holds(pl.col("given gene")),
+            *(holds(pl.col(text)) for text in asked.context),
+        )
         whole = pl.when(says_all).then("source_id").otherwise(whole)
     items = items.with_columns(
         pl.concat_str("catalogue_id", *rest, separator=JOINT).alias(_ITEM), whole.alias("whole id")

@@ -28,6 +28,8 @@ class GeneQuestion:
     """By default, those that the rows have."""
     match_on: Sequence[str] = ()
     """Columns on which the split `matched` is balanced."""
+    is_dated: bool = False
+    """Whether the rows have the column `first published`, of dates. It gives the splits `recent` and `older`."""
     entity: str = "gene"
     """The word for what an item is about, in prompts, masks and the name test."""
     members: int = 1

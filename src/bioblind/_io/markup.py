@@ -49,4 +49,4 @@ def cleaned(texts: pl.Expr) -> pl.Expr:
         texts: One column. Clean it before it is redacted or blinded.
     """
     suspects = pl.when(texts.str.contains(_MAY_NEED_CLEANING)).then(texts)
-    return pl.coalesce(for_each_distinct(clean_text, suspects), texts).alias(texts.meta.output_name())
+    return pl.when(suspects.is_null()).then(texts).otherwise(for_each_distinct(clean_text, suspects))

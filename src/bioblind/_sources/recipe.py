@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 import polars as pl
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from bioblind._core.dates import parse_date
 from bioblind._core.errors import InputError, listing, nearest
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.progress import log
@@ -35,10 +36,22 @@ _OUR_COLUMNS = {
     *("swapped_gene", "name", "aliases", "in_matched", "config", "run", "model", "prediction", "response"),
     *("confidence", "correct", "outcome", "place", "row", "rank", "len", "crowd", "usable", "strict", "remark"),
     *("row_position", "majority", "family", "lookalike", "lookalike_name", "own_symbol", "own_name", "pair", "leaves"),
-    *(LINE, "key_item_id", "scanned_gene"),
+    *(
+        LINE,
+        "key_item_id",
+        "scanned_gene",
+        "public_after",
+        "period",
+        "earlier_label",
+        "lookup",
+        "in_recent",
+        "in_older",
+    ),
 }
 _OUR_PREFIXES = ("reply_", "shown_", "shared_")
 ROLE = "table"
+PUBLISHED = "first published"
+"""The column with the day on which a label may first have been public."""
 
 _MOST_LABELS = 100
 _FORMATTED_NUMBER = r"^(?:\d{1,3}(?:[,.'\s]\d{3})+|\d[.,]\d+[eE]\+\d+)$"
@@ -66,6 +79,7 @@ class Recipe(Strict):
     blind_by: Literal["word", "sentence"] = "word"
     match_on: Texts = Field(default_factory=list)
     group: Text | None = None
+    date: Text | None = None
     licence: Text | None = None
     citation: str = ""
 
@@ -190,6 +204,8 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
         ),
         label=_labels(rows["label"], recipe, path),
     )
+    if recipe.date:
+        rows = rows.with_columns(_first_days(rows, path))
     if ids:
         rows = rows.with_columns(source_id=pl.concat_str(ids, separator=" | ", ignore_nulls=True).replace("", None))
     if recipe.aliases is not None:
@@ -199,6 +215,13 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
             for name, columns in zip(recipe.each("aliases"), own_columns, strict=True)
         )
     return rows.drop(PLACE, *ids, *aliases)
+
+
+def _first_days(rows: pl.DataFrame, path: Path) -> pl.Expr:
+    """Read the dates. A month or a year counts as its first day."""
+    dated = rows.select(PUBLISHED, PLACE).drop_nulls().unique(PUBLISHED, keep="first", maintain_order=True)
+    days = {text: parse_date(text.removesuffix(".0"), f"{path}, {place}").first for text, place in dated.iter_rows()}
+    return pl.col(PUBLISHED).replace_strict(days, default=None, return_dtype=pl.Date)
 
 
 def _as_shown(cell: str) -> str:
@@ -216,6 +239,7 @@ def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
         **{field: ("crowd_on", column) for field, column in recipe.crowd_fields.items()},
         "label": ("label", recipe.label),
         "group": ("group", recipe.group),
+        PUBLISHED: ("date", recipe.date),
         **{field: ("text", column) for field, column in recipe.text_fields.items()},
         **{field: ("context", column) for field, column in recipe.context_fields.items()},
         **{f"id {number}": ("id", column) for number, column in enumerate(recipe.id or ())},

@@ -10,7 +10,7 @@ from bioblind._core.frames import lists_of
 from bioblind._io.foreign import read_file
 from bioblind._io.lists import text_in
 from bioblind._io.markup import clean_text
-from bioblind._io.tables.cells import require_workable_size, without_missing
+from bioblind._io.tables.cells import without_missing
 from bioblind._io.tables.layout import Layout
 
 SYNONYMS = "synonyms"
@@ -34,10 +34,10 @@ def read_synonyms(path: Path, entity: str, columns: Sequence[str]) -> pl.DataFra
         {} if columns else {spelling: [spelling] for spelling in _USUAL_SYNONYMS},
         advice='Name its columns in the recipe, the name first: synonyms = ["Name", "Synonyms"].',
         keeps_structure=True,
+        is_bounded=True,
     )
     rows = read_file(path, layout)
     rows = rows.select(without_missing(pl.col([name for name in layout.columns if name in rows])))
-    require_workable_size(rows, path)
     names, *others = rows
     lists = [pl.DataFrame({"name": names, "synonym": listed_names(cells)}).explode("synonym") for cells in others]
     return pl.concat([pl.DataFrame({"name": names, "synonym": names}), *lists]).drop_nulls().unique()

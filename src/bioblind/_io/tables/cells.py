@@ -66,11 +66,6 @@ def tidied(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(normalised.str.strip_chars().replace("", None))
 
 
-def without_colour_codes(cells: pl.Expr) -> pl.Expr:
-    """Remove a terminal's colour codes. One ends in a letter, which would hide the name that follows it."""
-    return cells.str.replace_all(r"\x1b\[[\d;]*[A-Za-z]", "")
-
-
 def is_marked_missing(cells: pl.Expr) -> pl.Expr:
     return cells.fill_null("").str.strip_chars().str.to_lowercase().is_in(MISSING)
 
@@ -177,11 +172,6 @@ def as_classes(cells: pl.Series, *, first_spelling: bool = False) -> pl.Series:
 
 def is_date(cells: pl.Expr) -> pl.Expr:
     return (cells.str.contains(_DATE) & ~cells.str.contains(_WORM_GENE)).fill_null(False)
-
-
-def require_workable_size(rows: pl.DataFrame, origin: object) -> None:
-    """Refuse a table that is too large to audit or to build from."""
-    require_within_limits(rows.height, text_bytes(rows), origin)
 
 
 def require_within_limits(rows: int, size: int, origin: object) -> None:
