@@ -12,6 +12,7 @@ from bioblind._dataset import ANSWERS, LOOKALIKE
 from bioblind._dataset.declaration import Dataset
 from bioblind._io.rendering import for_markdown, markdown_block, markdown_code
 from bioblind._release.errata import ERRATUM
+from bioblind._release.holdout import OTHER_PART
 from bioblind._release.manifest import LICENCE, Manifest
 from bioblind._release.reader import Release
 from bioblind._release.terms import notices
@@ -38,7 +39,12 @@ def render_card(release: Release, dataset: Dataset, report: Report, spot_checks:
             manifest=manifest,
             report=report,
             spot_checks=spot_checks,
-            reasons={**dataset.method.reasons, **SCAN_REASONS, ERRATUM: "An erratum, as listed below"},
+            reasons={
+                **dataset.method.reasons,
+                **SCAN_REASONS,
+                ERRATUM: "An erratum",
+                OTHER_PART: "In the other of the two parts",
+            },
             example=_example_prompt(release),
         )
     )

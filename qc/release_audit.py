@@ -104,10 +104,10 @@ def _measurements(manifest: Manifest, report: Report, configs: Configs) -> gate.
         same_identity={
             place: int((pairs["identity"] == pairs["identity_right"]).sum()) for place, pairs in steps.items()
         },
-        crowds={
+        crowds={  # a part has only some of each crowd, and the whole was checked before it was divided
             name: (config.sharing[TEST].fewest_genes, promised)
             for name, config in configs.items()
-            if config.sharing and (promised := manifest.configs[name].crowd)
+            if config.sharing and not manifest.holdout and (promised := manifest.configs[name].crowd)
         },
         split_families={
             name: config.split_families for name, config in configs.items() if config.split_families is not None

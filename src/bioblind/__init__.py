@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bioblind._commands.publish import Publication, publish
     from bioblind._commands.reading import Verification, diff, load, verify
     from bioblind._commands.rebuild import Rebuild, rebuild
-    from bioblind._commands.run import RunPlan, run
+    from bioblind._commands.run import Scorecard, run
     from bioblind._commands.score import score
     from bioblind._commands.spotcheck import (
         SpotCheck,
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         spotcheck_export,
         spotcheck_import,
     )
+    from bioblind._evaluation.harnesses.planning import RunPlan
     from bioblind._evaluation.scoring.scores import Scores
     from bioblind._release.changes import Diff
     from bioblind._sources.gene_summaries import is_generated_summary
@@ -48,6 +49,7 @@ __all__ = [
     "Publication",
     "Rebuild",
     "RunPlan",
+    "Scorecard",
     "Scores",
     "SpotCheck",
     "SpotCheckSheet",
@@ -84,7 +86,8 @@ _MODULES = {
     "_commands.publish": ("Publication", "publish"),
     "_commands.reading": ("Verification", "diff", "load", "verify"),
     "_commands.rebuild": ("Rebuild", "rebuild"),
-    "_commands.run": ("RunPlan", "run"),
+    "_commands.run": ("Scorecard", "run"),
+    "_evaluation.harnesses.planning": ("RunPlan",),
     "_commands.score": ("score",),
     "_commands.spotcheck": ("SpotCheck", "SpotCheckSheet", "spotcheck_errata", "spotcheck_export", "spotcheck_import"),
     "_evaluation.scoring.scores": ("Scores",),

@@ -1,8 +1,9 @@
 """The path that every dataset takes: draft, screen, freeze, check, document."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -19,6 +20,7 @@ from bioblind._release import canonical
 from bioblind._release.changes import with_history
 from bioblind._release.errata import apply_errata
 from bioblind._release.freezing import freeze
+from bioblind._release.holdout import is_held_out, part_of
 from bioblind._release.manifest import (
     CARD,
     CROISSANT,
@@ -29,6 +31,8 @@ from bioblind._release.manifest import (
     Change,
     Erratum,
     Manifest,
+    Part,
+    Side,
     read_manifest,
     write_manifest,
 )
@@ -39,9 +43,18 @@ from bioblind.cards.render import render_card
 from bioblind.qc.leaks.scan import IDENTITY, LABEL_TERMS, Scanner, first_findings
 from bioblind.qc.release_audit import audit_release, scanner_for
 from bioblind.qc.report.page import write_report
+from bioblind.qc.report.records import Report
 from bioblind.qc.spotcheck.reviews import carry_reviews, open_faults, summarise
 
 MAX_FLAGGED_SHARE = 0.02
+
+
+class GateError(CheckError):
+    """A release has failed its checks. `report` has the evidence."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(f"The release failed its checks and was not written. {'. '.join(report.failures)}.")
+        self.report = report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,17 +68,21 @@ class Edition:
     previous: Release | None = None
     history: Sequence[Change] = ()
     """Stands as it is, where there is no `previous`."""
+    holdout_share: float | None = None
 
-    def require_no_loss(self, out: Path) -> None:
+    def require_no_loss(self, out: Path, side: Side) -> None:
         """Refuse to replace a release whose errata or history this edition lacks."""
         if not (out / MANIFEST).is_file():
             return
         there, carried = read_manifest(out), {erratum.source_id for erratum in self.errata}
+        if there.holdout and there.holdout.side != side:
+            raise InputError(f"{out} holds the other of the two parts, so it is left alone. Check the folders.")
         history = self.previous.manifest.history if self.previous else self.history
         # The last step is written anew, when the same version is built again from the one before.
         older_steps = there.history[1:] if self.previous else there.history
         lost = {
             "errata": any(carried.isdisjoint([old.source_id, old.source_id.split(JOINT)[-1]]) for old in there.errata),
+            "division into two parts": there.holdout is not None and there.holdout_share != self.holdout_share,
             "history": any(change not in history for change in older_steps),
         }
         if any(lost.values()):
@@ -75,29 +92,97 @@ class Edition:
             )
 
 
-def run_pipeline(dataset: Dataset, inputs: Inputs[Any, Any], edition: Edition, folder: Path) -> Manifest:
-    """Fill an empty folder with a release."""
+def run_pipeline(
+    dataset: Dataset, inputs: Inputs[Any, Any], edition: Edition, folders: Mapping[Side, Path]
+) -> Manifest:
+    """Fill an empty folder with a release, or one for each part that is wanted. Give the first one's manifest."""
     log.info("Selecting and redacting")
     draft = dataset.method.draft(inputs)
     scanner = scanner_for(draft.names, dataset.task, dataset.checks)
+    candidates = draft.selection.kept.select(
+        pl.selectors.by_name("source_id", dataset.task.columns.unit or "", require_all=False)
+    )
     draft, errata = _correct_and_sort(dataset, draft, edition.errata)
+    edition = replace(edition, errata=errata)
     log.info("Scanning %s items for leaks", f"{draft.selection.kept.height:,}")
     draft = replace(draft, selection=_screen(draft, dataset.task.columns.gene, scanner))
-    release = freeze(dataset, inputs, draft, edition.version or "1.0.0", folder)
+    if edition.holdout_share:
+        return _write_parts(dataset, inputs, draft, candidates, edition, scanner, folders)
+    release = freeze(dataset, inputs, draft, edition.version or "1.0.0", folders["published"])
+    _warn_of_left_out(release.manifest)
     del draft  # the checks read the written rows, and at full size both would not fit in memory
     pa.default_memory_pool().release_unused()
-    release = release.updated(errata=errata, about=edition.about, history=list(edition.history))
+    return _finish(_with_edition(release, edition), dataset, scanner)
+
+
+def _write_parts(
+    dataset: Dataset,
+    inputs: Inputs[Any, Any],
+    draft: Draft,
+    candidates: pl.DataFrame,
+    edition: Edition,
+    scanner: Scanner,
+    folders: Mapping[Side, Path],
+) -> Manifest:
+    """Check the whole, in which the splits and crowds are complete, and then write and check each part."""
+    columns, share, version = dataset.task.columns, edition.holdout_share or 0, edition.version or "1.0.0"
+    is_held = is_held_out(columns, share)
+    published_ids, held_ids = (candidates.filter(side)["source_id"] for side in (~is_held, is_held))
+    first_side, first_folder = next(iter(folders.items()))
+    with TemporaryDirectory(dir=first_folder.parent) as scratch:
+        whole = freeze(dataset, inputs, draft, version, Path(scratch, "whole"))
+        _warn_of_left_out(whole.manifest)
+        _check(whole, scanner)
+
+        def frozen(side: Side, is_member: pl.Expr, others: pl.Series) -> Release:
+            part = part_of(draft, is_member, columns.gene, others)
+            return freeze(dataset, inputs, part, version, folders.get(side, Path(scratch, side)))
+
+        published, held = frozen("published", ~is_held, held_ids), frozen("held_out", is_held, held_ids.clear())
+        own_ids = set(published_ids)
+        own_errata = [erratum for erratum in edition.errata if erratum.source_id in own_ids]
+        published = _with_edition(published, replace(edition, errata=own_errata))
+        withheld = len(edition.errata) - len(own_errata)
+        parts = {
+            "published": published.updated(
+                holdout=Part(side="published", share=share, other_digest=held.manifest.digest, other_errata=withheld)
+            ),
+            "held_out": _with_edition(
+                held, replace(edition, previous=None, history=published.manifest.history)
+            ).updated(
+                holdout=Part(side="held_out", share=share, other_digest=published.manifest.digest),
+                version=published.manifest.version,
+            ),
+        }
+        return {side: _finish(parts[side], dataset, scanner) for side in folders}[first_side]
+
+
+def _warn_of_left_out(manifest: Manifest) -> None:
+    for note in manifest.left_out:
+        log.warning(note)
+
+
+def _with_edition(release: Release, edition: Edition) -> Release:
+    release = release.updated(errata=list(edition.errata), about=edition.about, history=list(edition.history))
     if edition.previous:
         release = with_history(release, edition.previous, edition.version)
         carry_reviews(edition.previous, release)
+    return release
 
+
+def _check(release: Release, scanner: Scanner) -> Report:
     log.info("Checking the written rows")
     report = audit_release(release, scanner, is_fresh=True)
     if not report.passed:
-        raise CheckError(f"The release failed its checks and was not written. {'. '.join(report.failures)}.")
+        raise GateError(report)
+    return report
 
-    write_report(report.with_open_faults(open_faults(release)), (folder / REPORT).parent)
-    write_text(render_card(release, dataset, report, summarise(release)), folder / CARD)
+
+def _finish(release: Release, dataset: Dataset, scanner: Scanner) -> Manifest:
+    """Check a release's rows, and write its report, card and manifest."""
+    report = _check(release, scanner)
+    write_report(report.with_open_faults(open_faults(release)), (release.folder / REPORT).parent)
+    write_text(render_card(release, dataset, report, summarise(release)), release.folder / CARD)
     return seal(release).manifest
 
 

@@ -7,7 +7,7 @@ import typer
 
 import bioblind
 from bioblind._cli import evaluation_views as views
-from bioblind._cli.running import Json, ReleaseName, model_arguments, run
+from bioblind._cli.running import RELEASE_HELP, Json, ReleaseName, model_arguments, run
 
 app = typer.Typer()
 
@@ -21,15 +21,23 @@ Previous = Annotated[
     str | None,
     typer.Option(metavar="RELEASE", help="Leave out replies to questions that only this earlier version has."),
 ]
+Cutoffs = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[MODEL=]DATE", help="The training cutoff, such as 2025-06. By default, what Inspect lists."),
+]
+_HOLDOUT_HELP = "The release's held-out part, to test for training on the published one."
+HeldOut = Annotated[str | None, typer.Option(metavar="DIR", help=_HOLDOUT_HELP)]
 Board = Annotated[Path | None, typer.Option(metavar="FILE", help="A leaderboard to add to, such as board.jsonl.")]
 
 
 @app.command("run")
 def run_models(
-    release: ReleaseName,
+    release: Annotated[list[str], typer.Argument(metavar="RELEASE...", help=RELEASE_HELP)],
     model: Annotated[list[str], typer.Option(metavar="PROVIDER/MODEL", help="As Inspect names it. Repeatable.")],
     out: Annotated[Path, typer.Option(help="The folder for the logs and the comparison.")] = Path("bioblind-run"),
-    split: Annotated[str | None, typer.Option(help="By default, the one that the card recommends.")] = None,
+    split: Annotated[
+        str | None, typer.Option(help="Ask all of this split. By default 3,000 requests, for the clean score first.")
+    ] = None,
     config: Annotated[
         list[str] | None, typer.Option(help="Repeatable. By default main, counterfactual and the name test.")
     ] = None,
@@ -55,11 +63,13 @@ def run_models(
         list[str] | None, typer.Option("--model-arg", "-M", metavar="NAME=VALUE", help="For the provider. Repeatable.")
     ] = None,
     board: Board = None,
+    cutoff: Cutoffs = None,
+    holdout: Annotated[list[str] | None, typer.Option(metavar="DIR", help=f"{_HOLDOUT_HELP} Repeatable.")] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Ask every prompt again, and reuse no reply.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Count the requests, and ask nothing.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Ask models a release's questions, and compare them. The same command again resumes."""
+    """Ask models the questions of some releases, and give the scorecard. The same command again resumes."""
     run(
         lambda: bioblind.run(
             release,
@@ -80,6 +90,8 @@ def run_models(
             base_url=base_url,
             model_args=model_arguments(model_arg or []),
             board=board,
+            cutoff=cutoff,
+            holdout=holdout,
             fresh=fresh,
             dry_run=dry_run,
         ),
@@ -100,12 +112,22 @@ def compare(
     ),
     board: Board = None,
     previous: Previous = None,
+    cutoff: Cutoffs = None,
+    holdout: HeldOut = None,
     as_json: Json = False,
 ) -> None:
     """Compare several models, named by their logs, their files or a column `model`."""
     run(
         lambda: bioblind.compare(
-            release, predictions, split=split, items=items, out=out, board=board, previous=previous
+            release,
+            predictions,
+            split=split,
+            items=items,
+            out=out,
+            board=board,
+            previous=previous,
+            cutoff=cutoff,
+            holdout=holdout,
         ),
         views.comparison,
         as_json,
@@ -124,12 +146,22 @@ def score(
         Path | None, typer.Option(help="A person's grades, to compare with the advisor's.")
     ] = None,
     previous: Previous = None,
+    cutoff: Cutoffs = None,
+    holdout: HeldOut = None,
     as_json: Json = False,
 ) -> None:
-    """Score one model against the frozen key and the baselines, with the name test."""
+    """Score one model against the frozen key: the clean score, the baselines and the name test."""
     run(
         lambda: bioblind.score(
-            release, predictions, split=split, items=items, out=out, advisor_sheet=advisor_sheet, previous=previous
+            release,
+            predictions,
+            split=split,
+            items=items,
+            out=out,
+            advisor_sheet=advisor_sheet,
+            previous=previous,
+            cutoff=cutoff,
+            holdout=holdout,
         ),
         views.scores,
         as_json,

@@ -8,7 +8,8 @@ import bioblind
 from bioblind._cli.views import say, table
 
 if TYPE_CHECKING:
-    from bioblind import Comparison, LmEvalTasks, ProbeScores, RunPlan, Scores
+    from bioblind import Comparison, LmEvalTasks, ProbeScores, RunPlan, Scorecard, Scores
+    from bioblind._evaluation.comparing.scorecard import Card
     from bioblind._evaluation.scoring.calculator import CalculatorEffect
     from bioblind._evaluation.scoring.records import Gap
 
@@ -21,12 +22,14 @@ _STRATA = {"understudied": "Genes with 0 to 10 articles (T3: 0 to 5, at the earl
 _T3 = ("t3", "t3_novel", "t3_family_restricted")
 
 
-def document(result: "Scores | Comparison | RunPlan") -> object:
+def document(result: "Scores | Comparison | Scorecard | RunPlan") -> object:
     """Give what `--json` prints: the figures, without the replies."""
     if isinstance(result, bioblind.Scores):
         return result.as_json() | {"page": result.page}
     if isinstance(result, bioblind.Comparison):
         return vars(result) | {"models": {name: document(own) for name, own in result.models.items()}}
+    if isinstance(result, bioblind.Scorecard):
+        return vars(result) | {"datasets": {name: document(own) for name, own in result.datasets.items()}}
     return result
 
 
@@ -58,8 +61,6 @@ def scores(result: "Scores") -> None:
         gaps = {" minus ".join(result.recall["configs"][:2]): pair, **gaps}
     for compared, gap in gaps.items():
         _gap(compared, gap)
-    for name, ages in result.recency.items():
-        say(f"{name}: {ages['older']:.1%} on older items and {ages['recent']:.1%} on recent ones, which may be harder")
     for name, config in result.configs.items():
         for group, found in config.items():
             if isinstance(found, dict) and found and group not in _ON_THE_PAGE:
@@ -76,6 +77,9 @@ def scores(result: "Scores") -> None:
 def _verdict(result: "Scores") -> None:
     from bioblind._evaluation.scoring.charts import step_rows
 
+    say(result.clean["reason"], "bold green" if result.clean["n"] else "")
+    if result.holdout:
+        say(result.holdout["reason"], "bold")
     if steps := result.recall["steps"]:
         rows = [
             (title, f"{value:.1%}", _range(ends) if ends else "", "#" * round(_BAR * value))
@@ -86,8 +90,6 @@ def _verdict(result: "Scores") -> None:
 
 
 def comparison(result: "Comparison") -> None:
-    from bioblind._evaluation.comparing.summary import merged_warnings
-
     headers, *rows, baselines = result.table
     first = next(iter(result.models.values()))
     for name, own in result.models.items():
@@ -106,18 +108,54 @@ def comparison(result: "Comparison") -> None:
             for group in ("order", "calculator"):
                 if isinstance(counts := figures.get(group), dict):
                     say(f"{name} on {config}, {group}: {_figures(counts)}")
-    for warning in [*merged_warnings(list(result.models.values())), *result.warnings]:
+    for warning in _warnings_of(result):
         say(warning, "yellow")
+    scorecard(result.scorecard)
     say(f"\nPage: {result.page}")
+    say(f"A paragraph for a paper: {result.page and result.page.with_name('scorecard.md')}")
 
 
-def run(result: "Comparison | RunPlan") -> None:
+def _warnings_of(result: "Comparison") -> list[str]:
+    from bioblind._evaluation.comparing.summary import merged_warnings
+
+    return [*merged_warnings(list(result.models.values())), *result.warnings]
+
+
+def scorecard(card: "Card") -> None:
+    headers, *rows = card.table
+    say("\nScorecard", "bold")
+    table(headers, rows)
+    for note in card.notes:
+        say(note)
+
+
+def run(result: "Comparison | Scorecard | RunPlan") -> None:
     if isinstance(result, bioblind.Comparison):
         comparison(result)
-        return
-    say(f"{result.items:,} items of {result.split}, in {', '.join(result.configs)}.")
-    tokens = f"about {result.input_tokens:,} tokens of input and roughly {result.output_tokens:,} of output"
-    say(f"{result.requests:,} requests are to be made, with {tokens}.", "bold")
+    elif isinstance(result, bioblind.Scorecard):
+        for name, own in result.datasets.items():
+            for warning in [*_warnings_of(own), *filter(None, [own.conclusion])]:
+                say(f"{name}: {warning}", "yellow")
+        scorecard(result.scorecard)
+        say("\n" + "\n\n".join(result.scorecard.paragraphs.values()))
+        say(f"\nPage: {result.page}")
+    else:
+        for name, plan in (result.datasets or {"": result}).items():
+            say(f"{name}{': ' * bool(name)}{plan.items:,} items of {plan.split}, in {', '.join(plan.configs)}.", "bold")
+            _what_a_run_can_show(plan)
+        tokens = f"about {result.input_tokens:,} tokens of input and roughly {result.output_tokens:,} of output"
+        say(f"{result.requests:,} requests are to be made, with {tokens}.", "bold")
+
+
+def _what_a_run_can_show(result: "RunPlan") -> None:
+    if result.clean_margin is None:
+        say("It gives no clean score: that needs evidence pairs, or a cutoff and 30 items that are newer.")
+    else:
+        margin = f"a margin of about {100 * result.clean_margin:.0f} points"
+        say(f"The clean score would rest on {result.clean_items:,} items or pairs, with {margin}.")
+    if result.detectable_training is not None:
+        lead = f"a lead of {100 * result.detectable_training:.0f} points on the published part"
+        say(f"The held-out test would find {lead} four times in five.")
     if result.detectable_gap is not None:
         lead = f"a lead of {100 * result.detectable_gap:.0f} points for the true name"
         say(f"With {result.lookalikes:,} look-alikes, {lead} would be found four times in five.")

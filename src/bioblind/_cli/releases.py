@@ -13,6 +13,9 @@ from bioblind.builders import DATASETS
 app = typer.Typer()
 
 DatasetName = Annotated[str, typer.Argument(metavar="DATASET", help=f"One of {', '.join(DATASETS)}.")]
+HeldOutFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A folder for a random share of the items, which must stay private.")
+]
 NewRelease = Annotated[Path, typer.Option(help="A new or empty folder, or an earlier release to replace.")]
 AllowMissing = Annotated[bool, typer.Option("--allow-missing", help="In a fetch, skip genes that NCBI lacks.")]
 SnapshotPath = Annotated[Path | None, typer.Option(help="A snapshot.toml, or its folder.")]
@@ -71,6 +74,10 @@ def build(
         Path | None, typer.Option(help="TOML with the publisher's authors, contact, url, citation and note.")
     ] = None,
     policy: Annotated[Path | None, typer.Option(help="A TOML file to use in place of the default policy.")] = None,
+    holdout: HeldOutFolder = None,
+    holdout_share: Annotated[
+        float | None, typer.Option(metavar="X", help="By default 0.2, or that of --previous.")
+    ] = None,
     allow_missing: AllowMissing = False,
     as_json: Json = False,
 ) -> None:
@@ -89,6 +96,8 @@ def build(
             errata=errata,
             previous=previous,
             about=about,
+            holdout=holdout,
+            holdout_share=holdout_share,
         ),
         views.build,
         as_json,
@@ -102,9 +111,15 @@ def verify(release: ReleaseName, as_json: Json = False) -> None:
 
 
 @app.command()
-def rebuild(release: ReleaseName, out: NewRelease, snapshot: SnapshotPath = None, as_json: Json = False) -> None:
+def rebuild(
+    release: ReleaseName,
+    out: NewRelease,
+    snapshot: SnapshotPath = None,
+    holdout: HeldOutFolder = None,
+    as_json: Json = False,
+) -> None:
     """Regenerate a release from its manifest. Exits 0 only if the digest is the same."""
-    run(lambda: bioblind.rebuild(release, out, snapshot=snapshot), views.rebuild, as_json)
+    run(lambda: bioblind.rebuild(release, out, snapshot=snapshot, holdout=holdout), views.rebuild, as_json)
 
 
 @app.command()

@@ -1,23 +1,27 @@
 """Building a release from a snapshot, or one of each dataset from its bundled synthetic sample."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
-from bioblind._core.errors import InputError, listing
+from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.settings import Strict, parse
 from bioblind._dataset.declaration import Dataset, Inputs
 from bioblind._io.text import read_toml
-from bioblind._pipeline import Edition, run_pipeline
+from bioblind._io.writing import staged_files
+from bioblind._pipeline import Edition, GateError, run_pipeline
 from bioblind._release.changes import require_one_dataset
 from bioblind._release.errata import merged, read_errata
 from bioblind._release.folder import staged_release
+from bioblind._release.holdout import all_errata, chosen_share, folders_of, require_apart
 from bioblind._release.hub.opening import open_release
-from bioblind._release.manifest import REPORT_PAGE, About, Manifest, checked_version, parsed_version
+from bioblind._release.manifest import REPORT_PAGE, About, Manifest, Side, checked_version, parsed_version
 from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot, remember_location
 from bioblind.builders import DATASETS, get_dataset, package_of
 from bioblind.builders.table import dataset_from_file
+from bioblind.qc.report.page import write_report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +57,8 @@ def build(
     errata: PathArgument | None = None,
     previous: PathArgument | None = None,
     about: PathArgument | None = None,
+    holdout: PathArgument | None = None,
+    holdout_share: float | None = None,
 ) -> Build:
     """Build a release: select, redact, blind, check and freeze.
 
@@ -68,27 +74,55 @@ def build(
         errata: A table of items to drop or relabel.
         previous: The last version, which hands on its errata, publisher, history and spot checks.
         about: A TOML file about the publisher.
+        holdout: A folder for a random share of the items, as a second release that must stay private.
+        holdout_share: By default a fifth, or that of `previous`.
 
     Raises:
         InputError: For bad input.
         CheckError: If the rows fail a check.
     """
     declared = _declaration_of(dataset, has_policy=policy is not None)
-    method, edition = declared.method, _edition(declared, version, errata, previous, about)
+    method, edition = declared.method, _edition(declared, version, errata, previous, about, holdout)
+    last = edition.previous.manifest if edition.previous else None
+    edition = replace(edition, holdout_share=chosen_share(holdout is not None, holdout_share, last))
     chosen_policy = method.policy if policy is None else read_toml(Path(policy), type(method.policy))
     chosen_options = _parsed_options(declared, options or {})
-    with staged_release(Path(out), declared.name) as folder:
-        edition.require_no_loss(Path(out))
+    with staged_parts(declared.name, edition, "published", Path(out), holdout) as folders:
         if snapshot is None and not sources and method.sources and method.sources[0].fetch:
             from bioblind._commands.fetch import fetch_and_keep  # its libraries are slow to load
 
             snapshot = fetch_and_keep(declared, allow_missing=allow_missing)
         pinned = open_snapshot(snapshot, sources or {}, method.roles)
         inputs = Inputs(pinned, chosen_policy, chosen_options)
-        manifest = run_pipeline(declared, inputs, edition, folder)
+        manifest = run_pipeline(declared, inputs, edition, folders)
     for pin in inputs.snapshot.pins:
         remember_location(pin.sha256, pin.path)
     return summary(Path(out), manifest)
+
+
+@contextmanager
+def staged_parts(
+    dataset: str, edition: Edition, side: Side, out: Path, other: PathArgument | None
+) -> Iterator[dict[Side, Path]]:
+    """Yield an empty folder for `out`, and one for the other part if it is wanted.
+
+    If the rows fail the gate, only their report is left, beside the folder that must stay private.
+    """
+    places = folders_of(side, out, None if other is None else Path(other))
+    if other is not None:
+        require_apart(out, Path(other))
+    try:
+        with ExitStack() as stack:
+            folders = {side: stack.enter_context(staged_release(place, dataset)) for side, place in places.items()}
+            for each, place in places.items():
+                edition.require_no_loss(place, each)
+            yield folders
+    except GateError as error:
+        beside = places.get("held_out", out).resolve()
+        failed = beside.with_name(f"{beside.name}-failed")
+        with staged_files(failed) as folder:
+            write_report(error.report, folder)
+        raise CheckError(f"{error} The evidence is in {failed / Path(REPORT_PAGE).name}.") from error
 
 
 def _edition(
@@ -97,6 +131,7 @@ def _edition(
     errata: PathArgument | None,
     previous: PathArgument | None,
     about: PathArgument | None,
+    holdout: PathArgument | None,
 ) -> Edition:
     given = [] if errata is None else read_errata(Path(errata))
     edition = Edition(version=version and checked_version(version), errata=merged([], given))
@@ -107,7 +142,10 @@ def _edition(
         if edition.version and parsed_version(edition.version) < parsed_version(earlier.manifest.version):
             raise InputError(f"Version {edition.version} is lower than the previous one, {earlier.manifest.version}.")
         edition = replace(
-            edition, previous=earlier, errata=merged(earlier.manifest.errata, given), about=earlier.manifest.about
+            edition,
+            previous=earlier,
+            errata=merged(all_errata(earlier.manifest, holdout), given),
+            about=earlier.manifest.about,
         )
     return edition if about is None else replace(edition, about=read_toml(Path(about), About))
 

@@ -1,26 +1,28 @@
 """Comparing several models on one split of a release."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bioblind._commands.score import read_against, results_folder
 from bioblind._core.hashing import text_hash
-from bioblind._dataset import ANSWERS
 from bioblind._evaluation.comparing import summary
 from bioblind._evaluation.comparing.board import PARTIAL, Estimate, Row, add_to_board, read_board
-from bioblind._evaluation.comparing.summary import ModelDifference, Rank, differences_between, ranks_in
+from bioblind._evaluation.comparing.scorecard import Card, make_card
+from bioblind._evaluation.comparing.summary import ModelDifference, Rank, differences_in, ranks_in
 from bioblind._evaluation.scoring.calculator import CALCULATOR, CalculatorEffect, arm_name, effects
-from bioblind._evaluation.scoring.charts import best_baseline, chart_file, configs_of, in_a_notebook, inline_charts
+from bioblind._evaluation.scoring.charts import best_baseline, chart_file, in_a_notebook, inline_charts
+from bioblind._evaluation.scoring.clean import CLEAN
+from bioblind._evaluation.scoring.cutoffs import CutoffArgument
 from bioblind._evaluation.scoring.logs import SHOTS
 from bioblind._evaluation.scoring.page import ScorePages
-from bioblind._evaluation.scoring.predictions import Predictions, PredictionsArgument, by_model, name_models
-from bioblind._evaluation.scoring.questions import MODEL
-from bioblind._evaluation.scoring.scores import ScoredModel, Scores, parse_predictions, score_model, scored_split
+from bioblind._evaluation.scoring.predictions import Predictions, PredictionsArgument, name_models
+from bioblind._evaluation.scoring.scores import Choices, ScoredModel, Scores, score_models
 from bioblind._io.rendering import render_page
 from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
+from bioblind._release.holdout import open_holdout
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
 from bioblind._snapshots.pinning import PathArgument, safe_name
@@ -30,11 +32,13 @@ from bioblind._snapshots.pinning import PathArgument, safe_name
 class Comparison:
     models: dict[str, Scores]
     """Best first."""
+    scorecard: Card
+    """Its `table`, the `notes` on that, and for each model one of the `paragraphs` for a paper."""
     conclusion: str
     """Which model is better, in a sentence."""
     differences: list[ModelDifference]
     ranks: dict[str, dict[str, Rank]]
-    """For each config, and in it for each model."""
+    """For the clean score and each config, and in it for each model."""
     calculator: list[CalculatorEffect]
     """For each model that was run both with and without a calculator."""
     table: list[list[str]]
@@ -52,6 +56,7 @@ class Comparison:
         models = {name: scores.as_json() for name, scores in self.models.items()}
         return {
             "conclusion": self.conclusion,
+            "scorecard": vars(self.scorecard),
             "models": models,
             "differences": self.differences,
             "ranks": self.ranks,
@@ -69,6 +74,8 @@ def compare(
     out: PathArgument | None = None,
     board: PathArgument | None = None,
     previous: PathArgument | None = None,
+    cutoff: CutoffArgument = None,
+    holdout: PathArgument | None = None,
 ) -> Comparison:
     """Score each model of the predictions, and compare them item by item.
 
@@ -83,37 +90,41 @@ def compare(
             another dataset's, they go into OUT/DATASET.
         board: A leaderboard to add the rows to.
         previous: An earlier version. Predictions on questions that only it has are counted and left out.
+        cutoff: The training cutoff, such as "2025-06", or one for each model by its name. By default, the one that
+            Inspect lists for that very model.
+        holdout: The release's held-out part, to test for training on the published one.
     """
     check_destinations(out, board)
     opened = open_release(release)
-    return compare_read(opened, read_against(opened, predictions, previous), split, items, out, board)
+    held_out = open_holdout(holdout, opened)
+    read, choices = read_against(opened, predictions, previous), Choices(split=split, items=items, cutoff=cutoff)
+    return compare_read(
+        opened, read, choices, held_out, None if out is None else results_folder(Path(out), opened), board
+    )
 
 
 def compare_read(
-    opened: Release,
+    release: Release,
     read: Predictions,
-    split: str | None,
-    items: int | None,
-    out: PathArgument | None,
+    choices: Choices,
+    holdout: Release | None,
+    out: Path | None,
     board: PathArgument | None,
 ) -> Comparison:
-    key = opened.checked_rows(ANSWERS)
-    read = name_models(read)
-    names, read = read.rows[MODEL].unique(maintain_order=True), parse_predictions(read, opened, key)
-    models, against = by_model(read, names), scored_split(opened, key, read, split, items)
-    scored = {name: score_model(name, own, opened, against) for name, own in models.items()}
-
-    all_scores = [model.scores for model in scored.values()]
-    differences = differences_between(scored)
-    ranks = {config: ranks_in(config, scored, differences) for config in configs_of(all_scores)}
-    ranked_on = _ranked_on(ranks, opened)
+    scored = score_models(name_models(read), release, choices, holdout)
+    compared = summary.replies_to_compare(scored)
+    differences = [found for config, replies in compared.items() for found in differences_in(config, replies)]
+    ranks = {config: ranks_in(config, replies, differences) for config, replies in compared.items()}
+    ranked_on = _ranked_on(ranks, release)
     leading = ranks[ranked_on]
+    all_scores = [model.scores for model in scored.values()]
     all_scores.sort(key=lambda scores: leading[scores.model]["rank"] if scores.model in leading else len(scored) + 1)
     conclusion = summary.conclusion(all_scores, ranked_on, leading, differences)
-    if len(leading) > 1 and opened.manifest.sources:
+    if len(leading) > 1 and release.manifest.sources and ranked_on != CLEAN:
         conclusion += " The labels may have been in the models' training data, so this ranking may rest on memory."
     comparison = Comparison(
         models={scores.model: scores for scores in all_scores},
+        scorecard=make_card(all_scores),
         conclusion=conclusion,
         differences=differences,
         ranks=ranks,
@@ -122,12 +133,12 @@ def compare_read(
         warnings=[] if board is None else add_to_board(Path(board), list(map(_board_row, all_scores))),
         page=None,
     )
-    return comparison if out is None else _written(comparison, scored, opened, results_folder(Path(out), opened))
+    return comparison if out is None else _written(comparison, scored, release, out)
 
 
 def _ranked_on(ranks: Mapping[str, object], release: Release) -> str:
-    """Choose the config that orders the models: the release's first among those that were run."""
-    return next(config for config in release.manifest.configs if config in ranks)
+    """Choose what orders the models: the clean score, or else the release's first config among those that were run."""
+    return next(config for config in (CLEAN, *release.manifest.configs) if config in ranks)
 
 
 def _calculator_effects(scored: Mapping[str, ScoredModel]) -> Iterator[CalculatorEffect]:
@@ -176,15 +187,16 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
     )
     with staged_files(out) as folder:
         write_text(page, folder / "comparison.html")
+        comparison.scorecard.write(folder, {release.manifest.dataset: "comparison.html"})
         write_json(comparison.as_json(), folder / "comparison.json")
         write_text(summary.as_csv(models, comparison.ranks), folder / "comparison.csv")
         write_text(summary.as_markdown(comparison.table), folder / "comparison.md")
         write_text(summary.as_latex(comparison.table), folder / "comparison.tex")
         (folder / "comparison.svg").write_bytes(chart_file(models, "svg"))
         (folder / "comparison.pdf").write_bytes(chart_file(models, "pdf"))
-        pages = ScorePages(release, models[0].split, [model.replies for model in scored.values()])
+        pages = ScorePages(release, models[0].split, [model.shown for model in scored.values()])
         for scores in models:
-            own_page = pages.render(scores, scored[scores.model].replies, back="comparison.html")
+            own_page = pages.render(scores, scored[scores.model].shown, back="comparison.html")
             write_text(own_page, folder / f"scores-{file_name_for(scores.model)}.html")
     return replace(comparison, models={scores.model: scores for scores in models}, page=out / "comparison.html")
 
@@ -194,13 +206,12 @@ def file_name_for(model: str, *settings: str) -> str:
     return f"{safe_name(model)[-60:].lstrip('._-')}-{text_hash(model, *settings)[:6]}"
 
 
+def _estimate(share: float, ends: Sequence[float]) -> Estimate:
+    return Estimate(value=round(100 * share, 4), ci95=[round(100 * end, 4) for end in ends])
+
+
 def _board_row(scores: Scores) -> Row:
-    accuracies = {
-        config: Estimate(
-            value=round(100 * figures["accuracy"], 4), ci95=[round(100 * end, 4) for end in figures["ci95"]]
-        )
-        for config, figures in scores.configs.items()
-    }
+    accuracies = {config: _estimate(found["accuracy"], found["ci95"]) for config, found in scores.configs.items()}
     missing = sum(figures["missing"] for figures in scores.configs.values())
     # A model that had a calculator or examples, or skipped items, had another task.
     track = [f"{scores.n_items:,} items"]
@@ -208,6 +219,13 @@ def _board_row(scores: Scores) -> Row:
         track.append("with a calculator")
     if any(run.get(SHOTS) for run in scores.runs):
         track.append("with examples")
+    baselines = {config: best_baseline([scores], config) for config in scores.configs}
+    clean = scores.clean
+    if clean["accuracy"] is not None and clean["ci95"] and clean["baseline"] is not None:
+        # Only rows with the same new items are ranked together.
+        track.append(f"clean score on {clean['n']:,} {clean['counted']}")
+        accuracies = {CLEAN: _estimate(clean["accuracy"], clean["ci95"]), **accuracies}
+        baselines[CLEAN] = clean["baseline"]
     notes = {"Name test": scores.recall["verdict"].replace("_", " ")}
     if missing:
         track.append(PARTIAL)
@@ -221,6 +239,6 @@ def _board_row(scores: Scores) -> Row:
         track=", ".join(track),
         version=scores.version,
         scores=accuracies,
-        baselines={config: round(100 * best_baseline([scores], config), 4) for config in scores.configs},
+        baselines={name: round(100 * baseline, 4) for name, baseline in baselines.items()},
         notes=notes,
     )

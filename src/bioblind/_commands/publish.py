@@ -74,6 +74,8 @@ def publish(
     _check_token(dry_run)
     key_head = _private_head(key) if key else None
     head = questions.head()
+    if local.manifest.holdout and local.manifest.holdout.side == "held_out" and (public or (head and not head.private)):
+        raise InputError(f"{release} is a held-out part, which is of no use once it is public. Choose a private place.")
     if key and head:
         require_no_key(questions, local.manifest)
     elif head:
@@ -164,7 +166,14 @@ def _check_version(repository: Repository, head: Head | None, release: Release) 
     if head is None or not head.versions or version in head.versions:
         return None, None
     last = head.versions[-1]
-    bump = diff_of(open_release(f"{repository.id}@{last}", needs=compared_files), release).bump
+    earlier = open_release(f"{repository.id}@{last}", needs=compared_files)
+    parts = (earlier.manifest.holdout, release.manifest.holdout)
+    if len({part and (part.side, part.share) for part in parts}) > 1:
+        raise InputError(
+            f"Version {last} of {repository.id} is divided otherwise, so items would change sides. Build this one "
+            f"with --previous {repository.id}@{last}."
+        )
+    bump = diff_of(earlier, release).bump
     least = next_version(last, bump)
     if parsed_version(version) < parsed_version(least):
         raise InputError(

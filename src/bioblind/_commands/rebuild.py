@@ -7,6 +7,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from bioblind import __version__
+from bioblind._commands.build import staged_parts
 from bioblind._commands.fetch import locate
 from bioblind._commands.reading import diff_of
 from bioblind._core.errors import BioblindError, CheckError, InputError
@@ -16,7 +17,7 @@ from bioblind._core.settings import parse
 from bioblind._dataset.declaration import Dataset, Inputs
 from bioblind._pipeline import Edition, run_pipeline
 from bioblind._release.changes import Diff, compared_files
-from bioblind._release.folder import staged_release
+from bioblind._release.holdout import all_errata
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import REVIEWS, Manifest, is_seal_broken
 from bioblind._release.reader import Release
@@ -44,7 +45,12 @@ class Rebuild:
 
 
 def rebuild(
-    release: PathArgument, out: PathArgument, *, snapshot: PathArgument | None = None, dataset: Dataset | None = None
+    release: PathArgument,
+    out: PathArgument,
+    *,
+    snapshot: PathArgument | None = None,
+    dataset: Dataset | None = None,
+    holdout: PathArgument | None = None,
 ) -> Rebuild:
     """Build a release again, with its sources, options, policy and errata.
 
@@ -54,6 +60,7 @@ def rebuild(
         snapshot: Where the sources are. If one is nowhere to be found, this snapshot's file in its role is used and
             named.
         dataset: The declaration, if the dataset is not a bundled one.
+        holdout: A folder in which to make the release's held-out part again too.
     """
     original = open_release(release, needs=_reviews, with_key=False)
     if any(erratum.outcome == "withheld" for erratum in original.manifest.errata):
@@ -66,18 +73,27 @@ def rebuild(
     dataset = _dataset_of(manifest, dataset)
     policy = parse(manifest.policy, type(dataset.method.policy), origin)
     options = parse(manifest.options, dataset.method.options, origin)
-    edition = Edition(version=manifest.version, errata=manifest.errata, about=manifest.about, history=manifest.history)
-    with staged_release(Path(out), dataset.name) as folder:
-        edition.require_no_loss(Path(out))
+    side = manifest.holdout.side if manifest.holdout else "published"
+    if holdout is not None and (manifest.holdout is None or side == "held_out"):
+        raise InputError(f"{release} is not the published one of two parts. Leave out --holdout.")
+    edition = Edition(
+        version=manifest.version,
+        errata=all_errata(manifest, holdout),
+        about=manifest.about,
+        history=manifest.history,
+        holdout_share=manifest.holdout_share,
+    )
+    with staged_parts(dataset.name, edition, side, Path(out), holdout) as folders:
+        folder = folders[side]
         pins, differing = _sources(manifest, read_snapshot(Path(snapshot)) if snapshot is not None else None)
         inputs = Inputs(Snapshot(pins, manifest.synthetic), policy, options)
         if (original.folder / REVIEWS).exists() and not (folder / REVIEWS).exists():
             original.copy_to(folder, [REVIEWS])  # the same questions have the same faults
         try:
-            rebuilt = run_pipeline(dataset, inputs, edition, folder)
+            rebuilt = run_pipeline(dataset, inputs, edition, folders)
         except CheckError as error:
             raise CheckError(f"{error} {_advice(manifest) or ''}".strip()) from error
-    same = rebuilt.digest == manifest.digest
+    same = (rebuilt.digest, rebuilt.holdout) == (manifest.digest, manifest.holdout)
     return Rebuild(
         passed=same,
         path=Path(out),

@@ -1,9 +1,9 @@
 """From a release to a comparison of models."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, combinations, count
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,13 @@ from bioblind._commands.compare import Comparison, check_destinations, compare_r
 from bioblind._commands.score import results_folder
 from bioblind._core.errors import InputError, listing
 from bioblind._core.progress import log
-from bioblind._dataset import ANSWERS
+from bioblind._evaluation.comparing.scorecard import Card, make_card
 from bioblind._evaluation.harnesses.backends import Backend, Models, make_backends
+from bioblind._evaluation.harnesses.planning import RunPlan, Scope, choose_scope, make_plan
 from bioblind._evaluation.harnesses.settings import Effort, Settings
+from bioblind._evaluation.scoring.cutoffs import Cutoff, CutoffArgument, cutoffs_of
 from bioblind._evaluation.scoring.logs import REPEAT, SERVED
 from bioblind._evaluation.scoring.measures import MEASURES
-from bioblind._evaluation.scoring.metrics import NAME, with_names
-from bioblind._evaluation.scoring.name_test import FEWEST_NAMES, disjoint_siblings
 from bioblind._evaluation.scoring.predictions import read_predictions
 from bioblind._evaluation.scoring.questions import (
     ONCE_PER_PROMPT,
@@ -28,41 +28,47 @@ from bioblind._evaluation.scoring.questions import (
     for_each_question,
     provenance,
     question_task,
-    questions_to_ask,
     tool_schema,
 )
+from bioblind._evaluation.scoring.scores import Choices
 from bioblind._io.text import read_text
+from bioblind._io.writing import staged_files
+from bioblind._release.holdout import open_holdout
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
-from bioblind._snapshots.pinning import PathArgument
-
-_CHARACTERS_PER_TOKEN = 4
-_STANDARD_ERRORS_TO_DETECT = 2.8  # a 95% interval excludes the bar four times in five
+from bioblind._snapshots.pinning import PathArgument, safe_name
 
 
 @dataclass(frozen=True, kw_only=True)
-class RunPlan:
-    split: str
-    configs: list[str]
-    items: int
-    requests: int
-    """Those that are still to be made, over all models and repeats. A calculator's further turns are not counted."""
-    input_tokens: int
-    """An estimate, at four characters a token."""
-    output_tokens: int
-    """A rough estimate, from the reasoning effort and `max_tokens`."""
-    detectable_gap: float | None
-    """The least lead of the true name over a look-alike's that would be found four times in five, if any can be."""
-    lookalikes: int
-    """How many names would be held against a look-alike's."""
-    sibling_pairs: int
-    can_rule_out: bool
-    """Whether these configs can give the verdict `not_found`."""
+class Scorecard:
+    """What `run` gives for several releases."""
+
+    datasets: dict[str, Comparison]
+    scorecard: Card
+    """Its `table`, the `notes` on that, and for each model one of the `paragraphs` for a paper."""
+    page: Path
+
+    def __repr__(self) -> str:
+        return "\n\n".join(self.scorecard.paragraphs.values())
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The work on one release."""
+
+    scope: Scope
+    cutoffs: Mapping[str, Cutoff | None]
+    home: Path
+    folders: Mapping[Backend, Sequence[Path]]
+
+    @property
+    def prompts(self) -> pl.DataFrame:
+        return self.scope.questions.unique(PROMPT_HASH, keep="first", maintain_order=True)
 
 
 def run(
-    release: PathArgument,
+    release: PathArgument | Sequence[PathArgument],
     models: Models,
     out: PathArgument = "bioblind-run",
     *,
@@ -81,19 +87,22 @@ def run(
     base_url: str | None = None,
     model_args: Mapping[str, Any] | None = None,
     board: PathArgument | None = None,
+    cutoff: CutoffArgument = None,
+    holdout: PathArgument | Sequence[PathArgument] | None = None,
     fresh: bool = False,
     dry_run: bool = False,
-) -> Comparison | RunPlan:
+) -> Comparison | Scorecard | RunPlan:
     """Ask each model the distinct prompts that the logs lack, and compare the models.
 
     Args:
-        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub.
+        release: A release's folder, or OWNER/NAME@VERSION on the Hugging Face Hub. Several give a `Scorecard`.
         models: Each is PROVIDER/MODEL, as Inspect names it, or a function from a prompt to the reply. A function may
             have changed unseen, so it resumes only under a name: {NAME: function}.
         out: The folder for the logs and the comparison. If it holds another dataset's, they go into OUT/DATASET.
-        split: By default, the one that the card recommends.
+        split: Ask all of this split, and no other. By default, the items of the clean score, and then as much of the
+            recommended split as 3,000 requests allow.
         configs: By default `main`, `counterfactual` and the steps of the name test.
-        items: Ask only a balanced sample of this size.
+        items: Ask only a balanced sample of this size, from each split.
         likelihood: Rank the labels with a local model, and generate nothing.
         tool: Force the reply through the dataset's tool.
         calculator: Offer a tool for arithmetic. The model is then named MODEL+calculator.
@@ -107,6 +116,9 @@ def run(
         base_url: The endpoint, as for openai-api/NAME/MODEL.
         model_args: For the provider's client.
         board: A leaderboard to add the rows to.
+        cutoff: The training cutoff, such as "2025-06", or one for each model by its name. By default, the one that
+            Inspect lists for that very model.
+        holdout: Each release's held-out part, to test for training on the published one.
         fresh: Ask every prompt again. These models' earlier logs move to the folder `replaced`.
         dry_run: Ask and write nothing, and give a `RunPlan`.
     """
@@ -125,31 +137,89 @@ def run(
         max_connections=max_connections,
     )
     check_destinations(out, board)
-    opened = open_release(release)
-    reply = question_task(opened).reply
-    if tool:
-        tool_schema(opened)
-    split = split or opened.manifest.recommended_split
-    chosen = list(dict.fromkeys(configs or _default_configs(opened.manifest, repeats)))
-    questions = questions_to_ask(opened, chosen, split, items)
-    prompts = questions.unique(PROMPT_HASH, keep="first", maintain_order=True)
-    backends = make_backends(models, settings, opened, split)
-    home = results_folder(Path(out), opened)
-    folders = {backend: _log_folders(backend, opened.manifest, repeats, Path(out), home) for backend in backends}
+    opened = _open_all(release, tool=tool)
+    held_out = _match_holdouts(holdout, opened)
+    jobs = {}
+    for name, each in opened.items():
+        backends = make_backends(models, settings, each, split or each.manifest.recommended_split)
+        cutoffs = cutoffs_of([backend.name for backend in backends], cutoff, is_needed=bool(each.manifest.clean_split))
+        chosen = list(dict.fromkeys(configs or _default_configs(each.manifest, repeats)))
+        scope = choose_scope(each, held_out.get(name), chosen, split, items, list(cutoffs.values()))
+        home = results_folder(Path(out), each) if len(opened) == 1 else Path(out, safe_name(name))
+        folders = {backend: _log_folders(backend, each.manifest, repeats, Path(out), home) for backend in backends}
+        jobs[name] = _Job(scope, cutoffs, home, folders)
     if dry_run:
-        remaining = [
-            prompts if fresh else _unanswered(prompts, backend, folder, recover=False)
-            for backend in backends
-            for folder in folders[backend]
-        ]
-        return _plan(opened, split, chosen, questions, pl.concat(remaining), settings)
+        return _summed({name: _plan(job, settings, fresh=fresh) for name, job in jobs.items()})
 
-    recorded = {**provenance(opened, chosen, split), "items": items, ONCE_PER_PROMPT: True}
-    _ask_all(folders, prompts, recorded, Path(out), fresh=fresh)
-    read = read_predictions(list(chain.from_iterable(folders.values())), reply)
+    comparisons = {name: _carry_out(job, Path(out), cutoff, board, fresh=fresh) for name, job in jobs.items()}
+    return _scorecard(comparisons, Path(out)) if len(opened) > 1 else next(iter(comparisons.values()))
+
+
+def _listed(given: PathArgument | Sequence[PathArgument] | None) -> Sequence[PathArgument]:
+    return [given] if isinstance(given, str | PathLike) else given or []
+
+
+def _open_all(releases: PathArgument | Sequence[PathArgument], *, tool: bool) -> dict[str, Release]:
+    """Open every release before any is asked, so that no money is spent on a run that must fail."""
+    opened: dict[str, Release] = {}
+    for release in map(open_release, _listed(releases)):
+        question_task(release)
+        if tool:
+            tool_schema(release)
+        if opened.setdefault(release.manifest.dataset, release) is not release:
+            raise InputError(f"Two releases are of {release.manifest.dataset}. A held-out part goes after --holdout.")
+    if not opened:
+        raise InputError("Expected at least one release.")
+    return opened
+
+
+def _match_holdouts(
+    holdouts: PathArgument | Sequence[PathArgument] | None, releases: Mapping[str, Release]
+) -> dict[str, Release | None]:
+    datasets = {open_release(name).manifest.dataset: name for name in _listed(holdouts)}
+    if unmatched := datasets.keys() - releases.keys():
+        raise InputError(f"--holdout gives a part of {listing(unmatched)}, expected one of {listing(releases)}.")
+    return {dataset: open_holdout(name, releases[dataset]) for dataset, name in datasets.items()}
+
+
+def _plan(job: _Job, settings: Settings, *, fresh: bool) -> RunPlan:
+    remaining = [
+        job.prompts if fresh else _unanswered(job.prompts, backend, folder, recover=False)
+        for backend, folders in job.folders.items()
+        for folder in folders
+    ]
+    return make_plan(job.scope, pl.concat(remaining), settings, list(job.cutoffs.values()))
+
+
+def _summed(plans: dict[str, RunPlan]) -> RunPlan:
+    first, *others = plans.values()
+    if not others:
+        return first
+    return replace(
+        first,
+        requests=sum(plan.requests for plan in plans.values()),
+        input_tokens=sum(plan.input_tokens for plan in plans.values()),
+        output_tokens=sum(plan.output_tokens for plan in plans.values()),
+        datasets=plans,
+    )
+
+
+def _carry_out(job: _Job, out: Path, cutoff: CutoffArgument, board: PathArgument | None, *, fresh: bool) -> Comparison:
+    scope = job.scope
+    recorded = {**provenance(scope.release, scope.configs, scope.split), "items": scope.items, ONCE_PER_PROMPT: True}
+    _ask_all(job.folders, job.prompts, recorded, out, fresh=fresh)
+    read = read_predictions(list(chain.from_iterable(job.folders.values())), scope.release.manifest.task.reply)
     _require_same_served(read.runs)
-    read = replace(read, rows=for_each_question(read.rows, questions, keep_others=False))
-    return compare_read(opened, read, split, items, out, board)
+    read = replace(read, rows=for_each_question(read.rows, scope.questions, keep_others=False))
+    choices = Choices(split=scope.split, items=scope.items, cutoff=cutoff)
+    return compare_read(scope.release, read, choices, scope.holdout, job.home, board)
+
+
+def _scorecard(comparisons: dict[str, Comparison], out: Path) -> Scorecard:
+    card = make_card([scores for comparison in comparisons.values() for scores in comparison.models.values()])
+    with staged_files(out) as folder:
+        card.write(folder, {name: f"{safe_name(name)}/comparison.html" for name in comparisons})
+    return Scorecard(datasets=comparisons, scorecard=card, page=out / "scorecard.html")
 
 
 def _system_message(file: Path) -> str:
@@ -235,39 +305,3 @@ def _unanswered(questions: pl.DataFrame, backend: Backend, folder: Path, *, reco
     if not folder.is_dir():
         return questions
     return questions.filter(~pl.col(PROMPT_HASH).is_in(list(backend.answered_in(folder, recover=recover))))
-
-
-def _plan(
-    release: Release,
-    split: str,
-    configs: list[str],
-    questions: pl.DataFrame,
-    requests: pl.DataFrame,
-    settings: Settings,
-) -> RunPlan:
-    task, steps = release.manifest.task, release.manifest.step_configs
-    key = with_names(release.rows(ANSWERS, split), task).join(questions, on="item_id", how="semi")
-    is_named = steps.get("own_name") in configs
-    has_siblings = is_named and "lookalike" in steps
-    has_both_ends = is_named and steps.get("no_name") in (None, *configs)
-    with_lookalike = questions.filter(config=steps.get("lookalike", "") if is_named else "")
-    lookalikes = key.join(with_lookalike, on="item_id", how="semi")[NAME].n_unique()
-    characters = int(requests["prompt"].str.len_chars().cast(pl.Int64).sum())
-    characters += requests.height * len(settings.system or "")
-    return RunPlan(
-        split=split,
-        configs=configs,
-        items=key.height,
-        requests=requests.height,
-        input_tokens=math.ceil(characters / _CHARACTERS_PER_TOKEN),
-        output_tokens=requests.height * settings.output_tokens,
-        detectable_gap=_detectable_gap(lookalikes),
-        lookalikes=lookalikes,
-        sibling_pairs=disjoint_siblings(key, len(task.masks)).height // 2 if has_siblings else 0,
-        can_rule_out=has_both_ends and key[NAME].n_unique() >= FEWEST_NAMES,
-    )
-
-
-def _detectable_gap(lookalikes: int) -> float | None:
-    """Estimate it for a model that is right half of the time, independently from prompt to prompt."""
-    return _STANDARD_ERRORS_TO_DETECT * math.sqrt(2 * 0.25 / lookalikes) if lookalikes >= FEWEST_NAMES else None

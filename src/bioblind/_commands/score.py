@@ -8,8 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
-from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring.advisor import agreement
+from bioblind._evaluation.scoring.cutoffs import CutoffArgument
 from bioblind._evaluation.scoring.page import ScorePages
 from bioblind._evaluation.scoring.predictions import Predictions, PredictionsArgument, name_models, read_predictions
 from bioblind._evaluation.scoring.questions import (
@@ -20,9 +20,10 @@ from bioblind._evaluation.scoring.questions import (
     questions_of_runs,
     retired_ids,
 )
-from bioblind._evaluation.scoring.scores import Scores, parse_predictions, score_model, scored_split
+from bioblind._evaluation.scoring.scores import Choices, Scores, score_models
 from bioblind._io.writing import staged_files, write_json, write_text
 from bioblind._release.folder import require_outside_a_release
+from bioblind._release.holdout import open_holdout
 from bioblind._release.hub.opening import open_release
 from bioblind._release.reader import Release
 from bioblind._snapshots.pinning import PathArgument, safe_name
@@ -37,6 +38,8 @@ def score(
     out: PathArgument | None = None,
     advisor_sheet: PathArgument | None = None,
     previous: PathArgument | None = None,
+    cutoff: CutoffArgument = None,
+    holdout: PathArgument | None = None,
 ) -> Scores:
     """Score one model's predictions against the frozen key.
 
@@ -48,21 +51,23 @@ def score(
         out: A folder for scores.json and scores.html. If it holds another dataset's, they go into OUT/DATASET.
         advisor_sheet: A person's grades, to compare with the advisor's.
         previous: An earlier version. Predictions on questions that only it has are counted and left out.
+        cutoff: The training cutoff, such as "2025-06". By default, the one that Inspect lists for that very model.
+        holdout: The release's held-out part, to test for training on the published one.
     """
     if out is not None:
         require_outside_a_release(Path(out))
     opened = open_release(release)
     read = read_against(opened, predictions, previous)
-    key = opened.checked_rows(ANSWERS)
     name = _only_model(read)
-    read = parse_predictions(replace(read, rows=read.rows.with_columns(pl.lit(name).alias(MODEL))), opened, key)
-    scored = score_model(name, read, opened, scored_split(opened, key, read, split, items))
+    read = replace(read, rows=read.rows.with_columns(pl.lit(name).alias(MODEL)))
+    choices = Choices(split=split, items=items, cutoff=cutoff)
+    scored = score_models(read, opened, choices, open_holdout(holdout, opened))[name]
     scores = scored.scores
     if advisor_sheet is not None:
-        scores = replace(scores, advisor_agreement=agreement(read.rows, Path(advisor_sheet)))
+        scores = replace(scores, advisor_agreement=agreement(scored.shown, Path(advisor_sheet)))
     if out is None:
         return scores
-    page = ScorePages(opened, scores.split, [scored.replies]).render(scores, scored.replies)
+    page = ScorePages(opened, scores.split, [scored.shown]).render(scores, scored.shown)
     out = results_folder(Path(out), opened)
     with staged_files(out) as folder:
         write_json(scores.as_json(), folder / "scores.json")

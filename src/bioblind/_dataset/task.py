@@ -47,6 +47,11 @@ class Columns(Strict):
     restating_label: Sequence[str] = ()
     """These say the label in upstream's words, so an erratum sets them too."""
 
+    @property
+    def unit(self) -> str | None:
+        """The column whose items count as one: in intervals, and when some are held out."""
+        return self.identity or self.gene
+
 
 StepName = Literal["no_name", "lookalike", "own_name"]
 

@@ -157,8 +157,6 @@ def freeze(dataset: Dataset, inputs: Inputs[Any, Any], draft: Draft, version: st
     configs = [config for config in tables.configs if _is_supported(config, items)]
     splits = [split for split in tables.splits if split.column in items and items[split.column].any()]
     left_out = _left_out(draft, configs, splits)
-    for note in left_out:
-        log.warning(note)
 
     log.info("Writing %d configs and the key", len(configs))
     rows = Rows(items, {split.name: split.column for split in splits})

@@ -46,6 +46,7 @@ def _inside_the_release(path: str) -> str:
 RelativePath = Annotated[str, AfterValidator(_inside_the_release)]
 Name = Annotated[str, StringConstraints(pattern=r"^\w+$")]  # it becomes part of file names
 RepositoryId = Annotated[str, StringConstraints(pattern=f"^{REPOSITORY_ID}$")]
+Side = Literal["published", "held_out"]
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 
 
@@ -143,6 +144,17 @@ class About(Strict):
     """Stands for the date of publication, where no source has one."""
 
 
+class Part(Record):
+    """One of the two releases into which chance has divided a dataset's items."""
+
+    side: Side
+    share: Annotated[float, Field(gt=0, lt=1)]
+    """Of the units, those that are held out. It is the same in every version."""
+    other_digest: Sha256
+    other_errata: int = 0
+    """In the published part, how many errata are on held-out items. Only the other part lists them."""
+
+
 class Manifest(Record):
     format: int = FORMAT
     dataset: str
@@ -173,10 +185,15 @@ class Manifest(Record):
     history: list[Change] = Field(default_factory=list)
     """The newest first."""
     about: About = About()
+    holdout: Part | None = None
 
     @property
     def title(self) -> str:
         return self.task.title + (" (synthetic sample)" if self.synthetic else "")
+
+    @property
+    def holdout_share(self) -> float | None:
+        return self.holdout.share if self.holdout else None
 
     @property
     def is_invented(self) -> bool:

@@ -24,7 +24,7 @@ _OPENING = "Rows compare only within a table."
 _NOTE = (
     f"{_OPENING} A model's score is its accuracy in percent, and an embedding's is in points out of 100. Each has its "
     "95% interval. Ranks are by the first score, and a rank's interval spans the rows whose intervals overlap its own. "
-    "Where the labels are public, a rank may rest on memory."
+    "Unless that score is the clean one, the labels are public, and a rank may rest on memory."
 )
 
 

@@ -13,8 +13,11 @@ import numpy as np
 import polars as pl
 
 from bioblind._core.errors import listing
+from bioblind._dataset import PUBLIC_AFTER
 from bioblind._evaluation.scoring.charts import best_baseline, configs_of
-from bioblind._evaluation.scoring.metrics import Units, by_item
+from bioblind._evaluation.scoring.clean import CLEAN
+from bioblind._evaluation.scoring.holdout import HELD_OUT
+from bioblind._evaluation.scoring.metrics import Units, by_item, mean_of
 from bioblind._evaluation.scoring.scores import ScoredModel, Scores
 from bioblind._io.rendering import for_latex, for_markdown, for_spreadsheet
 
@@ -40,21 +43,33 @@ class Rank(TypedDict):
     ci95: list[int]
 
 
-def differences_between(models: Mapping[str, ScoredModel]) -> list[ModelDifference]:
+def replies_to_compare(models: Mapping[str, ScoredModel]) -> dict[str, dict[str, pl.DataFrame]]:
+    """Divide the replies by config and model. If every model has a clean score, what counts for all comes first."""
     configs = configs_of([model.scores for model in models.values()])
-    return [found for config in configs for found in _differences_in(config, models)]
+    by_config = {
+        config: {name: own.replies.filter(config=config) for name, own in models.items()} for config in configs
+    }
+    units = {name: model.clean_units for name, model in models.items() if model.clean_units is not None}
+    if len(units) < len(models):
+        return by_config
+    is_any_trained = any(model.scores.holdout and model.scores.holdout["trained"] for model in models.values())
+    counts = pl.col(HELD_OUT) == is_any_trained
+    if all(model.scores.clean["basis"] == "new_labels" for model in models.values()):
+        counts &= pl.col(PUBLIC_AFTER) >= max(str(own[PUBLIC_AFTER].min()) for own in units.values())
+    shared = {name: own.filter(counts) for name, own in units.items()}
+    return {CLEAN: shared, **by_config} if all(own.height for own in shared.values()) else by_config
 
 
-def _differences_in(config: str, models: Mapping[str, ScoredModel]) -> Iterator[ModelDifference]:
+def differences_in(config: str, replies: Mapping[str, pl.DataFrame]) -> Iterator[ModelDifference]:
     """Compare each two models on the items that both answered. For most pairs those are the same, with one `Units`."""
-    scored = {name: by_item(model.replies.filter(config=config)) for name, model in models.items()}
+    scored = {name: by_item(own) for name, own in replies.items()}
     items = pl.concat(scored.values()).unique("item_id", keep="first", maintain_order=True).drop("correct")
     accuracies = {
         name: items.select("item_id").join(own, on="item_id", how="left", maintain_order="left")["correct"].to_numpy()
         for name, own in scored.items()
     }
     units_of = lru_cache(1)(lambda is_shared: Units(items.filter(np.frombuffer(is_shared, bool))))
-    for a, b in combinations(models, 2):
+    for a, b in combinations(replies, 2):
         gaps = accuracies[a] - accuracies[b]
         if (is_shared := ~np.isnan(gaps)).any():
             gaps = gaps[is_shared]
@@ -62,18 +77,16 @@ def _differences_in(config: str, models: Mapping[str, ScoredModel]) -> Iterator[
             yield ModelDifference(a=a, b=b, config=config, n=len(gaps), gap=float(gaps.mean()), ci95=ends)
 
 
-def ranks_in(config: str, models: Mapping[str, ScoredModel], differences: Sequence[ModelDifference]) -> dict[str, Rank]:
+def ranks_in(
+    config: str, replies: Mapping[str, pl.DataFrame], differences: Sequence[ModelDifference]
+) -> dict[str, Rank]:
     """Rank the models in one config. One that skipped questions which others answered gets no rank.
 
     A rank's interval leaves room above for the clearly better models, and below for the clearly worse.
     """
-    answered = {name: model.replies.filter(config=config)["item_id"].unique() for name, model in models.items()}
+    answered = {name: own["item_id"].unique() for name, own in replies.items()}
     enough = _LEAST_SHARE_ANSWERED * pl.concat(answered.values()).n_unique()
-    accuracies = {
-        name: models[name].scores.configs[config]["accuracy"]
-        for name, items in answered.items()
-        if items.len() >= enough
-    }
+    accuracies = {name: mean_of(replies[name]["correct"]) for name, items in answered.items() if items.len() >= enough}
     own = [
         found for found in differences if found["config"] == config and {found["a"], found["b"]} <= accuracies.keys()
     ]
@@ -107,7 +120,8 @@ def conclusion(
     )
     sign = 1 if lead["a"] == first else -1
     low, high = sorted(100 * sign * end for end in lead["ci95"])
-    leads = f"leads {second} by {100 * abs(lead['gap']):.1f} points on {config} (95% interval {low:.1f} to {high:.1f})"
+    basis = f"the clean score, over the {lead['n']:,} that count for all" if config == CLEAN else config
+    leads = f"leads {second} by {100 * abs(lead['gap']):.1f} points on {basis} (95% interval {low:.1f} to {high:.1f})"
     if ranks[first]["ci95"] == [1, 1]:
         return f"{first} is clearly the {'better' if len(ranks) == 2 else 'best'}: it {leads}."
     return f"No model is clearly the {'better' if len(ranks) == 2 else 'best'}: {first} {leads}."
@@ -121,11 +135,12 @@ def rank_text(rank: Rank | None) -> str:
 
 
 def summary_table(models: Sequence[Scores], ranks: Mapping[str, Rank]) -> Table:
-    configs = configs_of(models)
+    configs, baselines = configs_of(models), [scores.clean["baseline"] for scores in models if scores.clean["n"]]
     rows = [
         [
             scores.model,
-            rank_text(ranks.get(scores.model)),
+            *([rank_text(ranks.get(scores.model))] if len(models) > 1 else []),
+            *([with_interval(scores.clean["accuracy"], scores.clean["ci95"])] if baselines else []),
             *(_accuracy(scores, config) for config in configs),
             f"{_unusable_share(scores):.1%}",
             with_interval(scores.recall["lookalike"]["gap"], scores.recall["lookalike"]["ci95"], "+"),
@@ -133,8 +148,14 @@ def summary_table(models: Sequence[Scores], ranks: Mapping[str, Rank]) -> Table:
         ]
         for scores in models
     ]
-    baselines = ["Best baseline", "", *(f"{100 * best_baseline(models, config):.1f}" for config in configs), "", "", ""]
-    return [["Model", "Rank", *configs, "Unusable", "Over look-alikes", "Name test"], *rows, baselines]
+    to_beat = {
+        "Model": "Best baseline",
+        **({"Rank": ""} if len(models) > 1 else {}),
+        **({"Clean score": f"{100 * max(filter(None, baselines), default=0):.1f}"} if baselines else {}),
+        **{config: f"{100 * best_baseline(models, config):.1f}" for config in configs},
+        **dict.fromkeys(["Unusable", "Over look-alikes", "Name test"], ""),
+    }
+    return [list(to_beat), *rows, list(to_beat.values())]
 
 
 def with_interval(share: float | None, ends: Sequence[float] | None, sign: str = "") -> str:
@@ -182,6 +203,7 @@ def as_csv(models: Sequence[Scores], ranks: Mapping[str, Mapping[str, Rank]]) ->
             "extracted_accuracy": scores.extracted["configs"][config]["accuracy"],
             "best_baseline": baselines[config],
             **_rank_cells(ranks[config].get(scores.model)),
+            "clean": scores.clean["accuracy"],
             "recall_gap": scores.recall["gap"],
             "lookalike_gap": scores.recall["lookalike"]["gap"],
             "recall": scores.recall["verdict"],

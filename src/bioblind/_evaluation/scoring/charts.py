@@ -1,4 +1,4 @@
-"""The two charts: the steps of the name test, and each config's accuracy against the score to beat."""
+"""The charts: accuracy by period, the steps of the name test, and each config's accuracy against its baseline."""
 
 import io
 from collections.abc import Callable, Mapping, Sequence
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from markupsafe import Markup
 
+from bioblind._core.dates import parse_date
 from bioblind._evaluation.scoring.records import ModelFigures, Steps
 from bioblind._io.rendering import one_line, render_page
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "osD^vPX*"
 _LONGEST_NAME = 60
+_FEWEST_PERIODS = 3
 # Text stays text, so a name is never taken for mathematics, and the same scores give the same bytes.
 _STYLE = {
     "text.parse_math": False,
@@ -53,6 +55,9 @@ def inline_charts(models: Sequence[ModelFigures]) -> list[Markup]:
             for name, own in steps.items()
         )
         charts = {f"Accuracy at each step. {' '.join(in_words)}": steps_file(steps, "svg"), **charts}
+    if dated := [scores for scores in models if len(scores.clean["periods"]) >= _FEWEST_PERIODS]:
+        label = "Accuracy on the items that are new after each date, with each model's cutoff marked."
+        charts = {label: _saved(lambda: _periods_chart(dated), "svg"), **charts}
     opening = Markup('<svg role="img" aria-label="{}"')
     return [opening.format(label) + Markup(file.decode().partition("<svg")[2]) for label, file in charts.items()]
 
@@ -116,6 +121,28 @@ def _steps_chart(models: Mapping[str, Steps]) -> "Figure":
     axes.spines[["top", "right"]].set_visible(False)
     names = [f"{_legend_name(name)} ({steps['n']:,} items)" for name, steps in models.items()]
     figure.legend(marks, names, loc="outside upper center", frameon=False)
+    return figure
+
+
+def _periods_chart(models: Sequence[ModelFigures]) -> "Figure":
+    from matplotlib.dates import ConciseDateFormatter, date2num
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(6.4, 3.2 + 0.2 * len(models)), layout="constrained")
+    axes = figure.subplots()
+    marks: list[Any] = []
+    for number, scores in enumerate(models):
+        periods, look = scores.clean["periods"], _look(number)
+        days = [parse_date(period["public_after"], "The key").first for period in periods]
+        accuracy, low, high = 100 * np.array([[period["accuracy"], *period["ci95"]] for period in periods]).T
+        marks.append(axes.errorbar(np.array(days), accuracy, yerr=np.abs([accuracy - low, high - accuracy]), **look))
+        if cutoff := scores.clean["cutoff"]:
+            place = date2num(parse_date(cutoff, "--cutoff").last)  # type: ignore[no-untyped-call]
+            axes.axvline(place, color=look["color"], linestyle="--")
+    axes.set(ylim=(0, 100), ylabel="Right answers (%), with 95% intervals", xlabel="New after (dashed: the cutoff)")
+    axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))  # type: ignore[no-untyped-call]
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(marks, [_legend_name(scores.model) for scores in models], loc="outside upper center", frameon=False)
     return figure
 
 

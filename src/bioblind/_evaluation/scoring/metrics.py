@@ -17,7 +17,6 @@ from bioblind._evaluation.scoring.records import (
     Gap,
     Headline,
     Interval,
-    Recency,
 )
 from bioblind._evaluation.scoring.replies import USABLE
 
@@ -35,8 +34,6 @@ CLUSTERS = pl.col("group", CROWD, _NAMES)
 """The columns within whose values errors may go together."""
 
 _RATES_DIFFER_FROM = 0.02
-
-RECENT = "recent"
 
 
 def classification(replies: pl.DataFrame, labels: Sequence[str], classes_in_key: Collection[str]) -> Classification:
@@ -119,7 +116,7 @@ def _defined(value: float) -> float | None:
 
 def with_names(key: pl.DataFrame, task: Task) -> pl.DataFrame:
     """Add `NAME` to a key. In a pair, each member is a name too."""
-    own = pl.col(task.columns.identity or task.columns.gene or "item_id").cast(pl.String)
+    own = pl.col(task.columns.unit or "item_id").cast(pl.String)
     members = each_name(own, len(task.masks)) if len(task.masks) > 1 else []
     return key.with_columns(own.alias(NAME), *(name.alias(f"name of member {at}") for at, name in enumerate(members)))
 
@@ -223,37 +220,3 @@ def _mcnemar(pairs: pl.DataFrame, gap: pl.Expr) -> float:
     differences = pairs.group_by(NAME).agg(net=gap.sum().round(9))["net"]
     differing = int((differences != 0).sum())
     return float(binomtest(int((differences > 0).sum()), differing).pvalue) if differing else 1.0
-
-
-def recency(replies: pl.DataFrame, recent_ids: pl.Series, kind: str | None) -> Recency | None:
-    """Compare accuracy on older and on recent items, whose labels a model cannot have seen.
-
-    Older minus recent, within each label and kind, on usable replies. None unless some such cell has both.
-    """
-    cell, is_recent, correct = ["label", *filter(None, [kind])], pl.col("is_recent"), pl.col("correct")
-    rows = (
-        replies.filter(USABLE)
-        .select("item_id", CLUSTERS, *cell, correct.cast(pl.Float64))
-        .with_columns(is_recent=pl.col("item_id").is_in(recent_ids.implode()))
-        .filter(is_recent.n_unique().over(cell) == 2)
-    )
-    if rows.is_empty():
-        return None
-    # Each side of a cell weighs as much as the cell's share of the recent replies.
-    rows = rows.with_columns(weight=is_recent.sum().over(cell) / is_recent.sum() / pl.len().over(*cell, is_recent))
-    recent, older = (
-        rows.filter(side).select((correct * pl.col("weight")).sum()).item() for side in (is_recent, ~is_recent)
-    )
-
-    levelled = correct + (older - recent) * is_recent
-    residual = levelled - levelled.mean().over(cell)
-    influence = residual * pl.col("weight") * pl.when(is_recent).then(-1).otherwise(1)
-    found = Units(rows).interval(rows.select(influence).to_series().to_numpy(), older - recent, lowest=-1)
-    return Recency(
-        recent_items=rows.filter(is_recent)["item_id"].n_unique(),
-        older_items=rows.filter(~is_recent)["item_id"].n_unique(),
-        recent=recent,
-        older=older,
-        gap=older - recent,
-        **found,
-    )

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from bioblind._core.errors import InputError, listing
 from bioblind._core.hashing import hashed, hex_hash, text_hash
-from bioblind._dataset import ANSWERS, TEST
+from bioblind._dataset import ANSWERS, OLDER, PAIR, RECENT, TEST
 from bioblind._dataset.selection import sibling_pairs
 from bioblind._dataset.task import Task
 from bioblind._evaluation.scoring.metrics import CROWD
@@ -43,13 +43,15 @@ def keyed_questions(release: Release, config: str, split: str) -> pl.DataFrame:
     return questions.filter(is_asked).join(key, on="item_id", maintain_order="left")
 
 
-def questions_to_ask(release: Release, configs: Sequence[str], split: str, items: int | None = None) -> pl.DataFrame:
+def questions_to_ask(
+    release: Release, configs: Sequence[str], split: str, items: int | None = None, where: pl.Expr | None = None
+) -> pl.DataFrame:
     """List the questions to ask, as `keyed_questions` does, with `config` and `PROMPT_HASH`.
 
     An item's configs stand together, so that a run cut short still has pairs.
     """
     rows = pl.concat(keyed_questions(release, config, split).with_columns(config=pl.lit(config)) for config in configs)
-    is_chosen = pl.col("item_id").is_in(chosen_items(release, split, items).implode())
+    is_chosen = pl.col("item_id").is_in(chosen_items(release, split, items, where).implode())
     rows = rows.filter(is_chosen).with_columns(hex_hash(pl.col("prompt"), 64).alias(PROMPT_HASH))
     return rows.sort("item_id", maintain_order=True)
 
@@ -77,12 +79,7 @@ def for_each_question(replies: pl.DataFrame, questions: pl.DataFrame, *, keep_ot
 
 def retired_ids(ids: pl.Series, release: Release, previous: Release) -> pl.Series:
     """Find among these ids those that an earlier release had, and this one has not."""
-
-    def held_by(holder: Release) -> pl.Series:
-        holder.require_intact_tables(configs := holder.manifest.question_configs)
-        return ids.is_in(pl.concat(holder.rows(config, columns=["id"])["id"] for config in configs).implode())
-
-    return ids.filter(held_by(previous) & ~held_by(release))
+    return ids.filter(ids.is_in(question_ids(previous).implode()) & ~ids.is_in(question_ids(release).implode()))
 
 
 def tool_schema(release: Release) -> dict[str, JsonValue]:
@@ -91,11 +88,11 @@ def tool_schema(release: Release) -> dict[str, JsonValue]:
     return schema
 
 
-def chosen_items(release: Release, split: str, count: int | None = None) -> pl.Series:
-    """List a split's items, or a sample of them.
+def chosen_items(release: Release, split: str, count: int | None = None, where: pl.Expr | None = None) -> pl.Series:
+    """List a split's items, or a sample of them. `where` narrows the sample, by the key's columns.
 
     The labels take turns, each in hash order, and pairs of siblings are spread evenly among them. So a sample is
-    balanced, keeps siblings together, and holds every smaller one.
+    balanced, keeps pairs together, and holds every smaller one.
     """
     if count is not None and count < 1:
         raise InputError(f"Expected a sample of at least 1 item, found {count}.")
@@ -103,7 +100,10 @@ def chosen_items(release: Release, split: str, count: int | None = None) -> pl.S
     if count is None:
         return release.rows(ANSWERS, split, ["item_id"])["item_id"]
     key = release.rows(ANSWERS, split)
-    key = key.select("item_id", "label", pair=sibling_pairs(key)).sort(hashed("sample", "item_id"))
+    key = key if where is None else key.filter(where)
+    key = key.select("item_id", "label", pair=PAIR if PAIR in key else sibling_pairs(key)).sort(
+        hashed("sample", "item_id")
+    )
     singles = key.filter(pl.col("pair").is_null()).with_columns(turn=pl.int_range(pl.len()).over("label"))
     siblings = key.drop_nulls("pair").with_columns(turn=pl.col("pair").rank("dense").cast(pl.Int64) - 1)
     progress = (pl.col("turn") + 0.5) / (pl.col("turn").max() + 1)
@@ -131,6 +131,7 @@ def with_questions(predictions: pl.DataFrame, release: Release, shown: Sequence[
             "These are item ids. Give each question's `id`, which also names its config."
             if unknown["id"].is_in(release.rows(ANSWERS, columns=["item_id"])["item_id"].implode()).any()
             else "They may be for a release that was since reworded. Give that with --previous to leave them out."
+            + " If they are on the held-out part, give that with --holdout." * bool(release.manifest.holdout)
         )
         raise InputError(
             f"{unknown[PLACE][0]}: this release has no question with the id of {unknown.height:,} predictions: "
@@ -157,14 +158,35 @@ def _questions(release: Release, config: str, ids: pl.Series, shown: Sequence[st
     return rows.select("id", "item_id", crowds, pl.col(shown).name.prefix("shown_"), config=pl.lit(config))
 
 
-def recognise_split(item_ids: pl.Series, release: Release) -> str:
-    """Find the smallest split that holds all these items."""
+def recognise_split(replies: pl.DataFrame, release: Release) -> str:
+    """Find the smallest split that holds these replies' items, apart from those that serve the clean score alone."""
+    items = replies["item_id"].unique()
+    if (split := _smallest_holding(items, release)) != TEST or release.manifest.clean_split != RECENT:
+        return split
+    others = replies.filter(~is_for_clean_score(release))["item_id"].unique()
+    return _smallest_holding(others, release) if others.len() else RECENT
+
+
+def is_for_clean_score(release: Release) -> pl.Expr:
+    """Tell the replies on which the clean score and its comparison with older items rest."""
+    manifest = release.manifest
+    splits = {manifest.clean_split, OLDER} & manifest.subsets.keys() if manifest.clean_split else set()
+    members = pl.concat([pl.Series(dtype=pl.String), *(chosen_items(release, str(split)) for split in splits)])
+    return (pl.col("config") == manifest.main_config) & pl.col("item_id").is_in(members.implode())
+
+
+def _smallest_holding(items: pl.Series, release: Release) -> str:
     by_size = sorted(release.manifest.splits.items(), key=lambda split: (split[0] == TEST, split[1]))
-    distinct = item_ids.unique()
     for name, size in by_size[:-1]:
-        if size >= distinct.len() and distinct.is_in(chosen_items(release, name).implode()).all():
+        if size >= items.len() and items.is_in(chosen_items(release, name).implode()).all():
             return name
     return TEST
+
+
+def question_ids(release: Release) -> pl.Series:
+    """List the ids of a release's questions, in every config."""
+    release.require_intact_tables(configs := release.manifest.question_configs)
+    return pl.concat(release.rows(config, columns=["id"])["id"] for config in configs)
 
 
 def entries_of(replies: pl.DataFrame, release: Release) -> dict[str, str]:

@@ -144,13 +144,47 @@ class Recall(TypedDict):
     """The coarse pair's gap over all replies."""
 
 
-class Recency(Interval):
-    recent_items: int
-    older_items: int
-    recent: float
-    older: float
-    """Weighted to the labels and kinds of the recent items."""
-    gap: float
+class Part(TypedDict):
+    n: int
+    accuracy: float
+    ci95: list[float]
+
+
+class Period(Part):
+    public_after: str
+
+
+class Clean(TypedDict):
+    basis: Literal["new_labels", "pairs"] | None
+    """None if the release gives no clean score to any model."""
+    cutoff: str | None
+    cutoff_source: str | None
+    n: int
+    counted: str
+    """What `n` counts, in words."""
+    accuracy: float | None
+    ci95: list[float] | None
+    chance: float | None
+    baseline: float | None
+    """The lookup's accuracy on the same items."""
+    older: float | None
+    """The accuracy on the split `older`."""
+    periods: list[Period]
+    """The accuracy on all of `recent`, by period, whatever the cutoff."""
+    after_cutoff: Part | None
+    """For pairs, the accuracy on the records that were published after the cutoff."""
+    reason: str
+    """The score in words, or why there is none."""
+
+
+class Holdout(TypedDict):
+    published: float | None
+    held_out: float | None
+    """Both are balanced accuracies."""
+    n: int
+    p: float | None
+    trained: bool
+    reason: str
 
 
 class Baseline(TypedDict):
@@ -162,6 +196,7 @@ class Extracted(TypedDict):
     configs: dict[str, ConfigFigures]
     gaps: dict[str, Gap]
     recall: Recall
+    clean: Clean
 
 
 class ModelFigures(Protocol):
@@ -169,6 +204,8 @@ class ModelFigures(Protocol):
 
     @property
     def model(self) -> str: ...
+    @property
+    def clean(self) -> Clean: ...
     @property
     def recall(self) -> Recall: ...
     @property

@@ -7,14 +7,28 @@ from typing import cast
 
 import polars as pl
 
+from bioblind._core.dates import parse_date
 from bioblind._core.errors import listing
 from bioblind._core.intervals import FEWEST_CLUSTERS
-from bioblind._dataset import ANSWERS, TEST
+from bioblind._dataset import ANSWERS, OLDER, PAIRS, TEST
 from bioblind._evaluation.scoring import advisor, calculator, metrics
+from bioblind._evaluation.scoring.clean import CleanTest, without_clean_score
+from bioblind._evaluation.scoring.cutoffs import Cutoff
+from bioblind._evaluation.scoring.holdout import HELD_OUT, holdout_test
 from bioblind._evaluation.scoring.measures import MEASURES
 from bioblind._evaluation.scoring.metrics import gap, interval_of_mean, paired, with_lookalike_names
 from bioblind._evaluation.scoring.name_test import FEWEST_NAMES, NameTest
-from bioblind._evaluation.scoring.records import Assessment, Baseline, ConfigFigures, Gap, Interval, Recall
+from bioblind._evaluation.scoring.questions import chosen_items
+from bioblind._evaluation.scoring.records import (
+    Assessment,
+    Baseline,
+    Clean,
+    ConfigFigures,
+    Gap,
+    Holdout,
+    Interval,
+    Recall,
+)
 from bioblind._evaluation.scoring.replies import stop_reasons, unusable_counts, with_outcomes
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
@@ -32,8 +46,9 @@ class ScoredSplit:
     item_ids: pl.Series
     """Those that were to be asked."""
     key: pl.DataFrame
-    """Of the whole release."""
+    """Of the whole release, and of any held-out part."""
     whole_report: Report
+    holdout: Release | None
 
     @property
     def manifest(self) -> Manifest:
@@ -53,6 +68,54 @@ class ScoredSplit:
         if not self.manifest.configs[config].asked_where:
             return self.item_ids
         return self.item_ids.filter(self.item_ids.is_in(self.release.asked_items(config, self.name).implode()))
+
+    def holdout_test(self, replies: pl.DataFrame) -> Holdout | None:
+        """Test the main config's replies on this split alone, since other splits are easier or harder."""
+        if self.holdout is None:
+            return None
+        return holdout_test(replies.filter(pl.col("item_id").is_in(self._members(self.name).implode())))
+
+    def clean_score(self, replies: pl.DataFrame, cutoff: Cutoff | None, *, is_trained: bool) -> Clean:
+        """Score the main config's replies on the published part, or on the held-out one if the model was trained."""
+        if self.manifest.clean_split is None:
+            return without_clean_score(self.manifest)
+        return self._clean_test(replies, cutoff, self.holdout if is_trained and self.holdout else self.release).result()
+
+    def clean_units(self, replies: pl.DataFrame, cutoff: Cutoff | None) -> pl.DataFrame:
+        """List what counts for the clean score in each part, with `HELD_OUT`."""
+        return pl.concat(
+            self._clean_test(replies, cutoff, part).units.with_columns(pl.lit(part is self.holdout).alias(HELD_OUT))
+            for part in filter(None, [self.release, self.holdout])
+        )
+
+    def _clean_test(self, replies: pl.DataFrame, cutoff: Cutoff | None, part: Release) -> CleanTest:
+        is_clean, is_older = (
+            pl.col("item_id").is_in(self._members(split, part).implode())
+            for split in (self.manifest.clean_split, OLDER)
+        )
+        return CleanTest(
+            self.manifest,
+            key=self.key.filter(is_clean),
+            replies=replies.filter(is_clean),
+            older=replies.filter(is_older),
+            cutoff=cutoff,
+            is_held_out=part is self.holdout,
+            may_have_been_seen=self.holdout is None and _may_have_seen(self.manifest, cutoff),
+        )
+
+    def _members(self, split: str | None, part: Release | None = None) -> pl.Series:
+        """List a split's items in one part, or else in both."""
+        parts = [part] if part else filter(None, [self.release, self.holdout])
+        listed = (chosen_items(each, split) for each in parts if split and split in each.manifest.splits)
+        return pl.concat([self.item_ids.clear(), *listed])
+
+
+def _may_have_seen(manifest: Manifest, cutoff: Cutoff | None) -> bool:
+    """Tell whether a cutoff may be later than the release, which is no older than its newest source."""
+    dates = [parse_date(source.released, source.file) for source in manifest.sources if source.released[:1].isdigit()]
+    if manifest.clean_split != PAIRS:
+        return False  # new labels are later than the cutoff, and so is their release
+    return cutoff is None or not dates or cutoff.days.last >= max(dates).first
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +9,35 @@ import polars as pl
 
 from bioblind._core.errors import InputError, listing
 from bioblind._core.settings import parse_json
+from bioblind._dataset import ANSWERS
 from bioblind._evaluation.scoring.calculator import WHOLLY_RIGHT
 from bioblind._evaluation.scoring.charts import in_a_notebook
+from bioblind._evaluation.scoring.cutoffs import Cutoff, CutoffArgument, cutoffs_of
+from bioblind._evaluation.scoring.holdout import HELD_OUT
 from bioblind._evaluation.scoring.logs import SHOTS, request_warnings
 from bioblind._evaluation.scoring.measures import MEASURES
-from bioblind._evaluation.scoring.metrics import RECENT, recency, with_names
-from bioblind._evaluation.scoring.predictions import Predictions
+from bioblind._evaluation.scoring.metrics import with_names
+from bioblind._evaluation.scoring.predictions import Predictions, by_model
 from bioblind._evaluation.scoring.priors import with_likeliest_labels
-from bioblind._evaluation.scoring.questions import chosen_items, recognise_split, with_questions
-from bioblind._evaluation.scoring.records import Baseline, ConfigFigures, Extracted, Gap, Recall, Recency
-from bioblind._evaluation.scoring.replies import is_cut_off, parse_replies, unreadable_warning, where_valid
-from bioblind._evaluation.scoring.results import Results, ScoredSplit, baselines_of, cautions, results_of
+from bioblind._evaluation.scoring.questions import (
+    MODEL,
+    chosen_items,
+    is_for_clean_score,
+    question_ids,
+    recognise_split,
+    with_questions,
+)
+from bioblind._evaluation.scoring.records import Baseline, Clean, ConfigFigures, Extracted, Gap, Holdout, Recall
+from bioblind._evaluation.scoring.replies import (
+    is_cut_off,
+    parse_replies,
+    unreadable_warning,
+    where_valid,
+    with_outcomes,
+)
+from bioblind._evaluation.scoring.results import ScoredSplit, baselines_of, cautions, results_of
 from bioblind._io.tables.cells import is_marked_missing
-from bioblind._release.manifest import REPORT
+from bioblind._release.manifest import REPORT, Manifest
 from bioblind._release.reader import Release
 from bioblind.qc.report.records import Report
 
@@ -31,25 +46,29 @@ _LISTED_IDS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Scores:
-    """One model's scores on one split. docs/evaluate.md explains the figures."""
+    """One model's scores on one split. docs/scores.md explains the figures."""
 
     model: str
     """As the predictions name it, or else their file."""
     dataset: str
     version: str
     digest: str
+    sources: str
+    """The dates of the release's sources, in words."""
     split: str
     items: pl.DataFrame = field(compare=False)
     """A row for each reply: its question, the key's columns, the `answer` that was read and whether it is `correct`."""
     n_items: int
     """How many were to be asked: the whole split, or a sample of it."""
+    clean: Clean
+    """The score to quote, or why there is none."""
+    holdout: Holdout | None
+    """Whether the model was trained on this release, if the held-out part was given."""
     recall: Recall
     configs: dict[str, ConfigFigures]
     gaps: dict[str, Gap]
-    recency: dict[str, Recency]
-    """For each config, if the release has the split `recent` and older items were scored too."""
     extracted: Extracted
-    """`configs`, `gaps` and `recall` under the lenient parse."""
+    """`clean`, `configs`, `gaps` and `recall` under the lenient parse."""
     baselines: dict[str, dict[str, Baseline]]
     missing_ids: dict[str, list[str]]
     """For each config, up to 1,000 questions that lack a prediction in some run."""
@@ -62,7 +81,7 @@ class Scores:
 
     def __repr__(self) -> str:
         accuracies = (f"  {name}: {found['accuracy']:.1%} of {found['n']:,}" for name, found in self.configs.items())
-        return "\n".join([f"{self.model}. {self.recall['reason']}", *accuracies])
+        return "\n".join([f"{self.model}. {self.clean['reason']}", self.recall["reason"], *accuracies])
 
     def _repr_html_(self) -> str:
         return in_a_notebook([self])
@@ -73,17 +92,53 @@ class Scores:
         return figures | {"items": self.n_items}
 
 
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """What a user may say about the scoring."""
+
+    split: str | None
+    items: int | None
+    cutoff: CutoffArgument
+
+
 @dataclass(frozen=True)
 class ScoredModel:
     scores: Scores
     replies: pl.DataFrame
     """Those of the strict parse, with their outcomes, `remark` and `WHOLLY_RIGHT`."""
+    shown: pl.DataFrame
+    """The same, and those outside the split on which the clean score rests."""
+    clean_units: pl.DataFrame | None
+    """The items or pairs that count for its cutoff, in both parts of the release. None if it has no clean score."""
 
 
-def parse_predictions(read: Predictions, release: Release, key: pl.DataFrame) -> Predictions:
+def score_models(
+    read: Predictions, release: Release, choices: Choices, holdout: Release | None
+) -> dict[str, ScoredModel]:
+    """Score predictions that each name their model."""
+    parts = [release, holdout] if holdout else [release]
+    key = pl.concat(part.checked_rows(ANSWERS) for part in parts)
+    names = read.rows[MODEL].unique(maintain_order=True)
+    cutoffs = cutoffs_of(names.to_list(), choices.cutoff, is_needed=release.manifest.clean_split is not None)
+    read = parse_predictions(read, release, key, holdout)
+    name, items = _split_and_sample(read, release, choices)
+    split = ScoredSplit(release, name, chosen_items(release, name, items), key, checked_report(release), holdout)
+    return {model: _score_model(model, own, split, cutoffs[model]) for model, own in by_model(read, names).items()}
+
+
+def parse_predictions(
+    read: Predictions, release: Release, key: pl.DataFrame, holdout: Release | None = None
+) -> Predictions:
     """Parse predictions leniently, and put each beside its row of the key."""
     task = release.manifest.task
-    rows = with_questions(read.rows, release, MEASURES[task.measure].shown)
+    is_held_out = pl.col("id").is_in(question_ids(holdout).implode()).fill_null(False) if holdout else pl.lit(False)
+    marked = read.rows.with_columns(is_held_out.alias(HELD_OUT))
+    parts = [(release, marked.filter(~pl.col(HELD_OUT))), (holdout, marked.filter(HELD_OUT))]
+    if parts[0][1].is_empty():
+        raise InputError("Every prediction is on the held-out part. The held-out test needs the published one too.")
+    rows = pl.concat(
+        with_questions(own, part, MEASURES[task.measure].shown) for part, own in parts if part and own.height
+    )
     rows = with_likeliest_labels(rows, release.manifest.step_configs)
     rows = rows.drop("confidence", *task.reply.details, strict=False).hstack(
         parse_replies(rows, task.labels, task.reply)
@@ -93,19 +148,13 @@ def parse_predictions(read: Predictions, release: Release, key: pl.DataFrame) ->
     return replace(read, rows=rows.join(with_names(key, task), on="item_id", suffix="_in_key", maintain_order="left"))
 
 
-def scored_split(
-    release: Release, key: pl.DataFrame, read: Predictions, split: str | None, items: int | None
-) -> ScoredSplit:
-    """Choose the split and the sample to score.
-
-    Unless they are given, the split and the sample are those that `run` recorded, or else what fits the replies.
-    """
+def _split_and_sample(read: Predictions, release: Release, choices: Choices) -> tuple[str, int | None]:
+    """Take the split and the sample that are given, or those that `run` recorded, or else what fits the replies."""
+    split, items = choices.split, choices.items
     samples = {(run.get("split"), run.get("items")) for run in read.runs}
     if split is None and items is None and len({name for name, _ in samples}) == 1 and all(size for _, size in samples):
-        split, items = max((str(name), int(str(size))) for name, size in samples)
-    split = split or recognise_split(read.rows["item_id"], release)
-    report = checked_report(release)
-    return ScoredSplit(release, split, chosen_items(release, split, items), key, report)
+        return max((str(name), int(str(size))) for name, size in samples)
+    return split or recognise_split(read.rows.filter(~pl.col(HELD_OUT)), release), items
 
 
 def checked_report(release: Release) -> Report:
@@ -113,9 +162,8 @@ def checked_report(release: Release) -> Report:
     return parse_json(release.folder / REPORT, Report)
 
 
-def score_model(name: str, read: Predictions, release: Release, split: ScoredSplit) -> ScoredModel:
-    """Score one model's predictions, as `parse_predictions` gives them."""
-    manifest = release.manifest
+def _score_model(name: str, read: Predictions, split: ScoredSplit, cutoff: Cutoff | None) -> ScoredModel:
+    release, manifest = split.release, split.manifest
     lenient = read.rows.filter(pl.col("item_id").is_in(split.item_ids.implode()))
     if lenient.is_empty():
         raise InputError(
@@ -127,6 +175,15 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
     shots = max((int(str(run.get(SHOTS, 0))) for run in read.runs), default=0)
     results = results_of(strict, split, shots)
     extracted = results if strict["answer"].equals(lenient["answer"]) else results_of(lenient, split, shots)
+    in_main = read.rows.filter(config=manifest.main_config)
+    strict_main = with_outcomes(where_valid(in_main, pl.col("strict")))
+    holdout = split.holdout_test(strict_main)
+    is_trained = bool(holdout and holdout["trained"])
+    clean = split.clean_score(strict_main, cutoff, is_trained=is_trained)
+    is_all_strict = strict_main["answer"].equals(in_main["answer"])
+    lenient_clean = clean if is_all_strict else split.clean_score(with_outcomes(in_main), cutoff, is_trained=is_trained)
+    beside = is_for_clean_score(release) & ~pl.col("item_id").is_in(split.item_ids.implode())
+
     baselines = {config: baselines_of(split.whole_report, split.name, config) for config in results.configs}
     incomplete = [config for config, figures in results.configs.items() if figures["missing"]]
     scores = Scores(
@@ -134,14 +191,24 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
         dataset=manifest.dataset,
         version=manifest.version,
         digest=manifest.digest,
+        sources=_sources_in_words(manifest),
         split=split.name,
-        items=_replies_for_people(results.replies, extracted.replies, split.key.columns),
+        items=pl.concat(
+            _replies_for_people(own, leniently, split.key.columns)
+            for own, leniently in [
+                (results.replies, extracted.replies),
+                (strict_main.filter(beside), in_main.filter(beside)),
+            ]
+        ),
         n_items=split.item_ids.len(),
+        clean=clean,
+        holdout=holdout,
         recall=results.recall,
         configs=results.configs,
         gaps=results.gaps,
-        recency=_recency(release, results),
-        extracted=Extracted(configs=extracted.configs, gaps=extracted.gaps, recall=extracted.recall),
+        extracted=Extracted(
+            configs=extracted.configs, gaps=extracted.gaps, recall=extracted.recall, clean=lenient_clean
+        ),
         baselines=baselines,
         missing_ids={config: _missing(release, config, split, strict) for config in incomplete},
         retired=0 if read.retired is None else read.retired.height,
@@ -151,7 +218,16 @@ def score_model(name: str, read: Predictions, release: Release, split: ScoredSpl
         page=None,
     )
     wholly_right = pl.lit(results.assessment.wholly_right, pl.Boolean).alias(WHOLLY_RIGHT)
-    return ScoredModel(scores, results.replies.with_columns(wholly_right, remark=results.assessment.remarks))
+    replies = results.replies.with_columns(wholly_right, remark=results.assessment.remarks)
+    shown = pl.concat([replies, strict_main.filter(beside)], how="diagonal_relaxed")
+    return ScoredModel(scores, replies, shown, split.clean_units(strict_main, cutoff) if clean["n"] else None)
+
+
+def _sources_in_words(manifest: Manifest) -> str:
+    if manifest.synthetic:
+        return "a synthetic sample"
+    dates = sorted({source.released for source in manifest.sources if source.released[:1].isdigit()})
+    return f"sources of {' to '.join(dict.fromkeys([dates[0], dates[-1]]))}" if dates else ""
 
 
 def _replies_for_people(strict: pl.DataFrame, lenient: pl.DataFrame, of_the_key: Sequence[str]) -> pl.DataFrame:
@@ -163,13 +239,6 @@ def _replies_for_people(strict: pl.DataFrame, lenient: pl.DataFrame, of_the_key:
         pl.coalesce("response", "prediction"),
         *(name for name in of_the_key if name not in ("item_id", "label")),
     )
-
-
-def _recency(release: Release, results: Results) -> dict[str, Recency]:
-    if RECENT not in release.manifest.splits:
-        return {}
-    measure = partial(recency, recent_ids=chosen_items(release, RECENT), kind=None)
-    return {name: ages for name, rows in results.by_config.items() if (ages := measure(rows))}
 
 
 def _missing(release: Release, config: str, split: ScoredSplit, replies: pl.DataFrame) -> list[str]:
@@ -188,10 +257,9 @@ def _input_warnings(read: Predictions, scored: pl.DataFrame, split: ScoredSplit)
     yield from read.warnings
     if read.retired is not None and read.retired.height:
         yield f"{read.retired.height:,} predictions are on questions of the previous release alone, and are left out."
-    if (outside := read.rows.height - scored.height) and split.item_ids.len() == split.report.items:
+    is_used = pl.col(HELD_OUT) | is_for_clean_score(split.release) | pl.col("item_id").is_in(split.item_ids.implode())
+    if (outside := read.rows.filter(~is_used).height) and split.item_ids.len() == split.report.items:
         yield f"{outside:,} predictions are outside the split, and are left out."
-    if split.name == RECENT:
-        yield "To compare these recent items with older ones of the same label and kind, run the split test."
     yield from dict.fromkeys(warning for run in read.runs for warning in request_warnings(run))
     if (others := scored.filter(pl.col("answer").is_null())["prediction"].drop_nulls().unique().sort()).len():
         found = listing((f"{text!r:.40}" for text in others), 5)
