@@ -38,7 +38,7 @@ _SERIES = [
     re.compile(rf"\b(?P<stem>[A-Za-z][\w-]{{1,12}}[\d-])(?:[A-Za-z]|alpha|beta)(?P<rest>(?:{_AND}{_LETTER}){{1,9}})"),
 ]
 _MAY_HOLD_SERIES = re.compile(rf"[\d-](?:[A-Za-z]|alpha|beta)?{_AND}(?:{_NUMBER}|{_LETTER})")
-_MEMBER = re.compile(r"[-\u2010-\u2013]?[^\W_]+")
+_MEMBER = re.compile(r"(?:(?<= )[-\u2010-\u2013])?[^\W_]+")
 _CONJUNCTIONS = {"and", "or", "to"}
 
 
