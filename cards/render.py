@@ -1,6 +1,7 @@
 """Rendering a release's README.md."""
 
 import re
+import tomllib
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -46,15 +47,25 @@ def render_card(release: Release, dataset: Dataset, report: Report, spot_checks:
                 OTHER_PART: "In the other of the two parts",
             },
             example=_example_prompt(release),
+            key_columns=_key_columns(manifest),
         )
     )
     return f"---\n{_metadata(manifest)}\n---\n\n{body}"
 
 
+def _key_columns(manifest: Manifest) -> dict[str, list[str]]:
+    """List the key's columns, by what they hold."""
+    meanings = tomllib.loads((files(__package__) / "key_columns.toml").read_text(encoding="utf-8"))
+    columns: dict[str, list[str]] = {}
+    for name in ["item_id", *manifest.configs[ANSWERS].fields]:
+        columns.setdefault(meanings.get(name, "Further properties of the item"), []).append(name)
+    return columns
+
+
 def _example_prompt(release: Release) -> dict[str, str] | None:
-    """Choose an early `prompt` of the name test's last step, with its `lookalike` if any has one."""
+    """Choose an early `prompt` of the main config, with its `lookalike` if any has one."""
     manifest, steps = release.manifest, release.manifest.step_configs
-    config = steps.get("own_name", manifest.main_config)
+    config = manifest.main_config
     if manifest.configs[config].prompt is None:
         return None
     rows = release.read(release.table(config).path, ["prompt"], _EXAMPLE_FROM_ROWS).with_columns(lookalike=pl.lit(""))

@@ -18,7 +18,7 @@ from bioblind.qc.inspection import best_first, class_counts, leaks_of
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.leaks.scan import GENE, IDENTITY, LABEL_TERMS, Scanner
 from bioblind.qc.published import beside
-from bioblind.qc.report.page import before_and_after
+from bioblind.qc.report.page import before_and_after, whole_item
 from bioblind.qc.report.records import Blinding, Readers, Report, SplitReport
 from bioblind.qc.shortcuts.baselines import HELD_OUT_BASELINE, controls, declared_baselines, matched_mix
 from bioblind.qc.shortcuts.scores import rounded
@@ -66,6 +66,7 @@ def audit_release(release: Release, scanner: Scanner, *, is_fresh: bool = False)
         funnel=manifest.funnel,
         tables=manifest.facts.get("tables", {}),  # type: ignore[arg-type]
         examples=before_and_after(release),
+        whole_item=whole_item(release),
         suites=suites,
     )
     return gate.judge(report, _measurements(manifest, report, configs))

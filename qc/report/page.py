@@ -7,6 +7,8 @@ from pathlib import Path
 import polars as pl
 from markupsafe import Markup, escape
 
+from bioblind._dataset import ANSWERS, LOOKALIKE
+from bioblind._io.foreign import as_text
 from bioblind._io.rendering import render_page
 from bioblind._io.writing import write_record, write_text
 from bioblind._release.manifest import ORIGINALS
@@ -62,6 +64,18 @@ def _marked(text: str, matches: Sequence[str] = (), style: str = "leak") -> Mark
     return Markup().join(
         mark.format(style, part) if n % 2 else escape(part) for n, part in enumerate(whole_words.split(text))
     )
+
+
+def whole_item(release: Release) -> dict[str, str]:
+    """Write out one early item in every config. One with a look-alike goes first."""
+    configs = release.manifest.question_configs
+    key = release.read(release.table(ANSWERS).path, rows=_FIRST_ITEMS)
+    place = key[LOOKALIKE].is_not_null().arg_max() or 0 if LOOKALIKE in key else 0
+    rows = {name: release.read(release.table(name).path, config.fields, place + 1) for name, config in configs.items()}
+    return {
+        name: "\n".join(f"{field}: {text}" for field, text in as_text(shown.tail(1)).row(0, named=True).items() if text)
+        for name, shown in rows.items()
+    }
 
 
 def before_and_after(release: Release) -> list[Example]:

@@ -185,6 +185,8 @@ class Report(Record):
     funnel: Funnel | None = None
     tables: dict[str, list[dict[str, int | str]]] = Field(default_factory=dict)
     examples: list[Example] = Field(default_factory=list)
+    whole_item: dict[str, str] = Field(default_factory=dict)
+    """One item's fields, as each config shows them."""
     suites: list[SuiteResult] = Field(default_factory=list)
 
     def with_open_faults(self, item_ids: list[str]) -> Self:

@@ -1,4 +1,4 @@
-"""Spot-check sheets: choosing items, writing them for a person, and reading back what their spreadsheet saved."""
+"""Spot-check sheets: writing them for a person, and reading back what their spreadsheet saved."""
 
 import re
 from collections.abc import Container, Mapping, Sequence
@@ -8,18 +8,14 @@ from typing import Any
 import polars as pl
 
 from bioblind._core.errors import InputError, listing
-from bioblind._core.hashing import hashed
-from bioblind._dataset import ANSWERS
-from bioblind._io.foreign import as_text
 from bioblind._io.rendering import for_spreadsheet, one_line
 from bioblind._io.tables import read_table
 from bioblind._io.tables.cells import LINE
 from bioblind._io.tables.layout import Layout, header_key
 from bioblind._release.errata import label_among
-from bioblind._release.manifest import ORIGINALS
 from bioblind._release.reader import Release
-from bioblind.qc.leaks.masks import MASK, removed
 from bioblind.qc.spotcheck.reviews import ACCEPTED, VERDICTS, WRONG_LABEL, Sheet, Verdict, labels_of, question_ids
+from bioblind.qc.spotcheck.sampling import name_test_steps, other_halves, sample_items, side_by_side
 from bioblind.qc.spotcheck.workbook import Column, Form, as_choice
 
 _COLUMNS = {
@@ -27,9 +23,13 @@ _COLUMNS = {
     "main": Column(58),
     "blinded": Column(58),
     "removed": Column(26),
+    "steps": Column(40),
+    "other_half": Column(58),
     "verdict": Column(15, list(VERDICTS)),
     "note": Column(28),
     "reviewer": Column(14),
+    "label": Column(18),
+    "right_label": Column(18),
     "release": Column(14, wraps=False),
 }
 _INSTRUCTIONS = [
@@ -47,23 +47,26 @@ _LAYOUT = Layout(
 )
 _PARTS = {"verdict": "verdict", "right_label": r"right[ _]?label", "note": "notes?|comments?", "reviewer": "reviewer"}
 
-_DIGITS = 12
-
 Row = Mapping[str, Any]
 
 
-def blank_sheet(release: Release, count: int, seed: int, *, with_labels: bool) -> tuple[Form, list[list[str]]]:
-    item_ids = sample_items(release, count, seed)
-    texts = zip(item_ids, side_by_side(release, item_ids), strict=True)
-    rows = [[item_id, *cells, "", "", "", _mark(release)] for item_id, cells in texts]
-    opening = "Read each item's main and blinded text, and choose a verdict."
-    if not with_labels:
-        return Form("Spot check", _COLUMNS, [f"{opening} The label is hidden on purpose.", *_INSTRUCTIONS]), rows
-    labels = labels_of(release, item_ids)
-    *before, last = _COLUMNS.items()
-    columns = dict([*before, ("label", Column(18)), ("right_label", Column(18)), last])
-    rows = [[*row[:-1], for_spreadsheet(labels[row[0]]), "", row[-1]] for row in rows]
-    return Form("Spot check", columns, [f"{opening} Check its label too.", *_INSTRUCTIONS]), rows
+def blank_sheet(
+    release: Release, count: int, seed: int, split: str | None, *, with_labels: bool
+) -> tuple[Form, list[list[str]]]:
+    item_ids = sample_items(release, count, seed, split)
+    main, blinded, gone = zip(*side_by_side(release, item_ids), strict=True)
+    cells: dict[str, Sequence[str]] = {"item_id": item_ids, "main": main, "blinded": blinded, "removed": gone}
+    cells |= {"steps": name_test_steps(release, item_ids), "other_half": other_halves(release, item_ids)}
+    cells["release"] = [_mark(release)] * len(item_ids)
+    hint, unused = "The label is hidden on purpose.", {"label", "right_label"}
+    if with_labels:
+        labels = labels_of(release, item_ids)
+        cells["label"] = [for_spreadsheet(labels[item_id]) for item_id in item_ids]
+        hint, unused = "Check its label too.", set()
+    unused |= {name for name in ("steps", "other_half") if not any(cells[name])}
+    columns = {name: column for name, column in _COLUMNS.items() if name not in unused}
+    rows = [[cells[name][at] if name in cells else "" for name in columns] for at in range(len(item_ids))]
+    return Form("Spot check", columns, [f"Read each item's texts, and choose a verdict. {hint}", *_INSTRUCTIONS]), rows
 
 
 def read_sheet(path: Path, release: Release, reviewer: str | None) -> Sheet:
@@ -164,54 +167,3 @@ def _verdict(entry: Row, questions: list[str], label: str, release: Release, pla
 
 def _mark(release: Release) -> str:
     return f"sha256:{release.manifest.digest}"
-
-
-def sample_items(release: Release, count: int, seed: int) -> list[str]:
-    """Draw the items for a sheet.
-
-    The labels take turns. Within a label, each mask adds to an item's chance as much as the item itself has.
-    """
-    config = release.manifest.headline_configs[-1]
-    shown = as_text(release.checked_rows(config, columns=release.manifest.configs[config].fields))
-    inside_text = (pl.col(name).str.replace(f"^(?:{MASK})$", "").str.count_matches(MASK) for name in shown.columns)
-    uniform = (hashed(f"spot check {seed}", "item_id", _DIGITS).str.to_integer(base=16) + 1) / 16**_DIGITS
-    return (
-        release.checked_rows(ANSWERS, columns=["item_id", "label"])
-        .with_columns(weight=shown.select(1 + pl.sum_horizontal(inside_text)).to_series())
-        .sort(-uniform.log() / pl.col("weight"))  # weighted sampling, after Efraimidis and Spirakis
-        .sort(pl.int_range(pl.len()).over("label"), maintain_order=True)
-        .head(count)
-        .sort(hashed(f"sheet order {seed}", "item_id"))["item_id"]  # so that a row's place says nothing of its label
-        .to_list()
-    )
-
-
-def side_by_side(release: Release, item_ids: list[str]) -> list[tuple[str, str, str]]:
-    """Give each item's main text, its blinded text and what was removed.
-
-    Each starts with a field's name or a quotation mark, so no spreadsheet takes it for a formula or a date.
-    """
-
-    def chosen(rows: pl.DataFrame) -> dict[str, dict[str, str | None]]:
-        texts = as_text(rows.filter(pl.col("item_id").is_in(item_ids)))
-        return {row.pop("item_id"): row for row in texts.iter_rows(named=True)}
-
-    manifest = release.manifest
-    views = [
-        chosen(release.rows(name, columns=["item_id", *manifest.configs[name].fields]))
-        for name in manifest.headline_configs
-    ]
-    originals = chosen(release.read(ORIGINALS))
-    cells = []
-    for item_id in item_ids:
-        main, blinded = views[0][item_id], views[-1][item_id]
-        upstream = main | {name: text for name, text in originals.get(item_id, {}).items() if text is not None}
-        gone = [
-            part for name, text in upstream.items() for part in removed(text or "", blinded.get(name) or "") if part
-        ]
-        cells.append((_lines(main), _lines(blinded), ", ".join(f"\u201c{part}\u201d" for part in dict.fromkeys(gone))))
-    return cells
-
-
-def _lines(fields: dict[str, str | None]) -> str:
-    return "\n".join(f"{name}: {text}" for name, text in fields.items() if text)

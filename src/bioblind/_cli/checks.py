@@ -81,11 +81,14 @@ def spotcheck_export(
     labels: Annotated[
         bool, typer.Option("--labels", help="Show the labels, so that a wrong one can be reported.")
     ] = False,
+    split: Annotated[str | None, typer.Option(help="By default, those that `run` asks.")] = None,
     as_json: Json = False,
 ) -> None:
     """Write a sample of items for a person to check."""
     run(
-        lambda: bioblind.spotcheck_export(release, out, n=n, seed=seed, advisor_log=advisor_log, labels=labels),
+        lambda: bioblind.spotcheck_export(
+            release, out, n=n, seed=seed, advisor_log=advisor_log, labels=labels, split=split
+        ),
         views.sheet,
         as_json,
     )

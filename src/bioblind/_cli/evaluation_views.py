@@ -63,7 +63,7 @@ def scores(result: "Scores") -> None:
         _gap(compared, gap)
     for name, config in result.configs.items():
         for group, found in config.items():
-            if isinstance(found, dict) and found and group not in _ON_THE_PAGE:
+            if isinstance(found, dict) and group not in _ON_THE_PAGE and _figures(found):
                 say(f"{name}, {group}: {_figures(found)}")
     if result.advisor_agreement:
         say(f"Advisor against the sheet: {_figures(result.advisor_agreement)}")
@@ -209,7 +209,8 @@ def _figure(value: Any) -> str:
 
 
 def _figures(figures: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name.replace('_', ' ')} {_figure(value)}" for name, value in figures.items())
+    applying = {name: value for name, value in figures.items() if not (isinstance(value, dict) and value.get("n") == 0)}
+    return ", ".join(f"{name.replace('_', ' ')} {_figure(value)}" for name, value in applying.items())
 
 
 def probe_scores(result: "ProbeScores") -> None:

@@ -38,6 +38,14 @@ def build(result: "Build") -> None:
     say(f"Report:  {result.report}")
 
 
+def preview(result: Mapping[str, Sequence[Mapping[str, str]]]) -> None:
+    for item in result["items"]:
+        for config in list(item)[2:]:
+            say(f"\n{item['source_id']}, labelled {item['label']}, in {config}", "bold")
+            say(item[config])
+    say("\nNothing was checked or written.", "bold")
+
+
 def demo(releases: Sequence["Build"]) -> None:
     from bioblind._release.reader import Release, example_item
 

@@ -53,6 +53,7 @@ def spotcheck_export(
     seed: int = 0,
     advisor_log: PathArgument | None = None,
     labels: bool = False,
+    split: str | None = None,
 ) -> SpotCheckSheet:
     """Write a sample of items for a person to check.
 
@@ -63,6 +64,7 @@ def spotcheck_export(
         seed: Another seed gives another sample.
         advisor_log: Sample the replies that an advisor graded in this log instead, without its grades.
         labels: Show the labels, so that a wrong one can be reported.
+        split: Sample only this split. By default, those that `run` asks.
     """
     path = Path(out)
     if path.suffix.lower() not in (".xlsx", ".csv"):
@@ -73,9 +75,9 @@ def spotcheck_export(
         raise InputError(f"Expected a sample of at least 1 item, found {n}.")
     opened = open_release(release)
     if advisor_log is None:
-        opened.require_intact_tables(opened.manifest.headline_configs)
+        opened.require_intact_tables(opened.manifest.default_configs)
         opened.require_intact(opened.file_faults([ORIGINALS]))
-        form, rows = sheets.blank_sheet(opened, n, seed, with_labels=labels)
+        form, rows = sheets.blank_sheet(opened, n, seed, split, with_labels=labels)
     else:
         replies = parse_predictions(read_against(opened, advisor_log, None), opened, opened.checked_rows(ANSWERS)).rows
         form, rows = advisor.FORM, advisor.sheet_rows(replies, opened, n, seed)

@@ -11,6 +11,7 @@ from bioblind._core.errors import CheckError, InputError
 from bioblind._core.hashing import text_hash
 from bioblind._core.settings import describe
 from bioblind._evaluation.comparing.summary import Table, as_markdown, rank_text, ranked
+from bioblind._evaluation.scoring.clean import CLEAN
 from bioblind._io.rendering import for_markdown, markdown_code, render_page
 from bioblind._io.text import read_lines, start_of
 from bioblind._io.writing import staged_files, write_text
@@ -23,8 +24,7 @@ _RENDERINGS = (".md", ".html")
 _OPENING = "Rows compare only within a table."
 _NOTE = (
     f"{_OPENING} A model's score is its accuracy in percent, and an embedding's is in points out of 100. Each has its "
-    "95% interval. Ranks are by the first score, and a rank's interval spans the rows whose intervals overlap its own. "
-    "Unless that score is the clean one, the labels are public, and a rank may rest on memory."
+    "95% interval. Ranks are by the first score, and a rank's interval spans the rows whose intervals overlap its own."
 )
 
 
@@ -104,15 +104,22 @@ def _sealed(row: Row, before: Sequence[Row]) -> Row:
     return row.model_copy(update={"seal": seal})
 
 
-def _sections(rows: Sequence[Row]) -> list[tuple[str, tuple[str, Table]]]:
-    """List each table's heading, digest and content."""
+def _sections(rows: Sequence[Row]) -> list[tuple[str, tuple[str, str, Table]]]:
+    """List each table's heading, digest, basis and content."""
     tables: dict[tuple[str, str, str, str], list[Row]] = {}
     for row in rows:
         tables.setdefault(row.table, []).append(row)
     return [
-        (f"{dataset}, {split}: {track}", (digest, _table_of(members)))
+        (f"{dataset}, {split}: {track}", (digest, _basis_of(members), _table_of(members)))
         for (dataset, digest, split, track), members in tables.items()
     ]
+
+
+def _basis_of(rows: Sequence[Row]) -> str:
+    first = next(iter(rows[0].scores))
+    if first == CLEAN:
+        return "Ranked on the clean score, where remembering an item's label cannot help."
+    return f"Ranked on {first}. Where the labels are public, a rank may rest on memory."
 
 
 def _table_of(rows: Sequence[Row]) -> Table:
@@ -146,9 +153,9 @@ def _estimate_text(estimate: Estimate | None) -> str:
     return "-" if estimate is None else f"{estimate.value:.1f} ({estimate.ci95[0]:.1f} to {estimate.ci95[1]:.1f})"
 
 
-def _as_markdown(sections: Sequence[tuple[str, tuple[str, Table]]]) -> str:
+def _as_markdown(sections: Sequence[tuple[str, tuple[str, str, Table]]]) -> str:
     parts = (
-        f"## {for_markdown(heading)}\n\nDigest: {markdown_code(digest)}\n\n{as_markdown(table)}"
-        for heading, (digest, table) in sections
+        f"## {for_markdown(heading)}\n\n{for_markdown(basis)} Digest: {markdown_code(digest)}\n\n{as_markdown(table)}"
+        for heading, (digest, basis, table) in sections
     )
     return "\n".join([f"# Leaderboard\n\n{_NOTE}\n", *parts])
