@@ -32,6 +32,14 @@ _EITHER_SPELLING = {
     r"(?<=sul)(?:f|ph)": "(?:f|ph)",
 }
 
+_GAPS = {
+    r"[(\[][\s,;]*[)\]]": "",
+    r"\s+": " ",
+    r" ([.,;:)\]](?!\d))": r"\1",
+    r"[,;:]+([.,;:)\]])|(\.)\.(?!\.)": r"\1\2",
+    r"([(\[])[ ,;]+|^[ .,;:]+(?!\d)": r"\1",
+}
+
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!e\.g\.)(?<!i\.e\.)(?<!et al\.)\s+|\s*\n\s*")
 
 _ACRONYM_LETTERS = 4
@@ -130,6 +138,15 @@ def _in_either_spelling(word: str) -> str:
     patterns = list(_EITHER_SPELLING.values())
     differences = "|".join(f"({difference})" for difference in _EITHER_SPELLING)
     return re.sub(differences, lambda found: patterns[(found.lastindex or 1) - 1], word) if len(word) > 4 else word
+
+
+def without_matches(text: str, patterns: Sequence[str]) -> str:
+    """Remove what the patterns match. Every text's spacing is then tidied alike, so that no gap can be counted."""
+    for pattern in patterns:
+        text = re.sub(pattern, " ", text)
+    for gap, tidy in _GAPS.items():
+        text = re.sub(gap, tidy, text)
+    return text.strip()
 
 
 def without_sentences(text: str, masked: Callable[[str], str]) -> str:

@@ -70,6 +70,7 @@ def dataset_from(recipe: Recipe) -> Dataset:
         policy=RecipePolicy(
             recipe=recipe,
             label_language=LabelLanguagePolicy(terms=terms, inflections=True),
+            remove=recipe.remove,
             redact_by=recipe.redact_by,
             blind_by=recipe.blind_by,
         ),

@@ -11,7 +11,7 @@ from bioblind._core.errors import BioblindError, CheckError, InputError
 
 if TYPE_CHECKING:
     from bioblind._commands.audit import Audit, audit, audit_table
-    from bioblind._commands.build import Build, build, demo
+    from bioblind._commands.build import Build, build, demo, preview
     from bioblind._commands.compare import Comparison, compare
     from bioblind._commands.fetch import Fetch, fetch
     from bioblind._commands.lm_eval import LmEvalTasks, lm_eval_tasks
@@ -64,6 +64,7 @@ __all__ = [
     "is_generated_summary",
     "lm_eval_tasks",
     "load",
+    "preview",
     "probe",
     "publish",
     "rebuild",
@@ -78,7 +79,7 @@ __all__ = [
 # Imported on first use: the libraries behind a build take seconds to load.
 _MODULES = {
     "_commands.audit": ("Audit", "audit", "audit_table"),
-    "_commands.build": ("Build", "build", "demo"),
+    "_commands.build": ("Build", "build", "demo", "preview"),
     "_commands.compare": ("Comparison", "compare"),
     "_commands.fetch": ("Fetch", "fetch"),
     "_commands.lm_eval": ("LmEvalTasks", "lm_eval_tasks"),

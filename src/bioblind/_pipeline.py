@@ -19,7 +19,7 @@ from bioblind._io.writing import write_text
 from bioblind._release import canonical
 from bioblind._release.changes import with_history
 from bioblind._release.errata import apply_errata
-from bioblind._release.freezing import freeze
+from bioblind._release.freezing import freeze, render_texts
 from bioblind._release.holdout import is_held_out, part_of
 from bioblind._release.manifest import (
     CARD,
@@ -113,6 +113,17 @@ def run_pipeline(
     del draft  # the checks read the written rows, and at full size both would not fit in memory
     pa.default_memory_pool().release_unused()
     return _finish(_with_edition(release, edition), dataset, scanner)
+
+
+def preview_prompts(dataset: Dataset, inputs: Inputs[Any, Any], count: int) -> list[dict[str, str]]:
+    """Render some items in the main and the first blinded config, with their labels. Nothing is checked or written."""
+    draft, _ = _correct_and_sort(dataset, dataset.method.draft(inputs), ())
+    items = draft.selection.kept
+    items = items.sort(pl.int_range(pl.len()).over("label"), maintain_order=True).head(count)
+    first = {config.purpose: config for config in reversed(draft.tables.configs)}
+    shown = [first[purpose] for purpose in ("main", "blinded") if purpose in first]
+    prompts = [pl.Series(config.name, render_texts(items, config)) for config in shown]
+    return items.select("source_id", "label").hstack(prompts).to_dicts()
 
 
 def _write_parts(

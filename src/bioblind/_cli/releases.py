@@ -1,7 +1,7 @@
 """The commands that make and move releases."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -55,7 +55,7 @@ def fetch(
 def build(
     context: typer.Context,
     dataset: Annotated[str, typer.Argument(metavar="DATASET", help="One of those below, or the path of a recipe.")],
-    out: NewRelease,
+    out: Annotated[Path | None, typer.Option(help="A new or empty folder, or an earlier release to replace.")] = None,
     snapshot: SnapshotPath = None,
     source: Annotated[
         list[str] | None, typer.Option(metavar="ROLE=FILE", help="Use this file for a role. Repeatable.")
@@ -74,6 +74,7 @@ def build(
         Path | None, typer.Option(help="TOML with the publisher's authors, contact, url, citation and note.")
     ] = None,
     policy: Annotated[Path | None, typer.Option(help="A TOML file to use in place of the default policy.")] = None,
+    preview: Annotated[int | None, typer.Option(metavar="N", help="Show N items' prompts, and build nothing.")] = None,
     holdout: HeldOutFolder = None,
     holdout_share: Annotated[
         float | None, typer.Option(metavar="X", help="By default 0.2, or that of --previous.")
@@ -83,25 +84,21 @@ def build(
 ) -> None:
     """Build a release: select, redact, blind, check and freeze. With no --snapshot or --source, fetch first."""
 
-    run(
-        lambda: bioblind.build(
-            dataset,
-            out,
-            snapshot=snapshot,
-            sources=role_files(source or []),
-            version=version,
-            policy=policy,
-            options=dataset_options(context.args),
-            allow_missing=allow_missing,
-            errata=errata,
-            previous=previous,
-            about=about,
-            holdout=holdout,
-            holdout_share=holdout_share,
-        ),
-        views.build,
-        as_json,
-    )
+    def inputs() -> dict[str, Any]:
+        given = {"snapshot": snapshot, "sources": role_files(source or []), "policy": policy}
+        return given | {"options": dataset_options(context.args), "allow_missing": allow_missing}
+
+    if preview is not None:
+        run(lambda: {"items": bioblind.preview(dataset, preview, **inputs())}, views.preview, as_json)
+        return
+
+    def built() -> "bioblind.Build":
+        if out is None:
+            raise bioblind.InputError("Give --out, with a folder for the release, or else --preview N.")
+        upkeep: dict[str, Any] = {"version": version, "errata": errata, "previous": previous, "about": about}
+        return bioblind.build(dataset, out, holdout=holdout, holdout_share=holdout_share, **upkeep, **inputs())
+
+    run(built, views.build, as_json)
 
 
 @app.command()

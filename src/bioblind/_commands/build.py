@@ -11,14 +11,14 @@ from bioblind._core.settings import Strict, parse
 from bioblind._dataset.declaration import Dataset, Inputs
 from bioblind._io.text import read_toml
 from bioblind._io.writing import staged_files
-from bioblind._pipeline import Edition, GateError, run_pipeline
+from bioblind._pipeline import Edition, GateError, preview_prompts, run_pipeline
 from bioblind._release.changes import require_one_dataset
 from bioblind._release.errata import merged, read_errata
 from bioblind._release.folder import staged_release
 from bioblind._release.holdout import all_errata, chosen_share, folders_of, require_apart
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import REPORT_PAGE, About, Manifest, Side, checked_version, parsed_version
-from bioblind._snapshots.pinning import PathArgument, SourceArguments, open_snapshot, remember_location
+from bioblind._snapshots.pinning import PathArgument, Snapshot, SourceArguments, open_snapshot, remember_location
 from bioblind.builders import DATASETS, get_dataset, package_of
 from bioblind.builders.table import dataset_from_file
 from bioblind.qc.report.page import write_report
@@ -82,22 +82,63 @@ def build(
         CheckError: If the rows fail a check.
     """
     declared = _declaration_of(dataset, has_policy=policy is not None)
-    method, edition = declared.method, _edition(declared, version, errata, previous, about, holdout)
+    edition = _edition(declared, version, errata, previous, about, holdout)
     last = edition.previous.manifest if edition.previous else None
     edition = replace(edition, holdout_share=chosen_share(holdout is not None, holdout_share, last))
-    chosen_policy = method.policy if policy is None else read_toml(Path(policy), type(method.policy))
-    chosen_options = _parsed_options(declared, options or {})
+    settings = _settings(declared, policy, options)
     with staged_parts(declared.name, edition, "published", Path(out), holdout) as folders:
-        if snapshot is None and not sources and method.sources and method.sources[0].fetch:
-            from bioblind._commands.fetch import fetch_and_keep  # its libraries are slow to load
-
-            snapshot = fetch_and_keep(declared, allow_missing=allow_missing)
-        pinned = open_snapshot(snapshot, sources or {}, method.roles)
-        inputs = Inputs(pinned, chosen_policy, chosen_options)
+        inputs = Inputs(_snapshot(declared, snapshot, sources, allow_missing), *settings)
         manifest = run_pipeline(declared, inputs, edition, folders)
     for pin in inputs.snapshot.pins:
         remember_location(pin.sha256, pin.path)
     return summary(Path(out), manifest)
+
+
+def preview(
+    dataset: PathArgument | Dataset,
+    n: int = 3,
+    *,
+    snapshot: PathArgument | None = None,
+    sources: SourceArguments | None = None,
+    policy: PathArgument | None = None,
+    options: Mapping[str, object] | None = None,
+    allow_missing: bool = False,
+) -> list[dict[str, str]]:
+    """Give some items' `source_id` and `label`, and their prompts with and without the name. Nothing is built.
+
+    Args:
+        dataset: As for `build`, like the others.
+        n: How many items. The labels take turns.
+        snapshot: A snapshot.toml, or its folder.
+        sources: Files that replace the snapshot's, by role.
+        policy: A TOML file that replaces the dataset's own.
+        options: The dataset's own.
+        allow_missing: Go on without genes that NCBI returns no record of.
+    """
+    if n < 1:
+        raise InputError(f"Expected a preview of at least 1 item, found {n}.")
+    declared = _declaration_of(dataset, has_policy=policy is not None)
+    settings = _settings(declared, policy, options)
+    return preview_prompts(declared, Inputs(_snapshot(declared, snapshot, sources, allow_missing), *settings), n)
+
+
+def _settings(
+    dataset: Dataset, policy: PathArgument | None, options: Mapping[str, object] | None
+) -> tuple[Strict, Strict]:
+    own = dataset.method.policy
+    return own if policy is None else read_toml(Path(policy), type(own)), _parsed_options(dataset, options or {})
+
+
+def _snapshot(
+    dataset: Dataset, path: PathArgument | None, sources: SourceArguments | None, allow_missing: bool
+) -> Snapshot:
+    """Open the sources. If none is given, fetch them."""
+    method = dataset.method
+    if path is None and not sources and method.sources and method.sources[0].fetch:
+        from bioblind._commands.fetch import fetch_and_keep  # its libraries are slow to load
+
+        path = fetch_and_keep(dataset, allow_missing=allow_missing)
+    return open_snapshot(path, sources or {}, method.roles)
 
 
 @contextmanager

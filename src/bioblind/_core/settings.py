@@ -1,10 +1,11 @@
 """Settings that people write: strict models, read from TOML, with errors that name the key."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from bioblind._core.errors import InputError, nearest
 
@@ -53,3 +54,14 @@ def describe(error: ValidationError, keys: Iterable[str] = (), most: int = 5) ->
             found = f" (found {fault['input']!r:.80})" if place else ""
             faults.append(f"{place + ': ' if place else ''}{fault['msg']}{found}")
     return "; ".join(faults)
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"expected a regular expression, found {pattern!r}: {error}") from error
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]

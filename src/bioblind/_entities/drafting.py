@@ -7,12 +7,12 @@ from functools import partial
 from typing import Literal
 
 import polars as pl
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
-from bioblind._core.errors import InputError
+from bioblind._core.errors import CheckError, InputError
 from bioblind._core.frames import for_each_distinct, lists_of
-from bioblind._core.settings import Strict
-from bioblind._dataset import FAMILY, JOINT, LOOKALIKE
+from bioblind._core.settings import Pattern, Strict
+from bioblind._dataset import FAMILY, JOINT, LOOKALIKE, TEXT_MASK
 from bioblind._dataset.dating import Dating
 from bioblind._dataset.declaration import Draft, Inputs, Split
 from bioblind._dataset.selection import Selection
@@ -34,11 +34,12 @@ from bioblind._sources.recipe import PUBLISHED
 from bioblind._sources.synonyms import SYNONYMS
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.crowds import CROWD, CrowdSize, FunctionTerms
-from bioblind.redaction.label_language import Redactor, without_sentences
+from bioblind.redaction.label_language import Redactor, without_matches, without_sentences
 from bioblind.redaction.masking import Masker
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 
 _BETWEEN_VALUES = re.compile(r"[|;\n]")
+_FEWEST_WORDS_TO_JUDGE = 300
 _NO_NAME, _TWINS = "no full name", "given look-alikes"
 
 Unit = Literal["word", "sentence"]
@@ -48,6 +49,8 @@ class GenePolicy(Strict):
     """How the texts of a gene table are redacted and blinded."""
 
     label_language: LabelLanguagePolicy
+    remove: list[Pattern] = Field(default_factory=list)
+    """Regular expressions whose matches are taken out first, and leave no mark."""
     redact_by: Unit = "word"
     """A word becomes a mask. A sentence is removed whole, and leaves no mark."""
     blind_by: Unit = "word"
@@ -74,6 +77,7 @@ def draft_table(rows: pl.DataFrame, asked: GeneQuestion, inputs: Inputs[GenePoli
     # Only a gene's full name has a kind that may stay.
     masker = Masker(blinder, Redactor(policy.label_language), masks=asked.masks, full_names=asked.entity != "gene")
     selection = selection.with_rows(_mask_texts(selection.kept, asked, masker, policy))
+    _require_most_text(selection.kept, asked)
     selection = selection.drop("empty_after_redaction", all_empty([f"redacted {text}" for text in asked.texts]), "gene")
     _require_two_classes(selection)
 
@@ -144,6 +148,7 @@ def _mask_texts(items: pl.DataFrame, asked: GeneQuestion, masker: Masker, policy
     """Add `redacted <text>` and `blinded <text>` for each text. A context loses no sentence."""
 
     def for_main(item: str, text: str) -> str:
+        text = without_matches(text, policy.remove) if policy.remove else text
         redacted = without_sentences(text, masker.redact) if policy.redact_by == "sentence" else masker.redact(text)
         return without_sentences(redacted, partial(masker.blind, item)) if policy.blind_by == "sentence" else redacted
 
@@ -176,6 +181,21 @@ def _require_sources(rows: pl.DataFrame, asked: GeneQuestion, snapshot: Snapshot
         raise InputError(
             f"No source gives the {asked.entity}s' other names, so those would stay in the blinded text. Give --source "
             f"{roles}, or name their columns in `aliases`. If the texts use none, write aliases = []."
+        )
+
+
+def _require_most_text(items: pl.DataFrame, asked: GeneQuestion) -> None:
+    """Stop a build that would pass its checks because little is left to read."""
+
+    def count_words(prefix: str) -> int:
+        texts = (items[f"{prefix}{text}"].str.replace_all(TEXT_MASK, "", literal=True) for text in asked.texts)
+        return sum(int(text.str.count_matches(r"\w+").sum()) for text in texts)
+
+    before, after = count_words(""), count_words("redacted ")
+    if before >= _FEWEST_WORDS_TO_JUDGE and 2 * after < before:
+        raise CheckError(
+            f"Only {after / before:.0%} of the texts' words would be left, so most of the evidence is lost. Take out "
+            'less: redact and blind by "word", and cut codes or a closing verdict with `remove`.'
         )
 
 

@@ -14,11 +14,12 @@ from bioblind._io.lists import forms_of
 from bioblind._io.markup import cleaned
 from bioblind._io.tables.cells import as_id
 from bioblind._snapshots.pinning import Snapshot
-from bioblind._sources.recipe import PUBLISHED
+from bioblind._sources.recipe import PUBLISHED, UNWANTED
 
 _ITEM = "same item"
 
 REASONS = {
+    "not_selected": "The recipe's `where` leaves it out",
     "no_gene": "The row has no name",
     "ambiguous_gene": "The catalogue has several genes of that name",
     "unknown_gene": "The catalogue of genes lacks it",
@@ -116,8 +117,9 @@ def _with_ids(items: pl.DataFrame, asked: GeneQuestion, snapshot: Snapshot) -> p
 def _usable(items: pl.DataFrame, asked: GeneQuestion) -> Selection:
     """Drop the rows that make no item. They are sorted, so that the table's order does not decide which stays."""
     label = pl.col("label")
+    rows = Selection.of(items.sort("source_id", *asked.texts, "label", "given gene", "group"))
     return (
-        Selection.of(items.sort("source_id", *asked.texts, "label", "given gene", "group"))
+        (rows.drop("not_selected", pl.col(UNWANTED).is_not_null(), UNWANTED) if UNWANTED in items else rows)
         .drop("no_gene", pl.col("given gene").is_null())
         .drop("ambiguous_gene", pl.col("is ambiguous"), "given gene")
         .drop("unknown_gene", pl.col("catalogue_id").is_null(), "given gene")

@@ -69,15 +69,22 @@ def write_key(folder: Path, name: str, columns: Sequence[str], rows: Rows) -> Co
     return ConfigRecord(purpose="key", fields=list(columns[1:]), prompt=None, splits=tables)
 
 
-def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
-    """Render a batch of questions. A null field is a builder's defect, and is left for the suites to name."""
-    fields = items.select("item_id", **config.fields)
+def render_texts(items: pl.DataFrame, config: Config) -> pa.Array:
+    """Render the items' prompts, or where there are none, their fields one below the other."""
+    return _render(items.select("item_id", **config.fields), config)[1]
+
+
+def _render(fields: pl.DataFrame, config: Config) -> tuple[pa.RecordBatch, pa.Array]:
     (rows,) = as_arrow(fields).combine_chunks().to_batches()
     if config.prompt:
-        texts = render(config.prompt, rows)
-    else:
-        joined = pl.concat_str(*config.fields, separator="\n").fill_null("")
-        texts = as_arrow(fields.select(joined))[0].combine_chunks()
+        return rows, render(config.prompt, rows)
+    joined = pl.concat_str(*config.fields, separator="\n").fill_null("")
+    return rows, as_arrow(fields.select(joined))[0].combine_chunks()
+
+
+def _questions(items: pl.DataFrame, config: Config, canary: str) -> pa.Table:
+    """Render a batch of questions. A null field is a builder's defect, and is left for the suites to name."""
+    rows, texts = _render(items.select("item_id", **config.fields), config)
     ids = question_ids(config.name, texts, rows["item_id"])
     table = pa.table(rows).add_column(0, "id", ids).append_column("canary", pa.repeat(canary, rows.num_rows))
     return table.add_column(2, "prompt", texts) if config.prompt else table

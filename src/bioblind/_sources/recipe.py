@@ -12,7 +12,7 @@ from bioblind._core.dates import parse_date
 from bioblind._core.errors import InputError, listing, nearest
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.progress import log
-from bioblind._core.settings import Phrase, Strict, as_list, parse
+from bioblind._core.settings import Pattern, Phrase, Strict, as_list, parse
 from bioblind._io.foreign import PLACE, read_file
 from bioblind._io.lists import names_in, text_in
 from bioblind._io.tables.cells import (
@@ -50,6 +50,8 @@ _OUR_COLUMNS = {
 }
 _OUR_PREFIXES = ("reply_", "shown_", "shared_")
 ROLE = "table"
+UNWANTED = "not wanted"
+"""The column that says why `where` leaves a row out."""
 PUBLISHED = "first published"
 """The column with the day on which a label may first have been public."""
 
@@ -58,6 +60,9 @@ _FORMATTED_NUMBER = r"^(?:\d{1,3}(?:[,.'\s]\d{3})+|\d[.,]\d+[eE]\+\d+)$"
 
 
 Texts = Annotated[list[Text], BeforeValidator(as_list)]
+Values = Annotated[
+    list[Text], BeforeValidator(lambda given: list(map(str, given if isinstance(given, list) else [given])))
+]
 
 
 class Recipe(Strict):
@@ -75,6 +80,9 @@ class Recipe(Strict):
     crowd_on: Texts = Field(default_factory=list)
     labels: dict[Text, Text] = Field(default_factory=dict)
     redact: Annotated[list[Phrase], BeforeValidator(as_list)] = Field(default_factory=list)
+    remove: Annotated[list[Pattern], BeforeValidator(as_list)] = Field(default_factory=list)
+    evidence: Annotated[list[Phrase], BeforeValidator(as_list)] = Field(default_factory=list)
+    where: dict[Text, Values] = Field(default_factory=dict)
     redact_by: Literal["word", "sentence"] = "word"
     blind_by: Literal["word", "sentence"] = "word"
     match_on: Texts = Field(default_factory=list)
@@ -187,7 +195,8 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
     rows = read_file(path, _layout(recipe, looked_up))
     if rows.is_empty():
         raise InputError(f"{path}: expected the recipe's table, found a header and no rows.")
-    rows = rows.with_columns(without_missing(pl.exclude("label", *recipe.context_fields)))
+    rows = _without_unwanted(rows, recipe, path) if recipe.where else rows
+    rows = rows.with_columns(without_missing(pl.exclude("label", UNWANTED, *recipe.context_fields)))
     for column in recipe.each("gene") if recipe.entity == "gene" else []:
         _require_undamaged_genes(rows, column, path)
     _warn_of_formatted_ids(rows, path)
@@ -217,6 +226,23 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
     return rows.drop(PLACE, *ids, *aliases)
 
 
+def _without_unwanted(rows: pl.DataFrame, recipe: Recipe, path: Path) -> pl.DataFrame:
+    """Mark in `UNWANTED` the rows that `where` leaves out. Their labels then count for nothing."""
+    reasons = []
+    for number, (column, values) in enumerate(recipe.where.items()):
+        cells = rows[f"where {number}"].fill_null("")
+        spelt = as_classes(pl.concat([pl.Series(values), cells]), first_spelling=True)
+        wanted, found = spelt.head(len(values)), spelt.slice(len(values))
+        if absent := wanted.filter(~wanted.is_in(found.implode())).to_list():
+            raise InputError(
+                f"{path}: the key `where` asks for {absent[0]!r} in the column {column!r}, which no row has. "
+                f"It has {listing(f'{value!r:.40}' for value in found.unique().sort())}."
+            )
+        reasons.append(pl.when(~found.is_in(wanted.implode())).then(f"{column}: " + cells))
+    rows = rows.with_columns(pl.coalesce(reasons).alias(UNWANTED)).drop(r"^where \d+$")
+    return rows.with_columns(pl.when(pl.col(UNWANTED).is_null()).then("label"))
+
+
 def _first_days(rows: pl.DataFrame, path: Path) -> pl.Expr:
     """Read the dates. A month or a year counts as its first day."""
     dated = rows.select(PUBLISHED, PLACE).drop_nulls().unique(PUBLISHED, keep="first", maintain_order=True)
@@ -240,6 +266,7 @@ def _layout(recipe: Recipe, looked_up: Collection[str]) -> Layout:
         "label": ("label", recipe.label),
         "group": ("group", recipe.group),
         PUBLISHED: ("date", recipe.date),
+        **{f"where {number}": ("where", column) for number, column in enumerate(recipe.where)},
         **{field: ("text", column) for field, column in recipe.text_fields.items()},
         **{field: ("context", column) for field, column in recipe.context_fields.items()},
         **{f"id {number}": ("id", column) for number, column in enumerate(recipe.id or ())},
