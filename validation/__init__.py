@@ -1,4 +1,4 @@
-"""`make validate`: the name test on models whose knowledge we know."""
+"""`make validate`: the name test, the clean score and the held-out test, on models whose knowledge we know."""
 
 from pathlib import Path
 

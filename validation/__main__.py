@@ -2,14 +2,16 @@
 
 `answers` scores a large language model's kept answers, and draws the README's figure. `honest` runs readers that never
 see the item in question. `memorised` has stored the entries of `main`. `trained` fine-tunes a model on a known
-share of the items.
+share of the items. `dated` takes the clean score of readers who know only an earlier release. `holdout` measures the
+held-out test's false alarms and power.
 """
 
 import argparse
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import polars as pl
@@ -17,13 +19,17 @@ import polars as pl
 import bioblind
 from bioblind._evaluation.scoring.charts import steps_file
 from bioblind._snapshots.pinning import read_snapshot
+from validation.releases import SOURCES, build
 
-SNAPSHOTS = {"genage": "genage-lookalikes.toml", "clinvar": "clinvar-2021.toml"}
 TITLES = {"genage": "GenAge genes", "clinvar": "ClinVar variants"}
 RUNS_OF_EACH_READER = 30
 MOST_FALSELY_FOUND = 0.05
 ALLOWED = {0: {"not_found", "inconclusive"}, 0.25: {"found", "inconclusive"}, 0.5: {"found"}, 1: {"found"}}
 """The verdicts that a model may get, by the share of the items that it was trained on."""
+CUTOFFS = {"clinvar-dated": "2015-10", "go": "2022-08"}
+"""The month before each snapshot's earliest date."""
+KINDS = {"genage-divided": "organism", "clingen-divided": "panel"}
+"""A column that divides each release's items into a few broad kinds."""
 
 
 def answers(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
@@ -76,13 +82,12 @@ def trained(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
     from validation.trained import FORMS, answers_of_trained
 
     release, as_expected = releases["genage"], True
-    folder = arguments.out / f"{Path(arguments.model).name}-{bioblind.verify(release).digest[:8]}"
-    folder.mkdir(exist_ok=True)
+    folder = _folder_of_answers(release, arguments)
     for form in FORMS:
         for share, allowed in ALLOWED.items():
             predictions = folder / f"{form}-{share:.0%}.csv"
             if not predictions.exists():
-                snapshot = arguments.snapshots / SNAPSHOTS["genage"]
+                snapshot = arguments.snapshots / SOURCES["genage"].snapshot
                 answers_of_trained(release, snapshot, arguments.model, form, share).write_csv(predictions)
             recall = bioblind.score(release, predictions).recall
             print(
@@ -97,7 +102,50 @@ def trained(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
     return as_expected
 
 
-PARTS = {part.__name__: part for part in (answers, honest, memorised, trained)}
+def dated(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
+    """Check the simulated readers. The trained model is only reported, and is not trained again."""
+    from validation import dated
+
+    checks = (dated.memory_scores_at_chance, dated.lookup_outranks_memory)
+    passed = [check(release, CUTOFFS[name]) for name, release in releases.items() for check in checks]
+    release, cutoff = releases["clinvar-dated"], CUTOFFS["clinvar-dated"]
+    passed.append(dated.consequence_scores_at_chance(release, cutoff))
+    predictions = _folder_of_answers(release, arguments) / "earlier.csv"
+    if not predictions.exists():
+        dated.answers_of_trained_on_earlier(release, arguments.model).write_csv(predictions)
+    dated.clean_score(release, predictions, cutoff, "a model that was trained on the earlier labels")
+    return all(passed)
+
+
+def holdout(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
+    """Check the false alarms. The power and the generative model are only reported."""
+    from validation.holdout import Divided, false_alarms_are_rare, print_generative, print_power
+
+    passed = []
+    for name, release in releases.items():
+        divided = Divided.open(release)
+        passed.append(false_alarms_are_rare(divided, KINDS[name]))
+        print_power(divided)
+    print_generative(Divided.open(releases["genage-divided"]), arguments.out)
+    return all(passed)
+
+
+def _folder_of_answers(release: Path, arguments: argparse.Namespace) -> Path:
+    """Make the folder for the answers of the encoder, once it is trained on this release."""
+    folder = arguments.out / f"{Path(arguments.model).name}-{bioblind.verify(release).digest[:8]}"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+PARTS = {
+    "answers": (answers, list(TITLES)),
+    "honest": (honest, list(TITLES)),
+    "memorised": (memorised, list(TITLES)),
+    "trained": (trained, ["genage"]),
+    "dated": (dated, list(CUTOFFS)),
+    "holdout": (holdout, list(KINDS)),
+}
+"""Each part, and the releases that it needs."""
 
 
 def main() -> int:
@@ -107,11 +155,15 @@ def main() -> int:
     parser.add_argument("--model", required=True, help="An encoder's name on the Hugging Face Hub, or its folder.")
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
-    releases = {
-        name: bioblind.build(name, arguments.out / name, snapshot=arguments.snapshots / file).path
-        for name, file in SNAPSHOTS.items()
-    }
-    passed = [PARTS[part](releases, arguments) for part in arguments.parts or PARTS]
+    if unknown := [name for name in arguments.parts if name not in PARTS]:
+        parser.error(f"Expected any of {', '.join(PARTS)}, found {', '.join(unknown)}.")
+    built = cache(partial(build, snapshots=arguments.snapshots, out=arguments.out))
+    passed = []
+    for name in arguments.parts or PARTS:
+        part, needed = PARTS[name]
+        start = time.monotonic()
+        passed.append(part({release: built(release) for release in needed}, arguments))
+        print(f"{name} {'passed' if passed[-1] else 'FAILED'} in {time.monotonic() - start:.0f} s.", flush=True)
     return 0 if all(passed) else 1
 
 

@@ -54,7 +54,9 @@ def readers_of(dataset: str, release: Path, encoder: str) -> dict[str, Reader]:
     }
     if dataset == "clinvar":
         features["neighbouring codons"] = _neighbourhoods(everyone, entries(release, "main_coarse", "test"))
-    readers: dict[str, Reader] = {name: partial(_held_out, known, asked, matrix) for name, matrix in features.items()}
+    readers: dict[str, Reader] = {
+        name: partial(cross_validated, known, asked, matrix) for name, matrix in features.items()
+    }
     return readers | {"the commonest label of its relatives": partial(_by_family, known, asked, family)}
 
 
@@ -72,7 +74,7 @@ def reader_of_go_terms(release: Path, gene2go: Path) -> Reader:
     everyone = pl.concat([known, asked], how="diagonal").join(terms, on="group", how="left", maintain_order="left")
     own_terms = pl.when(config="main_coarse").then(pl.col("terms").list.join(" "))
     texts = everyone.select(pl.concat_str("entry", own_terms, separator=" ", ignore_nulls=True)).to_series()
-    return partial(_held_out, known, asked, TfidfVectorizer(min_df=2).fit_transform(texts))
+    return partial(cross_validated, known, asked, TfidfVectorizer(min_df=2).fit_transform(texts))
 
 
 def memoriser_of_main(release: Path, seed: int) -> pl.DataFrame:
@@ -91,7 +93,7 @@ def _balanced(known: pl.DataFrame, cell: list[str]) -> pl.DataFrame:
     )
 
 
-def _held_out(known: pl.DataFrame, asked: pl.DataFrame, features: Any, seed: int) -> pl.DataFrame:
+def cross_validated(known: pl.DataFrame, asked: pl.DataFrame, features: Any, seed: int) -> pl.DataFrame:
     """Answer each question with a model that learned from no item of its gene, or of its codon."""
     units = known["unit"].unique().sort()
     fold_of = dict(zip(units, np.random.default_rng(seed).integers(FOLDS, size=units.len()).tolist(), strict=True))
