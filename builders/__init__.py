@@ -13,6 +13,7 @@ DATASETS = {
     "genage": "does a gene promote or limit longevity? Options: --crowd N (10).",
     "cellage": "does a human gene induce or inhibit cellular senescence? Options: --crowd N (10).",
     "clinvar": "is a variant pathogenic? Options: --min-stars N (2), --matched-size N (3000), --crowd N (10).",
+    "clingen": "does a variant's class follow from an expert panel's evidence, once a passage is withheld?",
     "go": "which of four GO terms is a gene annotated with?",
     "gene-probes": "what does an embedding of a gene's text predict? Score it with `bioblind probe`.",
     "cell-mixtures": "does expression rise once composition is fixed? Options: --seed N (0), --repeats N (1), "

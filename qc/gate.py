@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from math import sqrt
 
 from bioblind._core.errors import listing
 from bioblind.expectations.runner import SuiteResult
 from bioblind.qc.leaks.scan import IDENTITY, LABEL_TERMS
+from bioblind.qc.pairs import PairCounts
 from bioblind.qc.report.records import ConfigReport, Finding, Leaks, Report, Score
 from bioblind.qc.shortcuts.choices import LABEL_IN_TEXT
 from bioblind.qc.shortcuts.cross_validation import FOLDS
@@ -18,6 +20,8 @@ CONTROL_P_VALUE = 0.001
 HEURISTIC_P_VALUE = 0.0005
 """There are up to fourteen heuristics, and at most 1% of innocent tables may fail."""
 GIVEAWAY_BALANCED_ACCURACY = 0.95
+MOST_PAIRS_BY_SIZE = 0.25
+"""The share of pairs that guessing between the class and its absence gets right."""
 
 THE_TABLE = "the table"
 _MOST_SHOWN = 400
@@ -51,6 +55,7 @@ class Measurements:
     crowds: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     """The fewest genes that share a prompt, and how many were promised."""
     split_families: Mapping[str, int] = field(default_factory=dict)
+    pairs: Mapping[str, PairCounts] = field(default_factory=dict)
     null_prompts: Mapping[str, int] = field(default_factory=dict)
     suites: Sequence[SuiteResult] = ()
 
@@ -85,6 +90,8 @@ def _checks(of: Measurements) -> list[tuple[str, object, Iterable[Finding]]]:
         ),
         ("Each crowd is as large as promised", of.crowds, _small_crowds(of)),
         ("Siblings differ only in their names", of.split_families, _counted(of.split_families, _SPLIT_FAMILIES)),
+        ("Each pair has two halves with different labels", of.pairs, _broken_pairs(of)),
+        ("The size of a half does not tell its label", of.pairs, _telling_sizes(of)),
         ("Every row has a prompt", of.null_prompts, _counted(of.null_prompts, _NULL_PROMPTS)),
         ("Every table meets its expectations", of.suites, _unmet_expectations(of)),
     ]
@@ -97,6 +104,9 @@ _LOST_ANSWERS = (
 _OTHER_EVIDENCE = "{count:,} items differ in more than their identity between {place}"
 _SAME_IDENTITY = "{count:,} items show the same identity in {place}"
 _SPLIT_FAMILIES = "In {place}, the items of {count:,} families do not share one prompt"
+_BROKEN_PAIRS = (
+    "In {place}, {count:,} pairs are not two different entries on one item, of which just one keeps its class"
+)
 _NULL_PROMPTS = "In {place}, {count:,} rows have no prompt"
 
 
@@ -200,6 +210,26 @@ def _small_crowds(of: Measurements) -> Iterator[Finding]:
         if fewest < promised:
             required = f"at least {promised} {of.entity}s must share each prompt"
             yield Finding(reason=f"In {place}, {required}, but one is shared by {fewest}")
+
+
+def _broken_pairs(of: Measurements) -> Iterator[Finding]:
+    return _counted({place: counts.broken for place, counts in of.pairs.items()}, _BROKEN_PAIRS)
+
+
+def _telling_sizes(of: Measurements) -> Iterator[Finding]:
+    for place, counts in of.pairs.items():
+        slack = sqrt(counts.sound) / 2  # the standard error of as many tosses of a coin
+        if abs(counts.longer_keeps_class - counts.sound / 2) > slack:
+            yield Finding(
+                reason=f"In {place}, the longer half keeps its class in {counts.longer_keeps_class:g} of "
+                f"{counts.sound:,} pairs, and should in half"
+            )
+        for size, right in counts.right_by_size.items():
+            if right > MOST_PAIRS_BY_SIZE * counts.sound + slack:
+                yield Finding(
+                    reason=f"In {place}, a threshold on the number of {size} gets {right:,} of {counts.sound:,} "
+                    "pairs right, and should get at most a quarter"
+                )
 
 
 def _unmet_expectations(of: Measurements) -> Iterator[Finding]:

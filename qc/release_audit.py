@@ -6,7 +6,7 @@ from itertools import combinations
 
 import polars as pl
 
-from bioblind._dataset import ANSWERS, FAMILY, TEST
+from bioblind._dataset import ANSWERS, FAMILY, PAIRS, TEST
 from bioblind._dataset.task import Checks, Task
 from bioblind._release.manifest import Manifest
 from bioblind._release.reader import Release
@@ -17,6 +17,7 @@ from bioblind.qc.config_audit import ConfigAudit, audit_config
 from bioblind.qc.inspection import best_first, class_counts, leaks_of
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.leaks.scan import GENE, IDENTITY, LABEL_TERMS, Scanner
+from bioblind.qc.pairs import measure_pairs
 from bioblind.qc.published import beside
 from bioblind.qc.report.page import before_and_after
 from bioblind.qc.report.records import Blinding, Readers, Report, SplitReport
@@ -68,14 +69,16 @@ def audit_release(release: Release, scanner: Scanner, *, is_fresh: bool = False)
         examples=before_and_after(release),
         suites=suites,
     )
-    return gate.judge(report, _measurements(manifest, report, configs))
+    return gate.judge(report, _measurements(release, report, configs))
 
 
-def _measurements(manifest: Manifest, report: Report, configs: Configs) -> gate.Measurements:
+def _measurements(release: Release, report: Report, configs: Configs) -> gate.Measurements:
+    manifest = release.manifest
     task, named = manifest.task, manifest.step_configs.get("own_name")
     searched = {IDENTITY: task.columns.gene, LABEL_TERMS: manifest.checks.lexicon or task.columns.choices}
     gated = [name for name, config in configs.items() if config.report.purpose != "leaky_control"]
     steps = dict(_pairs_of_steps(manifest, configs))
+    has_pairs = task.clean is not None and task.clean.basis == "pairs" and PAIRS in manifest.splits
     return gate.Measurements(
         entity=task.entity,
         leaks={kind: found for kind, found in report.leaks.items() if searched[kind] or found.items},
@@ -112,6 +115,7 @@ def _measurements(manifest: Manifest, report: Report, configs: Configs) -> gate.
         split_families={
             name: config.split_families for name, config in configs.items() if config.split_families is not None
         },
+        pairs={f"{name}/{PAIRS}": measure_pairs(release, name) for name in gated if has_pairs},
         null_prompts={name: config.null_prompts for name, config in configs.items()},
         suites=report.suites,
     )

@@ -1,4 +1,4 @@
-"""Finding a gene's names in a text that should not hold them.
+"""Finding a gene's or a variant's names in a text that should not hold them.
 
 Text and name are cut into pieces at every change of case or between letters and digits, and runs of pieces are
 compared. So "DAF-2", "daf 2", "Fis1p" and "dFOXO" are found without a list of such forms.
@@ -10,6 +10,7 @@ from string import ascii_letters, digits
 from typing import NamedTuple
 
 import polars as pl
+from Bio.Data.IUPACData import protein_letters_3to1
 from rapidfuzz.distance import OSA
 
 from bioblind._core.frames import lists_of
@@ -26,6 +27,14 @@ _FEWEST_LETTERS = 4
 _TELLING_LETTERS = 6  # a shorter name without a digit must have its own case
 _NO_RELATIVE = r"(?!(?-i:[A-Z]*\d|[A-Z]+\b))"
 _BETWEEN_LETTERS = r"(?:[^\w|]|_)*"  # a bar is part of the gap that stands for a mask
+
+_ONE_LETTER = {three.upper(): one for three, one in protein_letters_3to1.items()} | {"TER": "*", "STOP": "*", "X": "*"}
+_RESIDUE = re.compile("|".join(_ONE_LETTER))
+_SPACED_OUT = re.compile(r"\s*(-*>|\u2192)\s*|(?<=\d)\s+(?=[ACGT]\s*-*>|DEL|DUP|INS)")
+_VARIANT_ID = re.compile(
+    r"(?i:\b(?:PMID|PubMed|ClinVar|Variation|Variant ID|Allele ID)(?:\W|s\b|IDs?|variation|variant){0,8}\d{4,})"
+    r"|\b(?:rs|CA|PMC|[RSV]CV)\d{4,}"
+)
 
 _BATCH_TEXTS = 20_000
 _KEY = pl.col("key")
@@ -257,3 +266,49 @@ class Names:
 
 def _letters(texts: pl.Series) -> pl.Series:
     return pl.Series(list(map(letters_of, texts.to_list())), dtype=pl.String)
+
+
+def is_variant_name(name: pl.Expr) -> pl.Expr:
+    """Tell whether a name is a change in HGVS notation, without its accession."""
+    return name.str.contains(r"^(?:[cgmn]\.[-*]?\d.*[A-Za-z=]|p\.\(?[A-Z](?:[a-z]{2})?\d+[^\d)])")
+
+
+class VariantNames:
+    """An index of variants' changes, each a `name` with its owner in `gene`.
+
+    Text and name are both put into capitals and one-letter residues. So "Arg408Trp" and "p.(R408W)" compare equal.
+    """
+
+    def __init__(self, names: pl.DataFrame) -> None:
+        self._changes = dict(names.group_by("gene").agg(pl.col("name").unique().sort()).iter_rows())
+
+    def __bool__(self) -> bool:
+        return bool(self._changes)
+
+    def found_in(self, texts: pl.Series, owners: pl.Series) -> pl.Series:
+        """List in each text its owner's changes, and the ids by which any variant could be looked up."""
+        return lists_of("", list(map(self._find, texts, owners)))
+
+    def _find(self, text: str, owner: str) -> list[str]:
+        if owner not in self._changes:
+            return []
+        plain = _plain_notation(text)
+        return [name for name in self._changes[owner] if _holds_change(plain, name)] + _VARIANT_ID.findall(text)
+
+
+def _plain_notation(text: str) -> str:
+    closed_up = _SPACED_OUT.sub(lambda gap: ">" if gap[1] else "", text.upper())
+    return _RESIDUE.sub(lambda residue: _ONE_LETTER[residue[0]], closed_up)
+
+
+def _holds_change(plain: str, name: str) -> bool:
+    """Tell whether a text has a change, whatever it adds after "del", "dup" or "fs"."""
+    change = _plain_notation(name[2:].strip("()"))
+    core = re.sub(r"(DEL|DUP)[ACGT]+$|(?<=\d)[A-Z]?(FS).*", r"\1\2", change)
+    start, _, _ = core.partition("FS")
+    if start not in plain:
+        return False
+    if name.startswith("p."):
+        ending = "[A-Z]?FS" if core.endswith("FS") else "" if core.endswith(("DEL", "DUP")) else "(?![A-Z0-9])"
+        return re.search(rf"(?<![A-OQ-Z0-9]){re.escape(start)}{ending}", plain) is not None
+    return re.search(rf"(?<![\d_+*])(?<![\d.]-){re.escape(core)}(?!INS)", plain) is not None

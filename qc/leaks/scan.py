@@ -12,7 +12,7 @@ from bioblind._dataset.declaration import HIDES_THE_GENE, Config
 from bioblind._io.foreign import as_text
 from bioblind._io.markup import cleaned
 from bioblind.qc.leaks.english import identifying
-from bioblind.qc.leaks.identity import Names
+from bioblind.qc.leaks.identity import Names, VariantNames, is_variant_name
 from bioblind.qc.leaks.lexicon import Lexicon
 from bioblind.qc.leaks.typography import in_american_spelling, in_plain_letters, taken_apart
 
@@ -52,10 +52,13 @@ class _Search(Enum):
     OPTIONS = auto()
     IDENTIFYING_NAMES = auto()
     ALL_NAMES = auto()
+    VARIANT_NAMES = auto()
 
 
 class Scanner:
     """The leak scan for one set of genes. `names` has the columns `gene`, `name` and `is_symbol`.
+
+    A name in HGVS notation, such as c.190T>G or p.Cys64Gly, makes its owner a variant, whose ids are looked for too.
 
     Configs share most of their texts and many whole columns, so what was found clean is remembered by its hash.
     """
@@ -66,7 +69,8 @@ class Scanner:
         self._not_language = "|".join([*map(re.escape, masks), _NOT_LANGUAGE])
         self._choices = choices
         self._lexicon = lexicon
-        self._names = names
+        self._names = names.filter(~is_variant_name(pl.col("name")))
+        self._variants = VariantNames(names.filter(is_variant_name(pl.col("name"))))
         self._prepared: dict[_Search, Names] = {}
         self._clean_texts: dict[_Search, list[pl.Series]] = {search: [] for search in _Search}
         self._clean_columns: set[tuple[_Search, int]] = set()
@@ -88,7 +92,8 @@ class Scanner:
             return list(found.values())
 
         findings = chain.from_iterable(map(findings_in, fields))
-        return pl.concat([FINDINGS_SCHEMA.to_frame(), *findings]).sort("item_id", "field", "kind")
+        found = pl.concat([FINDINGS_SCHEMA.to_frame(), *findings])
+        return found.sort("item_id", "field", "kind", maintain_order=True)
 
     def _searches_of(self, field: str, *, blinded: bool, full_names: bool) -> Iterator[_Search]:
         yield _Search.LABEL_LANGUAGE
@@ -96,6 +101,8 @@ class Scanner:
             yield _Search.OPTIONS
         if blinded:
             yield _Search.ALL_NAMES if full_names else _Search.IDENTIFYING_NAMES
+        if blinded and self._variants:
+            yield _Search.VARIANT_NAMES
 
     def _findings(self, texts: pl.DataFrame, searches: Sequence[_Search]) -> dict[_Search, pl.DataFrame]:
         """Run the searches on one field, and keep those that find something."""
@@ -103,7 +110,7 @@ class Scanner:
             texts.lazy()
             .select(pl.col("text").unique())
             .with_columns(language=cleaned(pl.col("text")).str.replace_all(self._not_language, _GAP))
-            .filter(~pl.col("language").is_in(["", _GAP]))
+            .filter(~pl.col("language").is_in([""] if _Search.VARIANT_NAMES in searches else ["", _GAP]))
             .collect()
         )
         if distinct.is_empty():
@@ -113,6 +120,8 @@ class Scanner:
 
     def _found_by(self, search: _Search, texts: pl.DataFrame, distinct: pl.DataFrame) -> pl.DataFrame:
         context = self._context_of(search)
+        if search is _Search.VARIANT_NAMES:  # the one search that reads HGVS notation
+            distinct = distinct.with_columns(language=cleaned(pl.col("text")))
         cases = texts.select("text", *context).join(distinct, on="text") if context else distinct
         leaks = self._leaks(search, cases.select("language", *context))
         if leaks.is_empty():
@@ -160,6 +169,8 @@ class Scanner:
             distinct = options.explode().drop_nulls().unique().cast(pl.String).to_frame("owner")
             offered = Names(distinct.with_columns(spelling="owner", is_symbol=False))
             return offered.found_in(language, options)
+        if search is _Search.VARIANT_NAMES:
+            return self._variants.found_in(language, cases[GENE])
         named = self._names_for(search).found_in(language, cases[GENE])
         return named.list.concat(language.str.extract_all(_ACCESSION))
 

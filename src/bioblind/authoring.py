@@ -29,6 +29,7 @@ from bioblind.redaction.lookalikes import draw_lookalikes, lookalike_config
 from bioblind.redaction.masking import Masker
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import draw_swaps, swapped_config, swapped_symbols
+from bioblind.redaction.variant_names import VARIANT_MASK, blind_variant, remove_citations, variant_names
 
 __all__ = [
     "COARSE_PAIR",
@@ -37,6 +38,7 @@ __all__ = [
     "LOOKALIKE_CONFIG",
     "TEST",
     "TEXT_MASK",
+    "VARIANT_MASK",
     "WITH_UNIPROT",
     "Blinder",
     "BlindingPolicy",
@@ -76,6 +78,7 @@ __all__ = [
     "Tables",
     "Task",
     "Text",
+    "blind_variant",
     "cleaned",
     "coarse_pair",
     "describe_variants",
@@ -94,11 +97,13 @@ __all__ = [
     "read_table",
     "read_template",
     "redacted_share",
+    "remove_citations",
     "shared_evidence",
     "standard_draft",
     "swapped_config",
     "swapped_symbols",
     "text_hash",
     "texts_to_look_up",
+    "variant_names",
     "word_count",
 ]

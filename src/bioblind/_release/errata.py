@@ -66,7 +66,8 @@ def apply_errata(selection: Selection, errata: Sequence[Erratum], task: Task) ->
 
     reasons = {erratum.source_id: erratum.reason for erratum in judged if erratum.outcome == "dropped"}
     corrections = {erratum.source_id: erratum.label for erratum in judged if erratum.outcome == "corrected"}
-    if corrections and (task.columns.choices or task.reply.required):
+    has_pairs = task.clean is not None and task.clean.basis == "pairs"
+    if corrections and (task.columns.choices or task.reply.required or has_pairs):
         raise InputError(
             f"The errata on {listing(corrections)} change a label, but the rest of this dataset's key follows from it, "
             "and would then contradict it. Leave the label empty, which drops the item."

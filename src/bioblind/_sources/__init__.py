@@ -14,6 +14,7 @@ SERVERS = {
     "HGNC": "https://storage.googleapis.com/public-download-files/hgnc",
     "GNOMAD": "https://storage.googleapis.com/gcp-public-data--gnomad",
     "CLINGEN": "https://ftp.clinicalgenome.org",
+    "EREPO": "https://erepo.clinicalgenome.org/evrepo/api",
     "HPA": "https://www.proteinatlas.org/download",
     "UNIPROT": "https://rest.uniprot.org",
 }

@@ -1,11 +1,12 @@
-"""ClinGen's dosage sensitivity curation."""
+"""ClinGen's dosage sensitivity curation, and its Evidence Repository of classified variants."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from bioblind._io.tables import read_table
-from bioblind._io.tables.cells import with_integers
+from bioblind._io.tables.cells import require, with_integers
 from bioblind._io.tables.layout import Layout
 from bioblind._sources import SERVERS, Download, Source
 
@@ -21,10 +22,35 @@ CLINGEN = Source(
         current=[f"{SERVERS['CLINGEN']}/ClinGen_gene_curation_list_GRCh38.tsv"], marker="Haploinsufficiency Score"
     ),
 )
+CURATIONS = replace(
+    CLINGEN,
+    role="curations",
+    title="ClinGen Evidence Repository",
+    homepage="https://erepo.clinicalgenome.org/",
+    fetch=Download(current=[f"{SERVERS['EREPO']}/summary/classifications/download"], marker="Applied Evidence Codes"),
+)
 
 SUFFICIENT_EVIDENCE = 3
 
 _LAYOUT = Layout("ClinGen's gene curation list", {"gene_id": ["Gene ID"], "score": ["Haploinsufficiency Score"]})
+_CURATIONS_LAYOUT = Layout(
+    "the export of ClinGen's Evidence Repository",
+    {
+        "record": ["Uuid"],
+        "variant": ["Variation", "#Variation"],
+        "allele": ["Allele Registry Id"],
+        "expressions": ["HGVS Expressions"],
+        "gene": ["HGNC Gene Symbol"],
+        "inheritance": ["Mode of Inheritance"],
+        "assertion": ["Assertion"],
+        "codes": ["Applied Evidence Codes (Met)"],
+        "summary": ["Summary of interpretation"],
+        "panel": ["Expert Panel"],
+        "retracted": ["Retracted"],
+    },
+    {"published": ["Published Date"]},
+    if_absent={"published": "no record counts as newer than a model"},
+)
 
 
 def read_haploinsufficiency(path: Path) -> pl.DataFrame:
@@ -32,3 +58,21 @@ def read_haploinsufficiency(path: Path) -> pl.DataFrame:
     rows = read_table(path, _LAYOUT).filter(pl.col("score").str.to_lowercase() != "not yet evaluated")
     rows = with_integers(with_integers(rows, "gene_id", path, "Gene ID"), "score", path, "haploinsufficiency score")
     return rows.select("gene_id", "score")
+
+
+def read_curations(path: Path) -> pl.DataFrame:
+    """Read the Evidence Repository's records. `codes` is a list, `retracted` a flag and `published` a date."""
+    rows = read_table(path, _CURATIONS_LAYOUT)
+    rows = rows.with_columns(pl.col("allele", "gene", "codes", "published").replace(["-", "N/A"], None))
+    record, retracted = pl.col("record"), pl.col("retracted").str.to_lowercase()
+    day = pl.col("published").str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    require(rows, record.is_not_null() & record.is_first_distinct(), "record", path, "a Uuid that no earlier row has")
+    require(rows, pl.col("variant").is_not_null(), "variant", path, "a variant's name")
+    require(rows, pl.col("panel").is_not_null(), "panel", path, "an expert panel")
+    require(rows, retracted.is_in(["true", "false"]), "retracted", path, "true or false under Retracted")
+    require(rows, pl.col("published").is_null() | day.is_not_null(), "published", path, "a date such as 2024-04-07")
+    return rows.select(*_CURATIONS_LAYOUT.columns).with_columns(
+        codes=pl.col("codes").str.extract_all(r"[^,\s](?:[^,]*[^,\s])?").fill_null([]),
+        retracted=retracted == "true",
+        published=day,
+    )
