@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from bioblind._dataset import ANSWERS, PAIR, PAIRS
+from bioblind._dataset import ANSWERS, GENE_MASK, PAIR, PAIRS
 from bioblind._release.reader import Release
 
 _PROMPT = pl.col("prompt")
 _SIZES = {
     "characters": _PROMPT.str.len_chars(),
     "passages": _PROMPT.str.count_matches("\n", literal=True),  # each has a line
+    "gene masks": _PROMPT.str.count_matches(GENE_MASK, literal=True),
     "sentences": _PROMPT.str.count_matches(r"\.(?:\s|$)"),
 }
 

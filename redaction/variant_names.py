@@ -11,7 +11,7 @@ VARIANT_MASK = "VARIANT-X"
 _THREE = "|".join(protein_letters_3to1)
 _RESIDUE = rf"(?:{_THREE}|Ter|[{''.join(protein_letters_1to3)}X*])"
 _BASE = r"[-*]?\d+(?:[-+]\d+)?"
-_DNA_CHANGE = rf"[cgmn]\.{_BASE}(?:_{_BASE})?(?:[ACGT]>[ACGT]|(?:del|dup|ins|inv)(?:del|ins|[ACGT\d])*|[ACGT]*=)"
+_DNA_CHANGE = rf"[cgmn]\.{_BASE}(?:_{_BASE})?(?: ?[ACGT]>[ACGT]|(?:del|dup|ins|inv)(?:del|ins|[ACGT\d])*|[ACGT]*=)"
 _PROTEIN_CHANGE = (
     rf"p\. ?\(?{_RESIDUE}\d+(?:_{_RESIDUE}\d+)?"
     rf"(?:(?:del|dup|ins)(?:ins|{_RESIDUE})*|{_RESIDUE}?fs|{_RESIDUE}|[=?])"
@@ -23,10 +23,10 @@ _ACCESSION = r"(?:[NX][CGMPR]_ ?\d+|ENS[A-Z]{0,3}[GPT]\d{6,}|LRG_\d+(?:[pt]\d+)?
 _ON_ACCESSION = re.compile(rf"\b{_ACCESSION}(?: ?\([\w-]+\))? ?[:.]? ?(?=[cgmnp]\.|\0)")
 _NUMBERS = r"\d+(?:(?:[,;/&]|,? and)? ?#?\d{4,}(?![.\d]*%))*"
 _ID_WORDS = {
-    rf"(?:PMIDs?|PubMed(?: IDs?)?)\W{{0,3}}{_NUMBERS}|PMC\d+|(?:https?://\S*)?\b(?:doi\W+)?10\.\d{{4}}/[^\s);,]+": (
+    rf"(?:PMIDs?|PubMed(?: IDs?)?)\W{{0,3}}{_NUMBERS}|PMC\d+|(?:https?://\S*)?\b(?:doi\W+)?10\.\d{{4}}/[^\s);,]*[^\s);,.]": (
         "a publication"
     ),
-    rf"(?:ClinVar\W{{0,3}})?(?:(?:Variation|Variant|Var|Allele) ?)?\bIDs?\W{{0,3}}{_NUMBERS}": "a database record",
+    rf"(?:ClinVar\W{{0,3}})?(?:(?:Variation|Variant|Var|Allele) ?|\b)IDs?\W{{0,3}}{_NUMBERS}": "a database record",
     rf"(?:ClinVar(?: Variation| Variant)?|Variation)\W{{0,3}}(?=\d{{4}}){_NUMBERS}": "a database record",
     r"(?:ClinVar\W{0,3})?(?:[RSV]CV|CA|rs) ?\d{4,}(?:\.\d+)?": "a database record",
     rf"(?:transcript )?{_ACCESSION}": "the transcript",
@@ -61,8 +61,11 @@ def blind_variant(text: str, names: Iterable[str], mask: str = VARIANT_MASK) -> 
     """
     digits = set(re.findall(r"\d+", text))
     for name in names:
-        if digits.issuperset(re.findall(r"\d+", name)[:1]):  # most names are on transcripts that no text uses
+        position = re.search(r"\d+", name)
+        if position and position[0] in digits:  # most names are on transcripts that no text uses
             text = re.sub(_spellings(name), "\0", text)
+            if name.startswith("p."):  # the change may be spelt out in words
+                text = re.sub(rf"\b(codon|amino acid|position|residue) {position[0]}\b(?!-)", r"this \1", text)
     text = remove_citations(_ON_ACCESSION.sub("", text))
     for ids, words in _IDS.items():
         text = ids.sub(words, text)

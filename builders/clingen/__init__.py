@@ -145,7 +145,9 @@ def _select_current(path: Path) -> Selection:
         recorded_label=pl.col("assertion").str.to_lowercase().replace_strict(CLASSES, default=None),
     )
     is_incomplete = pl.col("gene").is_null() | pl.col("summary").is_null() | (pl.col("codes").list.len() == 0)
-    is_repeated = ~pl.coalesce("allele", "record").is_first_distinct() | ~pl.struct("gene", "variant").is_first_distinct()
+    is_repeated = (
+        ~pl.coalesce("allele", "record").is_first_distinct() | ~pl.struct("gene", "variant").is_first_distinct()
+    )
     return (
         Selection.of(records)
         .drop("retracted", pl.col("retracted"))
@@ -218,7 +220,7 @@ DATASET = Dataset(
         use="Testing whether a model's class follows from the evidence that it is given. It is not for training.",
         biases="A few panels and genes hold most of the variants, and panels that write in a regular style are "
         "over-represented.",
-        personal_information="The evidence describes patients and families without naming them, as ClinGen publishes it.",
+        personal_information="The evidence describes unnamed patients and families, as ClinGen publishes it.",
         reply=Reply(details=["explanation", "criteria"], undecided=UNCERTAIN),
         columns=Columns(gene="record", identity="record", slices=["recorded_label", "panel", "distance"]),
         clean=CleanScore(
@@ -239,6 +241,10 @@ DATASET = Dataset(
         questions=bundled_suite("clingen.questions.json"),
         answers=bundled_suite("clingen.answers.json"),
         baselines=["recorded_label", "panel"],
+        legitimate={
+            "label_in_text": "Another variant's class is evidence, as in 'in trans with a pathogenic variant'.",
+            "gene_mask": "Some kinds of evidence name the gene, and others do not. Pairs are checked for this.",
+        },
     ),
     card=bundled_card("clingen.md"),
 )

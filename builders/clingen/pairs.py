@@ -39,9 +39,7 @@ def sure_class(passages: Sequence[Passage]) -> str | None:
     counted = {criterion.kind for criterion in criteria}
     readings = [_readings(criterion, passage.text) for passage in passages for criterion in passage.criteria]
     readings += [
-        (0, kind.points_for(hint))
-        for kind in KINDS
-        if kind not in counted and (hint := _hint_of(kind, passages))
+        (0, kind.points_for(hint)) for kind in KINDS if kind not in counted and (hint := _hint_of(kind, passages))
     ]
     classes = {class_of(sum(map(min, readings))), class_of(sum(map(max, readings))), panel_class(criteria)}
     return classes.pop() if len(classes) == 1 else None

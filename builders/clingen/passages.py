@@ -20,6 +20,7 @@ _SENTENCE_END = re.compile(
     rf"(?<=[^.]){_ABBREVIATION}\.+(?:\s+(?=[A-Z]|[cmp]\.|\d+ [a-z])|(?=[A-Z][a-z ]|REVEL|{_CODE}))"
     r"|(?<=\)) (?=(?:This|The|It) )"  # the full stop was forgotten, or stands before the brackets
 )
+_CLAUSE_WITH_CODE = re.compile(rf"(?!While|Although|Despite).*?\({_CODE}[^()]*\)(?=[,;]| and | but )")
 _REMARK = re.compile(r"\s*[(\[]((?:[^()\[\]]|\([^()]*\))*)[)\]]")
 _ENTRY = re.compile(r"(?:[^;,()]|,(?=\d{3}\b)|\([^()]*\))+")
 
@@ -116,7 +117,7 @@ def _before_codes(body: str, met: dict[str, Criterion], policy: WordingPolicy) -
     stretches: list[_Stretch] = []
     waiting: list[str] = []
     follows_passage = False
-    sentences = _sentences(body)
+    sentences = [part for sentence in _sentences(body) for part in _apart_from_denial(sentence, met, policy)]
     for sentence, codes in zip(sentences, _codes_met_by(sentences, met, policy), strict=True):
         if _denies(sentence, met, policy):
             waiting, follows_passage = [], False
@@ -135,11 +136,24 @@ def _before_codes(body: str, met: dict[str, Criterion], policy: WordingPolicy) -
     return stretches
 
 
+def _apart_from_denial(sentence: str, met: dict[str, Criterion], policy: WordingPolicy) -> list[str]:
+    """Divide a sentence that first meets one criterion, and then says why another is not met."""
+    first = _CLAUSE_WITH_CODE.match(sentence)
+    if first and _denies(sentence, met, policy) and not _denies(first[0], met, policy):
+        return [first[0], sentence[first.end() :]]
+    return [sentence]
+
+
 def _codes_met_by(sentences: Sequence[str], met: dict[str, Criterion], policy: WordingPolicy) -> list[set[str]]:
     """Find each sentence's codes. A code that is never written goes to the one sentence that reports its kind."""
     codes = [set() if _denies(each, met, policy) else set(_CODES.findall(each)) & met.keys() for each in sentences]
     for code in sorted(met.keys() - set(_CODES.findall(" ".join(sentences)))):
-        reporting = [place for place, each in enumerate(sentences) if met[code].kind.hinted_by.search(each)]
+        kind = met[code].kind
+        reporting = [place for place, each in enumerate(sentences) if kind.hinted_by.search(each)] or [
+            place
+            for place, each in enumerate(sentences)
+            if not codes[place] and kind.topic in topics_of(each) and kind.stated_by.search(each)
+        ]
         if len(reporting) == 1:
             codes[reporting[0]].add(code)
     return codes

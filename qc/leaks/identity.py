@@ -32,7 +32,7 @@ _ONE_LETTER = {three.upper(): one for three, one in protein_letters_3to1.items()
 _RESIDUE = re.compile("|".join(_ONE_LETTER))
 _SPACED_OUT = re.compile(r"\s*(-*>|\u2192)\s*|(?<=\d)\s+(?=[ACGT]\s*-*>|DEL|DUP|INS)")
 _VARIANT_ID = re.compile(
-    r"(?i:\b(?:PMID|PubMed|ClinVar|Variation|Variant ID|Allele ID)(?:\W|s\b|IDs?|variation|variant){0,8}\d{4,})"
+    r"(?i:\b(?:PMID|PubMed|ClinVar|Variation|Var(?:iant)? ?ID|Allele ID)(?:\W|s\b|IDs?|variation|variant){0,8}\d{4,})"
     r"|\b(?:rs|CA|PMC|[RSV]CV)\d{4,}"
 )
 
