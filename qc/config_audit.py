@@ -19,8 +19,9 @@ from bioblind.qc.published import POSITION, PROMPT_REMAINDER, SAMPLE, View, besi
 from bioblind.qc.report.records import ConfigReport, Score
 from bioblind.qc.shortcuts import overlap
 from bioblind.qc.shortcuts.baselines import text_heuristics, trained_baselines
+from bioblind.qc.shortcuts.phrases import telling_phrases, without_phrases
 from bioblind.qc.shortcuts.scores import AnswerKey
-from bioblind.qc.shortcuts.search import MOST_ITEMS, mask_controls
+from bioblind.qc.shortcuts.search import MOST_ITEMS, mask_controls, whole_entries
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class ConfigAudit:
     """How many families have more than one prompt. None where they need not share one."""
     baselines: dict[str, dict[str, Score]]
     mask_controls: dict[str, dict[str, Score]]
+    telling_phrases: dict[str, str] | None
+    """Each phrase that nearly always goes with one label. None where they were not looked for."""
     sharing: dict[str, Sharing]
     step: pl.DataFrame | None
     """In a step of the name test, hashes of each item's `identity` and `evidence`, and whether it `is_asked`."""
@@ -71,9 +74,9 @@ def audit_config(
             for split in {TEST, manifest.recommended_split} & set(views)
         }
     if task.labels and is_asked:
-        baselines = _baselines(views, task, report)
+        baselines = _baselines(views, manifest, report)
     elif task.labels and TEST in views:
-        baselines = {TEST: text_heuristics(views[TEST], task)}
+        baselines = {TEST: text_heuristics(views[TEST], task, manifest.checks.evidence_phrases)}
     is_compared = name in (manifest.main_config, manifest.step_configs.get("own_name"))
     return ConfigAudit(
         report=report,
@@ -83,6 +86,7 @@ def audit_config(
         split_families=_split_families(test) if config.crowd and FAMILY in key else None,
         baselines=baselines,
         mask_controls=_mask_controls(manifest, name, views),
+        telling_phrases=_telling_phrases(manifest, name, test),
         sharing=sharing,
         step=_step(release, name, test, tables[TEST]) if name in manifest.step_configs.values() else None,
         searched=test.among(searched if is_asked else searched.clear()),
@@ -168,11 +172,20 @@ def _mask_controls(manifest: Manifest, config: str, views: Mapping[str, View]) -
     }
 
 
-def _baselines(views: Mapping[str, View], task: Task, inspected: ConfigReport) -> dict[str, dict[str, Score]]:
+def _telling_phrases(manifest: Manifest, config: str, view: View) -> dict[str, str] | None:
+    evidence = manifest.checks.evidence_phrases
+    if evidence is None or config != manifest.main_config:
+        return None
+    sample = view.head(SAMPLE)
+    return telling_phrases(without_phrases(whole_entries(sample.texts, sample.texts.columns), evidence), sample.items)
+
+
+def _baselines(views: Mapping[str, View], manifest: Manifest, inspected: ConfigReport) -> dict[str, dict[str, Score]]:
+    task, evidence = manifest.task, manifest.checks.evidence_phrases
     # The inspection of `test` may have had other items or fewer classes, and so an easier task than a model.
     scored = sum(inspected.scored_classes.values())
     known = {TEST: inspected.shortcuts} if TEST in views and scored == min(SAMPLE, views[TEST].items.height) else {}
     return {
-        split: trained_baselines(view, task, known.get(split)) | text_heuristics(view, task)
+        split: trained_baselines(view, task, known.get(split)) | text_heuristics(view, task, evidence)
         for split, view in views.items()
     }

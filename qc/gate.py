@@ -45,6 +45,8 @@ class Measurements:
     shown: Mapping[str, ConfigReport]
     waivers: Mapping[str, str] = field(default_factory=dict)
     """The fields and heuristics that may predict the label, each with the dataset's reason."""
+    telling_phrases: Mapping[str, str] | None = None
+    """Each phrase that nearly always goes with one label. None if they were not looked for."""
     has_recipe_advice: bool = False
     lost_answers: Mapping[str, int] = field(default_factory=dict)
     """How many items that `main` tells apart even a perfect memoriser would miss, in the name test's last step."""
@@ -79,6 +81,7 @@ def _checks(of: Measurements) -> list[tuple[str, object, Iterable[Finding]]]:
         (f"No blinded text names its {of.entity}", IDENTITY in of.leaks, _leaks(of, IDENTITY)),
         ("No text has label language", LABEL_TERMS in of.leaks, _leaks(of, LABEL_TERMS)),
         ("Rules that need no knowledge stay at chance", any(of.heuristics.values()), _heuristics(of)),
+        ("No phrase nearly always goes with one label", of.telling_phrases is not None, _telling_phrases(of)),
         ("Row order, ids and matched columns do not predict the label", any(of.controls.values()), _controls(of)),
         ("Masks do not predict the label", any(of.masks.values()), _masks(of)),
         ("No field gives the label away alone", any(shown.shortcuts for shown in of.shown.values()), _giveaways(of)),
@@ -178,6 +181,15 @@ def _heuristics(of: Measurements) -> Iterator[Finding]:
         ) + advice * (name == LABEL_IN_TEXT and of.has_recipe_advice)
 
     return _clearest_failures(of.heuristics, failure_of)
+
+
+def _telling_phrases(of: Measurements) -> Iterator[Finding]:
+    if of.telling_phrases:
+        examples = ", ".join(f"{phrase!r} with {label}" for phrase, label in of.telling_phrases.items())
+        yield Finding(
+            reason=f"Some phrases nearly always go with one label: {examples}. If one states the answer, take its "
+            "statement out with the recipe's `remove`. If it is fair evidence, list it in `evidence`"
+        )
 
 
 def _giveaways(of: Measurements) -> Iterator[Finding]:

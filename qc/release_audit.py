@@ -99,6 +99,7 @@ def _measurements(release: Release, report: Report, configs: Configs) -> gate.Me
             for name, split in report.splits.items()
         },
         shown={name: report.configs[name] for name in gated},
+        telling_phrases=configs[manifest.main_config].telling_phrases,
         waivers=manifest.checks.legitimate,
         has_recipe_advice=True,
         lost_answers={named: configs[manifest.main_config].most_right - configs[named].most_right} if named else {},

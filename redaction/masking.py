@@ -1,11 +1,12 @@
 """One dataset's blinding and redaction together, for items about one named thing or several."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 from bioblind._dataset import GENE_MASK, GENE_MASKS, JOINT
 from bioblind.redaction.blinding import Blinder
 from bioblind.redaction.label_language import Redactor
+from bioblind.redaction.variant_names import blind_variant
 
 _FIRST_NONCHARACTER = 0xFDD0
 
@@ -18,6 +19,7 @@ class Masker:
         redactor: Knows the label language, if there is any.
         masks: The mask of each field that holds a name. With several, an item's key joins those of its members.
         full_names: Whether full names go whole, and not only their members.
+        changes: If the named things are variants, the changes of each in HGVS notation.
     """
 
     def __init__(
@@ -27,7 +29,9 @@ class Masker:
         *,
         masks: Mapping[str, str] = GENE_MASKS,
         full_names: bool = False,
+        changes: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
+        self.changes = changes
         self.blinder, self.redactor, self.masks, self.full_names = blinder, redactor, masks, full_names
         self.redact = lru_cache(2**14)(redactor.redact) if redactor else str
 
@@ -43,7 +47,8 @@ class Masker:
             masked.sort(key=lambda pair: -self.blinder.longest_name(pair[0]))
         waiting = {}
         for placeholder, (member, mask) in enumerate(masked, _FIRST_NONCHARACTER):
-            blinded = self.blinder.blind(member, text, full_names=self.full_names)
+            blinded = text if self.changes is None else blind_variant(text, self.changes.get(member, ()), GENE_MASK)
+            blinded = self.blinder.blind(member, blinded, full_names=self.full_names)
             if blinded != text:  # a mask waits as a character that no name has
                 text, waiting[placeholder] = blinded.replace(GENE_MASK, chr(placeholder)), mask
         return text.translate(waiting) if waiting else text

@@ -17,15 +17,16 @@ _PROTEIN_CHANGE = (
     rf"(?:(?:del|dup|ins)(?:ins|{_RESIDUE})*|{_RESIDUE}?fs|{_RESIDUE}|[=?])"
 )
 _CHANGE = re.compile(rf"(?<![A-Za-z])(?:{_DNA_CHANGE}|{_PROTEIN_CHANGE})")
+_CODING_POSITION = re.compile(r"c\.(\d+)")
+_NEAR_CODONS = 5  # a frameshift's first changed residue may lie a little further on
 _PROTEIN_PARTS = re.compile(rf"(?P<residue>{_RESIDUE})|\d+|[a-z]+|.")
 
 _ACCESSION = r"(?:[NX][CGMPR]_ ?\d+|ENS[A-Z]{0,3}[GPT]\d{6,}|LRG_\d+(?:[pt]\d+)?)(?:\.\d+)?"
 _ON_ACCESSION = re.compile(rf"\b{_ACCESSION}(?: ?\([\w-]+\))? ?[:.]? ?(?=[cgmnp]\.|\0)")
 _NUMBERS = r"\d+(?:(?:[,;/&]|,? and)? ?#?\d{4,}(?![.\d]*%))*"
+_DOI = r"(?:https?://\S*)?\b(?:doi\W+)?10\.\d{4}/[^\s);,]*[^\s);,.]"
 _ID_WORDS = {
-    rf"(?:PMIDs?|PubMed(?: IDs?)?)\W{{0,3}}{_NUMBERS}|PMC\d+|(?:https?://\S*)?\b(?:doi\W+)?10\.\d{{4}}/[^\s);,]*[^\s);,.]": (
-        "a publication"
-    ),
+    rf"(?:PMIDs?|PubMed(?: IDs?)?)\W{{0,3}}{_NUMBERS}|PMC\d+|{_DOI}": "a publication",
     rf"(?:ClinVar\W{{0,3}})?(?:(?:Variation|Variant|Var|Allele) ?|\b)IDs?\W{{0,3}}{_NUMBERS}": "a database record",
     rf"(?:ClinVar(?: Variation| Variant)?|Variation)\W{{0,3}}(?=\d{{4}}){_NUMBERS}": "a database record",
     r"(?:ClinVar\W{0,3})?(?:[RSV]CV|CA|rs) ?\d{4,}(?:\.\d+)?": "a database record",
@@ -46,6 +47,21 @@ def variant_names(text: str) -> list[str]:
         text: Such as "NM_007294.4(BRCA1):c.190T>G (p.Cys64Gly)", which gives c.190T>G and p.Cys64Gly.
     """
     return list(dict.fromkeys(re.sub(r"[( ]", "", change) for change in _CHANGE.findall(text)))
+
+
+def own_changes(names: str, text: str) -> list[str]:
+    """List a variant's changes. Many tables give the protein's only in the prose, which then opens with it.
+
+    Args:
+        names: All that the table calls the variant.
+        text: Prose about it.
+    """
+    changes = variant_names(names)
+    codons = {(int(found[1]) + 2) // 3 for name in changes if (found := _CODING_POSITION.match(name))}
+    first = next((name for name in variant_names(text) if name.startswith("p.")), "")
+    position = re.search(r"\d+", first)
+    is_own = position and (not codons or any(abs(int(position[0]) - codon) <= _NEAR_CODONS for codon in codons))
+    return list(dict.fromkeys([*changes, first])) if is_own else changes
 
 
 def blind_variant(text: str, names: Iterable[str], mask: str = VARIANT_MASK) -> str:

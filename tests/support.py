@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from bioblind._cli import app
-from bioblind._commands.build import sample_of
+from bioblind._commands.demo import sample_of
 from bioblind._evaluation.probes.key import Key
 from bioblind._release.reader import Release
 

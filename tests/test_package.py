@@ -26,7 +26,7 @@ import csv, gc, os, sys
 import great_expectations as gx
 from great_expectations.execution_engine import pandas_execution_engine as engine
 import bioblind
-from bioblind._commands.build import sample_of
+from bioblind._commands.demo import sample_of
 
 def settings():
     context = gx.data_context.project_manager.get_current_project()

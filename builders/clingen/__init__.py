@@ -30,6 +30,7 @@ from bioblind.authoring import (
     Task,
     cleaned,
     lists_of,
+    own_changes,
     read_template,
 )
 from bioblind.builders.clingen.criteria import (
@@ -42,7 +43,7 @@ from bioblind.builders.clingen.criteria import (
     points_table,
     total,
 )
-from bioblind.builders.clingen.entries import SCHEMA, Curation, own_names
+from bioblind.builders.clingen.entries import SCHEMA, Curation
 from bioblind.builders.clingen.pairs import arrange_pairs, choose_pairs
 from bioblind.builders.clingen.passages import Passage, UncutError, WordingPolicy, cut
 from bioblind.builders.shared import bundled_card, bundled_lexicon, bundled_policy, bundled_suite
@@ -113,8 +114,10 @@ class Policy(Strict):
 def draft(inputs: Inputs[Policy, NoOptions]) -> Draft:
     snapshot, policy = inputs.snapshot, inputs.policy
     selection = _select_current(snapshot.path("curations"))
-    named_in = selection.kept.select("variant", pl.col("expressions").fill_null(""), "summary")
-    selection = selection.with_columns(names=lists_of("names", [own_names(*row) for row in named_in.rows()]))
+    named_in = selection.kept.select(
+        pl.concat_str("variant", "expressions", separator=", ", ignore_nulls=True), "summary"
+    )
+    selection = selection.with_columns(names=lists_of("names", [own_changes(*row) for row in named_in.rows()]))
     selection, passages = _cut_summaries(selection, policy.wording)
 
     records = selection.kept

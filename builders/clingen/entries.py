@@ -1,13 +1,12 @@
 """The entries that one record gives: the whole of its evidence, and the two halves of each possible pair."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
-from bioblind.authoring import Blinder, blind_variant, text_hash, variant_names
+from bioblind.authoring import Blinder, blind_variant, text_hash
 from bioblind.builders.clingen.criteria import distance, panel_class, total
 from bioblind.builders.clingen.pairs import criteria_of, lean_of, possible_pairs, sure_class, without
 from bioblind.builders.clingen.passages import Passage
@@ -19,19 +18,6 @@ SCHEMA = pl.Schema(
         "follows_prompt": pl.Boolean(),
     }
 )
-
-_CODING_POSITION = re.compile(r"c\.(\d+)")
-_NEAR_CODONS = 5  # a frameshift's first changed residue may lie a little further on
-
-
-def own_names(variant: str, expressions: str, summary: str) -> list[str]:
-    """List a variant's changes. Many records give the protein's only in the summary, which opens with it."""
-    names = variant_names(f"{variant}, {expressions}")
-    codons = {(int(found[1]) + 2) // 3 for name in names if (found := _CODING_POSITION.match(name))}
-    first = next((name for name in variant_names(summary) if name.startswith("p.")), "")
-    position = re.search(r"\d+", first)
-    is_own = position and (not codons or any(abs(int(position[0]) - codon) <= _NEAR_CODONS for codon in codons))
-    return list(dict.fromkeys([*names, first])) if is_own else names
 
 
 @dataclass(frozen=True)

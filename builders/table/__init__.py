@@ -75,4 +75,5 @@ def dataset_from(recipe: Recipe) -> Dataset:
             blind_by=recipe.blind_by,
         ),
         lexicon=[term.lstrip("#!") for term in dict.fromkeys([*terms, *recipe.redact])],
+        evidence_phrases=recipe.evidence,
     )

@@ -14,6 +14,7 @@ from bioblind.qc.published import POSITION, SAMPLE, View, beside
 from bioblind.qc.report.records import Score
 from bioblind.qc.shortcuts.choices import Choices, label_in_text
 from bioblind.qc.shortcuts.cross_validation import Words, codes, held_out, sums_of_products
+from bioblind.qc.shortcuts.phrases import without_phrases
 from bioblind.qc.shortcuts.scores import AnswerKey
 from bioblind.qc.shortcuts.search import MOST_ITEMS, order_controls, shortcuts_in, whole_entries
 
@@ -61,21 +62,21 @@ def trained_baselines(view: View, task: Task, known: Mapping[str, Score] | None 
     return scores | ({HELD_OUT_BASELINE: held_out_baseline(sample, task)} if task.columns.gene else {})
 
 
-def text_heuristics(view: View, task: Task) -> dict[str, Score]:
+def text_heuristics(view: View, task: Task, evidence_phrases: Sequence[str] | None) -> dict[str, Score]:
     """Score the rules that look in the texts for the label, or for an option."""
     view = view.head(MOST_ITEMS)
     if choices := task.columns.choices:
         entries = whole_entries(view.texts, view.texts.drop(choices).columns)
         return _choices(view.items, view.fields[choices], task).from_the_question(entries)
     key = AnswerKey.of(view.items["label"], view.items["group"])
-    entries = whole_entries(view.texts, view.texts.columns)
+    entries = without_phrases(whole_entries(view.texts, view.texts.columns), evidence_phrases)
     return {
-        name: score.model_copy(update={"phrases": _telling_phrases(entries, view.items["label"])})
+        name: score.model_copy(update={"phrases": _phrases_with_labels(entries, view.items["label"])})
         for name, score in label_in_text(entries, key).items()
     }
 
 
-def _telling_phrases(entries: pl.Series, labels: pl.Series) -> list[str]:
+def _phrases_with_labels(entries: pl.Series, labels: pl.Series) -> list[str]:
     """Find for each label the commonest phrase of a word and that label, in the entries that have it."""
     phrases = (
         entries.filter(labels == label)

@@ -11,8 +11,9 @@ from bioblind._core.errors import BioblindError, CheckError, InputError
 
 if TYPE_CHECKING:
     from bioblind._commands.audit import Audit, audit, audit_table
-    from bioblind._commands.build import Build, build, demo, preview
+    from bioblind._commands.build import Build, build, preview
     from bioblind._commands.compare import Comparison, compare
+    from bioblind._commands.demo import Demo, demo
     from bioblind._commands.fetch import Fetch, fetch
     from bioblind._commands.lm_eval import LmEvalTasks, lm_eval_tasks
     from bioblind._commands.probe import ProbeScores, probe
@@ -41,6 +42,7 @@ __all__ = [
     "Build",
     "CheckError",
     "Comparison",
+    "Demo",
     "Diff",
     "Fetch",
     "InputError",
@@ -79,7 +81,8 @@ __all__ = [
 # Imported on first use: the libraries behind a build take seconds to load.
 _MODULES = {
     "_commands.audit": ("Audit", "audit", "audit_table"),
-    "_commands.build": ("Build", "build", "demo", "preview"),
+    "_commands.build": ("Build", "build", "preview"),
+    "_commands.demo": ("Demo", "demo"),
     "_commands.compare": ("Comparison", "compare"),
     "_commands.fetch": ("Fetch", "fetch"),
     "_commands.lm_eval": ("LmEvalTasks", "lm_eval_tasks"),

@@ -117,7 +117,7 @@ def run_pipeline(
 
 def preview_prompts(dataset: Dataset, inputs: Inputs[Any, Any], count: int) -> list[dict[str, str]]:
     """Render some items in the main and the first blinded config, with their labels. Nothing is checked or written."""
-    draft, _ = _correct_and_sort(dataset, dataset.method.draft(inputs), ())
+    draft, _ = _correct_and_sort(dataset, dataset.method.draft(replace(inputs, previewed=count)), ())
     items = draft.selection.kept
     items = items.sort(pl.int_range(pl.len()).over("label"), maintain_order=True).head(count)
     first = {config.purpose: config for config in reversed(draft.tables.configs)}

@@ -29,7 +29,7 @@ from bioblind.redaction.lookalikes import draw_lookalikes, lookalike_config
 from bioblind.redaction.masking import Masker
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
 from bioblind.redaction.swapping import draw_swaps, swapped_config, swapped_symbols
-from bioblind.redaction.variant_names import VARIANT_MASK, blind_variant, remove_citations, variant_names
+from bioblind.redaction.variant_names import VARIANT_MASK, blind_variant, own_changes, remove_citations, variant_names
 
 __all__ = [
     "COARSE_PAIR",
@@ -93,6 +93,7 @@ __all__ = [
     "lookalike_config",
     "matched",
     "matched_size",
+    "own_changes",
     "parse_hgvs",
     "read_table",
     "read_template",

@@ -124,9 +124,20 @@ def _warnings_of(result: "Comparison") -> list[str]:
 def scorecard(card: "Card") -> None:
     headers, *rows = card.table
     say("\nScorecard", "bold")
-    table(headers, rows)
+    table(headers, ([*row[:2], *(cell.replace(" (", "\n(") for cell in row[2:])] for row in rows))
     for note in card.notes:
         say(note)
+
+
+def demo(result: Mapping[str, Any]) -> None:
+    folder = result["releases"][0].path.parent
+    say(f"Built {len(result['releases'])} datasets of invented items in {folder}. Each has a qc/report.html.")
+    say("Two invented models answered the evidence pairs. One reasons, and one has memorised each variant's class.")
+    scorecard(result["scorecard"])
+    say(f"Page: {result['page']}")
+    say("\nNext, build the real dataset and ask a real model:", "bold")
+    say("  bioblind build clingen --out out/clingen")
+    say("  bioblind run out/clingen --model PROVIDER/MODEL --out runs")
 
 
 def run(result: "Comparison | Scorecard | RunPlan") -> None:

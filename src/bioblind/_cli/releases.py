@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import bioblind
-from bioblind._cli import views
+from bioblind._cli import evaluation_views, views
 from bioblind._cli.running import RELEASE_HELP, Json, ReleaseName, dataset_options, grouped, role_files, run
 from bioblind.builders import DATASETS
 
@@ -26,8 +26,13 @@ def demo(
     out: Annotated[Path, typer.Option(help="The folder for the releases.")] = Path("bioblind-demo"),
     as_json: Json = False,
 ) -> None:
-    """Build every dataset from a bundled synthetic sample, offline, and show an item of each."""
-    run(lambda: {"releases": bioblind.demo(out)}, lambda result: views.demo(result["releases"]), as_json)
+    """Build every dataset from a bundled synthetic sample, offline, and score two invented models."""
+
+    def shown() -> dict[str, Any]:
+        result = bioblind.demo(out)
+        return {"releases": list(result), "scorecard": result.comparison.scorecard, "page": result.comparison.page}
+
+    run(shown, evaluation_views.demo, as_json)
 
 
 @app.command()

@@ -46,17 +46,6 @@ def preview(result: Mapping[str, Sequence[Mapping[str, str]]]) -> None:
     say("\nNothing was checked or written.", "bold")
 
 
-def demo(releases: Sequence["Build"]) -> None:
-    from bioblind._release.reader import Release, example_item
-
-    for release in releases:
-        say(f"\n{release.dataset}: {release.kept:,} synthetic items in {release.path}", "bold green")
-        item = example_item(Release.open(release.path))
-        fields = dict.fromkeys(field for shown in item.values() for field in shown)
-        table(["", *item], [(field, *(shown.get(field, "") for shown in item.values())) for field in fields])
-        say(f"Report: {release.report}")
-
-
 def verification(result: "Verification") -> None:
     for file, fault in result.faults.items():
         say(f"{file} {fault}")

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from importlib.resources import files
 from pathlib import Path
 
 from bioblind._core.errors import CheckError, InputError, listing
@@ -19,7 +18,7 @@ from bioblind._release.holdout import all_errata, chosen_share, folders_of, requ
 from bioblind._release.hub.opening import open_release
 from bioblind._release.manifest import REPORT_PAGE, About, Manifest, Side, checked_version, parsed_version
 from bioblind._snapshots.pinning import PathArgument, Snapshot, SourceArguments, open_snapshot, remember_location
-from bioblind.builders import DATASETS, get_dataset, package_of
+from bioblind.builders import DATASETS, get_dataset
 from bioblind.builders.table import dataset_from_file
 from bioblind.qc.report.page import write_report
 
@@ -226,18 +225,3 @@ def _parsed_options(dataset: Dataset, options: Mapping[str, object]) -> Strict:
         raise InputError(f"{dataset.name} has no option {unknown[0]!r}. Its options: {listing(known) or 'none'}.")
     parsed: Strict = parse(dict(options), dataset.method.options, f"The options of {dataset.name}")
     return parsed
-
-
-def demo(out: PathArgument = "bioblind-demo") -> list[Build]:
-    """Build each dataset from its synthetic sample. It needs no network.
-
-    Args:
-        out: The folder that gets a subfolder for each.
-    """
-    return [build(name, Path(out) / name, snapshot=sample_of(name)) for name in DATASETS]
-
-
-def sample_of(dataset: str) -> Path | None:
-    """Find a dataset's bundled sample. None if it reads no source."""
-    folder = Path(str(files(package_of(dataset)) / "sample"))
-    return folder if folder.is_dir() else None

@@ -89,6 +89,8 @@ class Inputs(Generic[PolicyT, OptionsT]):
     snapshot: Snapshot
     policy: PolicyT
     options: OptionsT
+    previewed: int | None = None
+    """In a preview, how many items are shown. A draft may then leave out the others."""
 
 
 @dataclass(frozen=True)

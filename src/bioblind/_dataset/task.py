@@ -153,6 +153,8 @@ class Checks(Strict):
     answers: Sequence[Expectation] = ()
     baselines: Sequence[str] = ()
     """The key columns, or else fields of the main config, whose score as a lookup table stands on the card."""
+    evidence_phrases: Sequence[str] | None = None
+    """Phrases that may go with one label. If it is not None, any other that nearly always does fails the gate."""
     legitimate: dict[str, str] = Field(default_factory=dict)
     """Waivers: fields and rules, such as `word_overlap`, that may predict the label. The card prints each reason.
 

@@ -40,6 +40,7 @@ def gene_dataset(
     asked: GeneQuestion,
     policy: GenePolicy,
     lexicon: Sequence[str],
+    evidence_phrases: Sequence[str] = (),
     about: str = "",
 ) -> Dataset:
     """Declare a whole dataset that asks one question about each gene or other named thing.
@@ -54,6 +55,7 @@ def gene_dataset(
         asked: The question, and the texts to show.
         policy: What to redact.
         lexicon: The label language that the leak scan looks for.
+        evidence_phrases: Phrases that are fair evidence, though they nearly always go with one label.
         about: Markdown for the top of the card.
     """
     task = Task(
@@ -81,6 +83,7 @@ def gene_dataset(
             questions=[_never_null(column) for column in ("prompt", *asked.masks)],
             answers=bundled_suite("gene-table.answers.json"),
             baselines=asked.match_on,
+            evidence_phrases=list(evidence_phrases),
         ),
         card=bundled_card("gene-table.md"),
     )

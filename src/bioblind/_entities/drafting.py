@@ -11,6 +11,7 @@ from pydantic import Field, JsonValue
 
 from bioblind._core.errors import CheckError, InputError
 from bioblind._core.frames import for_each_distinct, lists_of
+from bioblind._core.hashing import hashed
 from bioblind._core.settings import Pattern, Strict
 from bioblind._dataset import FAMILY, JOINT, LOOKALIKE, TEXT_MASK
 from bioblind._dataset.dating import Dating
@@ -37,6 +38,7 @@ from bioblind.redaction.crowds import CROWD, CrowdSize, FunctionTerms
 from bioblind.redaction.label_language import Redactor, without_matches, without_sentences
 from bioblind.redaction.masking import Masker
 from bioblind.redaction.policy import BlindingPolicy, LabelLanguagePolicy
+from bioblind.redaction.variant_names import own_changes
 
 _BETWEEN_VALUES = re.compile(r"[|;\n]")
 _FEWEST_WORDS_TO_JUDGE = 300
@@ -72,12 +74,23 @@ def draft_table(rows: pl.DataFrame, asked: GeneQuestion, inputs: Inputs[GenePoli
     terms = function_terms_of(known, snapshot, functions) if has_functions else {}
 
     selection = select_items(rows, asked, known, terms, snapshot)
+    if inputs.previewed:
+        turn = hashed("preview", "source_id").rank().over("label")
+        selection = selection.drop("not_selected", turn > inputs.previewed)
     names = names_of(selection.kept, asked, known)
-    blinder = Blinder(names.drop("item").unique(), policy.blinding)
-    # Only a gene's full name has a kind that may stay.
-    masker = Masker(blinder, Redactor(policy.label_language), masks=asked.masks, full_names=asked.entity != "gene")
+    changes = _changes_of(names, selection.kept, asked) if asked.entity == "variant" else None
+    masker = Masker(
+        Blinder(names.drop("item").unique(), policy.blinding),
+        Redactor(policy.label_language),
+        masks=asked.masks,
+        full_names=asked.entity != "gene",  # only a gene's full name has a kind that may stay
+        changes=None if changes is None else dict(changes.select("gene", "name").rows()),
+    )
+    if changes is not None:
+        names = pl.concat([names, changes.explode("name").drop_nulls()])
     selection = selection.with_rows(_mask_texts(selection.kept, asked, masker, policy))
-    _require_most_text(selection.kept, asked)
+    if not inputs.previewed:
+        _require_most_text(selection.kept, asked)
     selection = selection.drop("empty_after_redaction", all_empty([f"redacted {text}" for text in asked.texts]), "gene")
     _require_two_classes(selection)
 
@@ -130,6 +143,15 @@ def draft_table(rows: pl.DataFrame, asked: GeneQuestion, inputs: Inputs[GenePoli
         **_coverage(items, known, snapshot),
     }
     return replace(drafted, facts=facts, left_out={**left_out, **drafted.left_out}, labels=labels)
+
+
+def _changes_of(names: pl.DataFrame, items: pl.DataFrame, asked: GeneQuestion) -> pl.DataFrame:
+    """List each variant's changes in HGVS notation as its `name`. An item about one variant may give more in prose."""
+    prose = pl.concat_str(pl.lit(""), *(asked.texts if asked.members == 1 else []), separator=" ", ignore_nulls=True)
+    texts = items.select(item="catalogue_id", prose=prose).unique("item", keep="first")
+    named = names.group_by("item", "gene").agg(pl.col("name").sort().str.join(", ")).join(texts, on="item")
+    changes = lists_of("name", list(map(own_changes, named["name"], named["prose"])))
+    return named.select("item", "gene", changes, is_symbol=True).sort("item", "gene")
 
 
 def _evidence(asked: GeneQuestion, labels: list[str], headings: Mapping[str, str], crowd: int) -> Evidence:

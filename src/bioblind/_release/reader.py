@@ -13,14 +13,12 @@ import pyarrow.parquet as pq
 
 from bioblind._core.errors import CheckError, InputError, listing
 from bioblind._core.hashing import file_hash
-from bioblind._dataset import ANSWERS, TEST, TEXT_MASK
+from bioblind._dataset import ANSWERS, TEST
 from bioblind._io.parquet import read_parquet
 from bioblind._release.canonical import TableDigest
 from bioblind._release.manifest import MANIFEST, Manifest, Table, combined_digest, is_seal_broken, read_manifest
 
 _BATCH_ROWS = 8192
-
-_FIRST_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -138,21 +136,3 @@ class Release:
         if (digest.hexdigest(), digest.rows) == (table.digest, table.rows):
             return {}
         return {table.path: f"holds other rows: expected digest {table.digest}, found {digest.hexdigest()}"}
-
-
-def example_item(release: Release) -> dict[str, dict[str, str]]:
-    """Choose an early item with masks to show: its non-empty fields in the main and the first blinded config."""
-    configs, shown = release.manifest.configs, release.manifest.headline_configs
-    rows = {name: release.read(release.table(name).path, configs[name].fields, _FIRST_ROWS) for name in shown}
-    text = pl.concat_str(pl.col(pl.String))
-    names_masked = text.str.count_matches(release.manifest.task.masks[0], literal=True).clip(upper_bound=2)
-    is_redacted = text.str.contains(TEXT_MASK, literal=True)
-    chosen = rows[shown[-1]].select((2 * names_masked + is_redacted).arg_max()).item()
-    return {
-        name: {
-            field: " | ".join(value) if isinstance(value, list) else value
-            for field, value in table.row(chosen, named=True).items()
-            if value
-        }
-        for name, table in rows.items()
-    }

@@ -63,9 +63,9 @@ def _percent(share: float | None) -> str:
 
 
 def _on_public_labels(scores: Scores) -> float | None:
-    """Take the accuracy on `older`, which is like the new items, or else that of `main` where its labels are public."""
-    if scores.clean["older"] is not None:
-        return scores.clean["older"]
+    """Take the accuracy on items like those of the clean score, or else that of `main` where its labels are public."""
+    if scores.clean["on_public_labels"] is not None:
+        return scores.clean["on_public_labels"]
     is_public = scores.split not in ("recent", "pairs") or scores.clean["basis"] is None
     return scores.configs["main"]["accuracy"] if is_public and "main" in scores.configs else None
 
@@ -109,7 +109,7 @@ def _sentences_on_dataset(scores: Scores) -> Iterator[str]:
     yield scores.clean["reason"]
     if scores.holdout:
         yield scores.holdout["reason"]
-    if scores.clean["older"] is None and _on_public_labels(scores) is not None:
+    if scores.clean["on_public_labels"] is None and _on_public_labels(scores) is not None:
         main = scores.configs["main"]
         yield f"On {scores.n_items:,} items with public labels, which it may remember, it scores {in_words(main)}."
     gain, ends = _gain_by_the_name(scores)

@@ -52,6 +52,7 @@ def _unscored(manifest: Manifest | None, cutoff: Cutoff | None, because: str) ->
         chance=None,
         baseline=None,
         older=None,
+        on_public_labels=None,
         periods=[],
         after_cutoff=None,
         reason=f"No clean score. {because}",
@@ -107,6 +108,7 @@ class CleanTest:
             "chance": _CHANCE_FOR_A_PAIR if self._of_pairs else 1 / self.key["label"].n_unique(),
             "baseline": _accuracy(self.units, "lookup_is_right")["accuracy"],
             "older": older["accuracy"] if older else None,
+            "on_public_labels": self._where_the_class_stands() if self._of_pairs else older and older["accuracy"],
             "periods": periods,
             "after_cutoff": self._after_cutoff(),
         }
@@ -150,6 +152,11 @@ class CleanTest:
         has_every_class = self.older["label"].n_unique() == self.key["label"].n_unique()
         return _accuracy(self.older) if has_every_class and self.older["item_id"].n_unique() >= FEWEST_ITEMS else None
 
+    def _where_the_class_stands(self) -> float:
+        """Score the halves whose label is the published class."""
+        stands = pl.col("label").ne_missing(self.manifest.task.reply.undecided)
+        return float(self.replies.select(pl.col("correct").filter(stands).mean()).item())
+
     def _by_period(self) -> Iterator[Period]:
         for (period,), rows in sorted(self._answered.partition_by(PUBLIC_AFTER, as_dict=True).items()):
             yield Period(public_after=period, **_accuracy(rows))
@@ -174,6 +181,9 @@ class CleanTest:
             )
         if declared:
             yield f"Chance is {clean['chance']:.1%}, and a lookup {declared.lookup} scores {clean['baseline']:.1%}."
+        if self._of_pairs:
+            public = clean["on_public_labels"]
+            yield f"On the halves that keep the published class, which it may remember, it scores {public:.1%}."
         if older:
             yield (
                 f"On {older['n']:,} older items of the same classes it scores {in_words(older)}. They may be "

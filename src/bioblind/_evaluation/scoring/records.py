@@ -169,6 +169,8 @@ class Clean(TypedDict):
     """The lookup's accuracy on the same items."""
     older: float | None
     """The accuracy on the split `older`."""
+    on_public_labels: float | None
+    """That, or for pairs the accuracy on the halves that keep the published class."""
     periods: list[Period]
     """The accuracy on all of `recent`, by period, whatever the cutoff."""
     after_cutoff: Part | None
