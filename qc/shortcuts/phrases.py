@@ -60,4 +60,4 @@ def _telling(holds: "csc_matrix", is_member: NDArray[np.bool_], groups: pl.Serie
         # A phrase that stands in the same items as one already found is most likely part of the same sentence.
         if is_beyond_chance and uncovered[rows].mean() > 1 / 2:
             uncovered[rows] = False
-            yield column
+            yield int(column)
