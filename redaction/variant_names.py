@@ -11,18 +11,19 @@ VARIANT_MASK = "VARIANT-X"
 _THREE = "|".join(protein_letters_3to1)
 _RESIDUE = rf"(?:{_THREE}|Ter|[{''.join(protein_letters_1to3)}X*])"
 _BASE = r"[-*]?\d+(?:[-+]\d+)?"
-_DNA_CHANGE = rf"[cgmn]\.{_BASE}(?:_{_BASE})?(?: ?[ACGT]>[ACGT]|(?:del|dup|ins|inv)(?:del|ins|[ACGT\d])*|[ACGT]*=)"
+_DNA_CHANGE = rf"[cgmn]\.{_BASE}(?:_{_BASE})?(?: ?[ACGT]>[ACGT]|(?:del|dup|ins|inv)(?:del|ins|[ACGT\d])*|[ACGT]*=|[ACGT]+\[\d+\])"
 _PROTEIN_CHANGE = (
     rf"p\. ?\(?{_RESIDUE}\d+(?:_{_RESIDUE}\d+)?"
     rf"(?:(?:del|dup|ins)(?:ins|{_RESIDUE})*|{_RESIDUE}?fs|{_RESIDUE}|[=?])"
 )
 _CHANGE = re.compile(rf"(?<![A-Za-z])(?:{_DNA_CHANGE}|{_PROTEIN_CHANGE})")
 _CODING_POSITION = re.compile(r"c\.(\d+)")
+_OPENING_CHARACTERS = 50
 _NEAR_CODONS = 5  # a frameshift's first changed residue may lie a little further on
 _PROTEIN_PARTS = re.compile(rf"(?P<residue>{_RESIDUE})|\d+|[a-z]+|.")
 
 _ACCESSION = r"(?:[NX][CGMPR]_ ?\d+|ENS[A-Z]{0,3}[GPT]\d{6,}|LRG_\d+(?:[pt]\d+)?)(?:\.\d+)?"
-_ON_ACCESSION = re.compile(rf"\b{_ACCESSION}(?: ?\([\w-]+\))? ?[:.]? ?(?=[cgmnp]\.|\0)")
+_ON_ACCESSION = re.compile(rf"N?{_ACCESSION}(?: ?\([\w-]+\))? ?[:.]? ?(?=[cgmnp]\.|\0)")
 _NUMBERS = r"\d+(?:(?:[,;/&]|,? and)? ?#?\d{4,}(?![.\d]*%))*"
 _DOI = r"(?:https?://\S*)?\b(?:doi\W+)?10\.\d{4}/[^\s);,]*[^\s);,.]"
 _ID_WORDS = {
@@ -50,13 +51,14 @@ def variant_names(text: str) -> list[str]:
 
 
 def own_changes(names: str, text: str) -> list[str]:
-    """List a variant's changes. Many tables give the protein's only in the prose, which then opens with it.
+    """List a variant's changes. Prose opens with them, often in a spelling that the table lacks.
 
     Args:
         names: All that the table calls the variant.
         text: Prose about it.
     """
-    changes = variant_names(names)
+    opening = _CHANGE.search(text)
+    changes = variant_names(f"{names}, {opening[0]}" if opening and opening.start() < _OPENING_CHARACTERS else names)
     codons = {(int(found[1]) + 2) // 3 for name in changes if (found := _CODING_POSITION.match(name))}
     first = next((name for name in variant_names(text) if name.startswith("p.")), "")
     position = re.search(r"\d+", first)

@@ -142,5 +142,5 @@ def shuffled(file, target, generator):
 @pytest.mark.slow
 def test_row_order_never_changes_a_digest(built, tmp_path, dataset):
     generator, pins = random.Random(0), read_snapshot(sample_of(dataset)).pins
-    sources = {pin.role: shuffled(pin.path, tmp_path / pin.role, generator) for pin in pins}
+    sources = {pin.role: shuffled(pin.path, tmp_path / f"{pin.role}.{pin.released}", generator) for pin in pins}
     assert bioblind.build(dataset, tmp_path / "out", sources=sources).digest == manifest(built(dataset))["digest"]

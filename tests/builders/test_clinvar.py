@@ -211,8 +211,9 @@ def test_questions_and_tiers_do_not_depend_on_labels(built, tmp_path):
     assert rows(other, "answers")["tier"].equals(rows(built("clinvar"), "answers")["tier"])
 
 
-def test_recent_means_new_stars_or_a_new_class_but_not_a_new_date_or_wording(built):
-    assert sorted(rows(built("clinvar"), "answers", "recent")["source_id"]) == [f"9900000{n}" for n in (1, 2, 3, 4)]
+def test_new_stars_or_a_new_class_do_not_make_a_variant_new(built):
+    key = rows(built("clinvar"), "answers").filter(pl.col("source_id").is_in([f"9900000{n}" for n in (2, 3, 4)]))
+    assert key["public_after"].to_list() == [None] * 3
 
 
 def test_options_reach_the_builder_and_the_rebuild(tmp_path):

@@ -31,7 +31,10 @@ def test_the_2021_counts(release):
 
 def test_the_2026_counts(shared, built):
     splits = report(built("clinvar", shared / "snapshots/clinvar-2026.toml"))["splits"]
-    assert (splits["test"]["items"], splits["recent"]["items"]) == (1117, 611)
+    assert splits["test"]["items"] == 1117
+    assert (
+        "recent" not in splits
+    )  # these are ClinVar's oldest variants, of which 611 have since gained stars or a class
 
 
 def test_the_consequence_agrees_with_the_vcf(shared):

@@ -22,7 +22,7 @@ def release(shared, built):
 
 def test_the_counts(shared, release):
     facts = manifest(release)["facts"]
-    assert (manifest(release)["funnel"]["kept"], facts["t1_terms"], facts["t4_genes"]) == (19_239, 4644, 500)
+    assert (manifest(release)["funnel"]["kept"], facts["t1_terms"], facts["t4_genes"]) == (19_233, 4644, 500)
     assert len(facts["tables"]["T2's endpoints"]) == 11
     assert (
         read_loeuf(shared / "data/assays/gnomad.v4.1.constraint_metrics.6-columns.tsv.gz")["loeuf"] < 0.6

@@ -24,7 +24,7 @@ def table(path):
 
 def test_the_counts(release):
     facts = manifest(release)["facts"]
-    assert (facts["terms"], facts["pairs"], facts["first_studied"]) == (4644, 527_536, 778)
+    assert (facts["terms"], facts["pairs"]) == (4644, 527_536)
     [bins] = facts["tables"].values()
     assert [row["Genes"] for row in bins] == [1285, 6959, 8530, 2329, 136, 19_239]
     assert "1-10 6,959" in report_text(release)

@@ -166,10 +166,12 @@ def planted(sentences):
     ],
 )
 def test_masks_that_give_the_label_away_stop_the_build_and_the_remedy_cures_it(build, sentences, control, remedy):
+    kept = "A fin that is long, thin and pale."
+    sentences = [sentence.replace("A fin.", kept) for sentence in sentences]
     with pytest.raises(bioblind.CheckError, match=f'{control}\\w* should carry no signal.*set {remedy} = "sentence"'):
         build(planted(sentences), redact=["luminous"])
     built = build(planted(sentences), redact=["luminous"], **{remedy: "sentence"})
-    assert (built.kept, set(rows(built.path, "counterfactual")["notes"])) == (200, {"A fin."})
+    assert (built.kept, set(rows(built.path, "counterfactual")["notes"])) == (200, {kept})
 
 
 def test_masks_that_say_nothing_pass(build):
@@ -186,7 +188,7 @@ def test_the_example_recipe_builds_from_clingen_s_real_table(shared, tmp_path):
     }
     arguments = [word for role, file in sources.items() for word in ("--source", f"{role}={shared}/data/{file}")]
     assert cli("build", ROOT / "examples/haploinsufficiency.toml", *arguments, "--out", tmp_path / "out").exit_code == 0
-    assert manifest(tmp_path / "out")["funnel"]["kept"] == 1078
+    assert manifest(tmp_path / "out")["funnel"]["kept"] == 1076
     assert not rows(tmp_path / "out", "main")["summary"].str.contains("(?i)haploinsuff|recessive|REDACTED").any()
 
 
@@ -274,3 +276,75 @@ def test_texts_that_often_spell_their_label_stop_a_recipe_that_redacts_nothing(b
     with pytest.raises(bioblind.CheckError, match="The texts spell their labels"):
         build(table)
     assert build([row | {"Notes": f"It is {at % 2 == 0}."} for at, row in enumerate(table)]).kept == 200
+
+
+def test_remove_leaves_no_mark(build):
+    table = planted(["A long thin fin (PS3), pale [BP4, BP7].", "A long thin fin, pale (PM2_Supporting)."])
+    built = build(table, remove=[r"\b[PB][SMP]\d(_\w+)?"])
+    assert set(rows(built.path, "main")["notes"]) == {"A long thin fin, pale."}
+
+
+def test_a_pattern_that_is_none_is_refused(build):
+    with pytest.raises(bioblind.InputError, match="remove"):
+        build(planted(["A fin.", "A fin."]), remove=["(PS3"])
+
+
+def test_where_drops_the_other_rows_with_a_reason(build):
+    built = build(known_genes(), where={"Fin": 1})
+    assert (built.kept, built.dropped["not_selected"]) == (len(known_genes()) // 2, (len(known_genes()) + 1) // 2)
+    with pytest.raises(bioblind.InputError, match="asks for '7' in the column 'Fin', which no row has"):
+        build(known_genes(), where={"Fin": 7})
+
+
+def test_a_build_that_loses_most_of_its_text_stops(build):
+    table = planted(["A fin. It is a luminous one by night."] * 2)
+    with pytest.raises(bioblind.CheckError, match="Only 22% of the texts' words"):
+        build(table, redact=["luminous"], redact_by="sentence")
+
+
+def test_a_phrase_that_goes_with_one_label_stops_the_build_unless_it_is_evidence(build):
+    table = planted(["A pale fin.", "A pale fin."])
+    for at, row in enumerate(table):
+        row["Notes"] += " It shines." if row["Glows"] == "True" and at % 2 else ""
+    with pytest.raises(bioblind.CheckError, match=r"'fin it' with True.*`remove`.*`evidence`"):
+        build(table)
+    assert build(table, evidence=["It shines"]).kept == 200
+
+
+def test_a_phrase_that_only_leans_to_one_label_passes(build):
+    table = planted(["A pale fin.", "A pale fin."])
+    for at, row in enumerate(table):
+        row["Notes"] += " It shines." if at % (2 if row["Glows"] == "True" else 10) == 0 else ""
+    assert report(build(table).path)["checks"]["No phrase nearly always goes with one label"]
+
+
+def test_a_variant_loses_its_changes_and_ids_but_another_keeps_its_own(build):
+    table = [
+        {
+            "Symbol": f"NM_000001.2(ZQ1):c.{3 * at}A>G",
+            "Glows": str(is_heads(str(at))),
+            "Notes": f"NM_000001.2:c.{3 * at}A>G (p.Lys{at}Arg), or K{at}R, lies near c.2T>C (PMID: 1234567; rs12345).",
+        }
+        for at in range(100, 160)
+    ]
+    built = build(table, entity="variant")
+    assert set(rows(built.path, "counterfactual")["notes"]) == {"VARIANT-X, or VARIANT-X, lies near c.2T>C."}
+
+
+def test_a_preview_shows_the_prompts_of_a_build_and_writes_nothing(build, tmp_path):
+    release = build(known_genes(), {"hgnc": HGNC}, redact=["luminous"]).path
+    before = set(tmp_path.iterdir())
+    shown = bioblind.preview(tmp_path / "recipe.toml", 4, sources={"table": tmp_path / "table.csv", "hgnc": HGNC})
+    assert sorted(item["label"] for item in shown) == ["no", "no", "yes", "yes"]
+    for config in ("main", "counterfactual"):
+        assert {item[config] for item in shown} <= set(rows(release, config)["prompt"])
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_a_recipe_alone_makes_clingen_s_real_evidence_readable_without_its_verdicts(shared, tmp_path):
+    table = shared / "data/clingen/erepo.2024-04.converted.txt.gz"
+    release = bioblind.build(ROOT / "examples/clingen.toml", tmp_path / "out", sources={"table": table}).path
+    texts = rows(release, "counterfactual")["summary_of_interpretation"]
+    assert texts.len() > 3900
+    assert texts.str.count_matches(r"\w+").mean() > 80
+    assert not texts.str.contains(r"(?i)\bclassified|in summary|\b(PVS1|PM2|BA1)|NM_\d|REDACTED").any()

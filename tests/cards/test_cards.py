@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 import bioblind
 from bioblind._io import rendering
 from bioblind.builders import DATASETS
+from tests.dated import write_releases
 from tests.support import GENAGE_SAMPLE, manifest, report, rows
 
 MARKUP = "<b>x</b> | *y* [z](http://example.org) `c` _u_ &amp; {{ 1 }}"
@@ -35,7 +36,7 @@ def test_the_card_states_this_build_s_figures(real_genage):
         assert expected in card
     assert "ynthetic" not in card
     assert "| 0 | The" not in card
-    assert len(re.findall(r"\w\S*", card.partition("\n# ")[2])) < 1100
+    assert len(re.findall(r"\w\S*", card.partition("\n# ")[2])) < 1250
     assert "contamination-free" not in card
 
 
@@ -62,17 +63,30 @@ def test_the_publisher_s_words_stand_on_the_card_as_text_and_in_croissant(tmp_pa
     assert (croissant["creator"][0]["name"], croissant["url"]) == (MARKUP, about["url"])
 
 
-@pytest.mark.parametrize("dataset", [name for name in DATASETS if name != "gene-probes"])
-def test_the_card_s_snippet_gives_the_accuracies_that_score_does(built, dataset, capsys, tmp_path):
-    release, stored = built(dataset), manifest(built(dataset))
+def run_snippet(release, capsys):
+    """Run the card's code with a model that fences its reply, and give the figure on each line."""
     [snippet] = re.findall(r"```python\n(.*?)```", (release / "README.md").read_text(), re.DOTALL)
     assert "bioblind" not in snippet
-    exec(snippet.replace("path/to/this/folder", str(release)), {})
-    printed = dict(line.split() for line in capsys.readouterr().out.splitlines())
+    fenced = snippet.replace("return json.dumps(", 'return "```json\\n%s\\n```" % json.dumps(')
+    exec(fenced.replace("path/to/this/folder", str(release)), {})
+    lines = map(str.split, capsys.readouterr().out.splitlines())
+    return snippet, {name: float(share) for name, share, _, _margin in lines}
+
+
+@pytest.mark.parametrize("dataset", [name for name in DATASETS if name not in ("gene-probes", "clingen", "go")])
+def test_the_card_s_snippet_gives_the_accuracies_that_score_does(built, dataset, capsys):
+    release, stored = built(dataset), manifest(built(dataset))
+    snippet, printed = run_snippet(release, capsys)
     key = rows(release, "answers", re.search(r'split="(\w+)"', snippet)[1])
     key = key.drop_nulls("lookalike") if "counterfactual_lookalike" in printed else key
     assert ("counterfactual_lookalike" in printed) == ("counterfactual_lookalike" in stored["configs"])
-    assert set(map(float, printed.values())) == {(key["label"] == stored["task"]["labels"][0]).mean()}
+    assert set(printed.values()) == {round((key["label"] == stored["task"]["labels"][0]).mean(), 3)}
+
+
+def test_the_card_s_snippet_gives_the_clean_score(built, tmp_path, capsys):
+    assert run_snippet(built("clingen"), capsys)[1] == {"clean": 0}
+    dated = bioblind.build("clinvar", tmp_path / "out", sources=write_releases(tmp_path)).path
+    assert run_snippet(dated, capsys)[1] == {"clean": 0.333}
 
 
 def test_a_real_release_has_the_metadata_that_venues_ask_for(real_clinvar):

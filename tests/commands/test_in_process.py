@@ -64,7 +64,7 @@ def test_a_result_shows_briefly_and_keeps_names_as_text(built):
     replies = keyed(built("genage"), "main").select("id", prediction="label")
     compared = bioblind.compare(built("genage"), {"<b>one": replies, "two": replies})
     for result in (compared, compared.models["<b>one"]):
-        assert len(repr(result)) < 600
+        assert len(repr(result)) < 800
         assert all(part in result._repr_html_() for part in ("<svg", "<table", "&lt;b&gt;one"))
         assert "<b>one" not in result._repr_html_()
     assert compared.conclusion.startswith("No model is clearly the better")

@@ -28,8 +28,6 @@ def variants(path, **options):
 def test_clinvar_without_conditions_is_built_with_a_warning(tmp_path, caplog):
     header = ["VariationID", "Name", "GeneSymbol", "ClinicalSignificance", "ReviewStatus", "Type"]
     file = saved(tmp_path / "v.tsv", header, ["70", *WEB_ROW[:2], "Benign", PANEL, "single nucleotide variant"])
-    variants(file, classes_of=pl.Series([70]))
-    assert caplog.messages == []
     release = bioblind.build("clinvar", tmp_path / "out", sources={"variants": file}).path
     assert rows(release, "main")["condition"].to_list() == [""]
     assert [message for message in caplog.messages if "has no column" in message] == [

@@ -60,10 +60,10 @@ def test_two_builds_into_one_folder_leave_one_whole_release(release):
 
 @pytest.mark.parametrize("name", ["dropped.parquet", "report.html"])
 def test_a_full_disk_leaves_the_earlier_release(release, monkeypatch, name):
-    def run_out_of_space(dataset, inputs, version, folder):
-        (folder / "qc").mkdir()
-        (folder / "qc" / name).symlink_to("/dev/full")
-        return run_pipeline(dataset, inputs, version, folder)
+    def run_out_of_space(dataset, inputs, edition, folders):
+        (folders["published"] / "qc").mkdir()
+        (folders["published"] / "qc" / name).symlink_to("/dev/full")
+        return run_pipeline(dataset, inputs, edition, folders)
 
     before = contents(release)
     monkeypatch.setattr("bioblind._commands.build.run_pipeline", run_out_of_space)

@@ -34,7 +34,7 @@ def test_context_and_texts_are_shown_as_typed(tmp_path):
 
 def test_an_id_is_spelt_by_its_own_cell(tmp_path):
     rows = build(tmp_path, {"key": ["1.1", "1.10", "1,000", "7.0"], "note": list("abcd")}, id="key", text="note")
-    assert set(rows["source_id"]) == {"1.1", "1.10", "1,000", "7"}
+    assert set(rows["source_id"].str.split(" | ").list.last()) == {"1.1", "1.10", "1,000", "7"}
 
 
 def test_a_mark_between_thousands_is_no_decimal_mark():

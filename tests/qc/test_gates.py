@@ -79,7 +79,8 @@ def test_a_defect_in_the_written_rows_stops_the_build(tmp_path, monkeypatch, def
     )
     with pytest.raises(bioblind.CheckError, match=message):
         bioblind.build("genage", tmp_path / "out", snapshot=GENAGE_SAMPLE)
-    assert list(tmp_path.iterdir()) == []
+    assert [path.name for path in tmp_path.iterdir()] == ["out-failed"]
+    assert sorted(path.name for path in (tmp_path / "out-failed").iterdir()) == ["report.html", "report.json"]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_a_gaf_is_pinned_at_the_address_that_outlasts_its_release(upstream, path
     [pin] = gather([ANNOTATIONS], {}).pins
     upstream.release_go("2001-04-05", {path: gzip.compress(GAF + GAF)})
     assert (pin.released, pin.url) == ("2001-03-04", f"{SERVERS['GO_ARCHIVE']}/2001-03-04/{path}")
-    assert gather([ANNOTATIONS], {"annotations": pin.released}).pins == [pin]
+    assert gather([ANNOTATIONS], {"annotations": [pin.released]}).pins == [pin]
 
 
 def test_ncbi_s_annotations_get_no_address_in_go_s_archive(upstream):
@@ -400,12 +400,12 @@ def test_clinvar_s_months_are_tried_at_both_addresses(upstream, built, tmp_path)
     upstream.files = {
         f"{folder}/variant_summary.txt.gz": current,
         f"{folder}/variant_summary.txt.gz.md5": hashlib.md5(current).hexdigest().encode(),
-        f"{folder}/archive/2001/variant_summary_2001-02.txt.gz": (sample / "variant_summary.earlier.txt").read_bytes(),
+        f"{folder}/archive/2000/variant_summary_2000-01.txt.gz": (sample / "variant_summary.earlier.txt").read_bytes(),
         "/HGNC/archive/archive/monthly/tsv/hgnc_complete_set_2001-02-03.tsv": (
             sample / "hgnc_complete_set.txt"
         ).read_bytes(),
     }
-    bioblind.fetch("clinvar", tmp_path / "s", dates={"earlier_variants": "2001-02", "hgnc": "2001-02-03"})
+    bioblind.fetch("clinvar", tmp_path / "s", dates={"earlier_variants": "2000-01", "hgnc": "2001-02-03"})
     assert (
         bioblind.build("clinvar", tmp_path / "out", snapshot=tmp_path / "s").digest
         == manifest(built("clinvar"))["digest"]

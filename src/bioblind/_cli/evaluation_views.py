@@ -86,7 +86,7 @@ def _verdict(result: "Scores") -> None:
             for title, value, ends in step_rows(steps)
         ]
         table([f"On {steps['n']:,} items", "Right", "95% interval", ""], rows)
-    say(f"{result.recall['reason']}\n", "bold")
+    say(f"{result.recall['reason']}\n" if result.recall["configs"] else "", "bold")
 
 
 def comparison(result: "Comparison") -> None:

@@ -335,17 +335,6 @@ def test_one_stray_class_does_not_move_macro_f1(scored):
     assert configs["counterfactual"]["macro_f1"] == pytest.approx(configs["main"]["macro_f1"], abs=0.002)
 
 
-def test_recent_items_are_compared_with_older_ones_of_the_same_label_and_kind(shared, built, scored):
-    release = built("clinvar", shared / "snapshots/clinvar-2026.toml")
-    is_recent = pl.col("item_id").is_in(rows(release, "answers", "recent")["item_id"].implode())
-    saw_older_labels = pl.when(is_recent).then("guess").otherwise("label")
-    good_at_one_class = pl.lit("pathogenic")
-    found = scored(release, "test", main=saw_older_labels, counterfactual=good_at_one_class).recency
-    assert found["main"]["ci95"][0] < 0.4 < found["main"]["ci95"][1]
-    assert found["main"]["ci95"][0] > 0.2
-    assert found["counterfactual"]["gap"] == pytest.approx(0)
-
-
 def test_answers_with_a_withdrawn_class_are_counted(shared, built, scored):
     release = built("clinvar", shared / "snapshots/clinvar-2025.toml")
     result = scored(release, "test", main=pl.coalesce("earlier_label", "label"))

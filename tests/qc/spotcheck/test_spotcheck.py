@@ -49,7 +49,8 @@ def test_the_sample_is_seeded_stratified_and_favours_masks(real_genage, tmp_path
     assert sheet != exported(real_genage, tmp_path / "c.csv", n=300, seed=1)
     items = keyed(real_genage, "counterfactual").with_columns(masked=pl.col("description").str.contains("GENE-X"))
     chosen = items.filter(pl.col("item_id").is_in([row["item_id"] for row in sheet]))
-    assert Counter(chosen["label"]) == {"pro_longevity": 137, "anti_longevity": 137, "unclear": 26}
+    assert Counter(chosen["label"]) == {"pro_longevity": 150, "anti_longevity": 150}
+    assert set(chosen["item_id"]) <= set(keyed(real_genage, "main", "matched")["item_id"])
     assert chosen["masked"].mean() > items["masked"].mean() + 0.08
     assert not any("_longevity" in cell for row in sheet for cell in row.values())
 
@@ -89,8 +90,10 @@ def test_a_sheet_that_libreoffice_saved_imports(real_genage, tmp_path, form):
     release = shutil.copytree(real_genage, tmp_path / "release")
     book = openpyxl.load_workbook(bioblind.spotcheck_export(release, tmp_path / "sheet.xlsx").path)
     sheet = book.worksheets[0]
-    for number, row in enumerate(sorted(list(sheet.values)[1:], reverse=True), start=2):
-        for column, value in enumerate([*row[:4], "OK", None, "Tester Ä", row[7]], start=1):
+    headers, *filled = sheet.values
+    for number, row in enumerate(sorted(filled, reverse=True), start=2):
+        cells = dict(zip(headers, row, strict=True)) | {"verdict": "OK", "reviewer": "Tester Ä"}
+        for column, value in enumerate(cells.values(), start=1):
             sheet.cell(number, column).value = value
     book.save(tmp_path / "sheet.xlsx")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
