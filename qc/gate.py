@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from math import sqrt
+from typing import NamedTuple
 
 from bioblind._core.errors import listing
 from bioblind.expectations.runner import SuiteResult
@@ -62,41 +63,89 @@ class Measurements:
     suites: Sequence[SuiteResult] = ()
 
 
+class Check(NamedTuple):
+    requirement: str
+    applies: object
+    findings: Iterable[Finding]
+    remedy: str = "This is a fault in the dataset's builder, or its files were changed. Mend that, and build again"
+
+
 def judge(report: Report, measured: Measurements) -> Report:
     """Run every check that applies, and put the outcome into the report."""
-    checks = {requirement: list(findings) for requirement, applies, findings in _checks(measured) if applies}
-    findings = list(chain.from_iterable(checks.values()))
+    checks = [check._replace(findings=list(check.findings)) for check in _checks(measured) if check.applies]
+    findings = [finding for check in checks for finding in check.findings]
     outcome = {
         "passed": not findings,
         "failures": [finding.reason for finding in findings],
         "findings": findings,
-        "checks": {requirement: not found for requirement, found in checks.items()},
+        "remedies": list(dict.fromkeys(check.remedy for check in checks if check.findings)),
+        "checks": {check.requirement: not check.findings for check in checks},
     }
     return report.model_copy(update=outcome)
 
 
-def _checks(of: Measurements) -> list[tuple[str, object, Iterable[Finding]]]:
-    """List what each check requires, whether it applies, and what it finds."""
+def _checks(of: Measurements) -> list[Check]:
     return [
-        (f"No blinded text names its {of.entity}", IDENTITY in of.leaks, _leaks(of, IDENTITY)),
-        ("No text has label language", LABEL_TERMS in of.leaks, _leaks(of, LABEL_TERMS)),
-        ("Rules that need no knowledge stay at chance", any(of.heuristics.values()), _heuristics(of)),
-        ("No phrase nearly always goes with one label", of.telling_phrases is not None, _telling_phrases(of)),
-        ("Row order, ids and matched columns do not predict the label", any(of.controls.values()), _controls(of)),
-        ("Masks do not predict the label", any(of.masks.values()), _masks(of)),
-        ("No field gives the label away alone", any(shown.shortcuts for shown in of.shown.values()), _giveaways(of)),
-        ("The name test keeps the whole question", of.lost_answers, _counted(of.lost_answers, _LOST_ANSWERS)),
-        (
+        Check(
+            f"No blinded text names its {of.entity}",
+            IDENTITY in of.leaks,
+            _leaks(of, IDENTITY),
+            "Mask the names that were found, or drop those items",
+        ),
+        Check(
+            "No text has label language",
+            LABEL_TERMS in of.leaks,
+            _leaks(of, LABEL_TERMS),
+            "Remove the words that were found, or their sentences, from every item",
+        ),
+        Check(
+            "Rules that need no knowledge stay at chance",
+            any(of.heuristics.values()),
+            _heuristics(of),
+            "Rewrite the items so that the right answer does not stand out. For a table, --keep FILE writes a "
+            "subset on which these rules are at chance",
+        ),
+        Check(
+            "No phrase nearly always goes with one label",
+            of.telling_phrases is not None,
+            _telling_phrases(of),
+            "Read some items with each phrase, and decide whether it is evidence or the answer",
+        ),
+        Check(
+            "Row order, ids and matched columns do not predict the label",
+            any(of.controls.values()),
+            _controls(of),
+            "Shuffle the rows, give them ids that owe nothing to the label, and balance the matched columns",
+        ),
+        Check(
+            "Masks do not predict the label",
+            any(of.masks.values()),
+            _masks(of),
+            "Remove words or sentences without a mark, so that there are no masks to count",
+        ),
+        Check(
+            "No field gives the label away alone",
+            any(shown.shortcuts for shown in of.shown.values()),
+            _giveaways(of),
+            "Keep that field from the model, or balance the classes within each of its values",
+        ),
+        Check(
+            "The name test keeps the whole question",
+            of.lost_answers,
+            _counted(of.lost_answers, _LOST_ANSWERS),
+            "Show the whole question in every config",
+        ),
+        Check(
             "The steps of the name test differ in identity, and in nothing else",
             of.other_evidence,
             chain(_counted(of.other_evidence, _OTHER_EVIDENCE), _counted(of.same_identity, _SAME_IDENTITY)),
         ),
-        ("Each crowd is as large as promised", of.crowds, _small_crowds(of)),
-        ("Siblings differ only in their names", of.split_families, _counted(of.split_families, _SPLIT_FAMILIES)),
-        ("Each pair has two halves with different labels", of.pairs, _broken_pairs(of)),
-        ("The size of a half does not tell its label", of.pairs, _telling_sizes(of)),
-        ("Every row has a prompt", of.null_prompts, _counted(of.null_prompts, _NULL_PROMPTS)),
-        ("Every table meets its expectations", of.suites, _unmet_expectations(of)),
+        Check("Each crowd is as large as promised", of.crowds, _small_crowds(of)),
+        Check("Siblings differ only in their names", of.split_families, _counted(of.split_families, _SPLIT_FAMILIES)),
+        Check("Each pair has two halves with different labels", of.pairs, _broken_pairs(of)),
+        Check("The size of a half does not tell its label", of.pairs, _telling_sizes(of)),
+        Check("Every row has a prompt", of.null_prompts, _counted(of.null_prompts, _NULL_PROMPTS)),
+        Check("Every table meets its expectations", of.suites, _unmet_expectations(of)),
     ]
 
 

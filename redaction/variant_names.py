@@ -11,7 +11,9 @@ VARIANT_MASK = "VARIANT-X"
 _THREE = "|".join(protein_letters_3to1)
 _RESIDUE = rf"(?:{_THREE}|Ter|[{''.join(protein_letters_1to3)}X*])"
 _BASE = r"[-*]?\d+(?:[-+]\d+)?"
-_DNA_CHANGE = rf"[cgmn]\.{_BASE}(?:_{_BASE})?(?: ?[ACGT]>[ACGT]|(?:del|dup|ins|inv)(?:del|ins|[ACGT\d])*|[ACGT]*=|[ACGT]+\[\d+\])"
+_DNA_CHANGE = (
+    rf"[cgmn]\.{_BASE}(?:_{_BASE})?(?: ?[ACGT]>[ACGT]|(?:del|dup|ins|inv)(?:del|ins|[ACGT\d])*|[ACGT]*=|[ACGT]+\[\d+\])"
+)
 _PROTEIN_CHANGE = (
     rf"p\. ?\(?{_RESIDUE}\d+(?:_{_RESIDUE}\d+)?"
     rf"(?:(?:del|dup|ins)(?:ins|{_RESIDUE})*|{_RESIDUE}?fs|{_RESIDUE}|[=?])"

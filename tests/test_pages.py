@@ -125,3 +125,74 @@ def test_mmlu_pro_s_report_leads_to_its_questions_on_a_phone(tab, shared, tmp_pa
     options = question.locator("li").all_inner_texts()
     assert question.locator("li.right").inner_text() == max(options, key=len)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def is_on_the_first_screen(locator, size=PHONE):
+    box = locator.first.bounding_box()
+    return box["x"] + box["width"] <= size["width"] and box["y"] + box["height"] <= size["height"]
+
+
+def test_a_phone_shows_the_model_and_its_clean_score_without_swiping(tab, built, tmp_path):
+    replies = keyed(built("clingen"), "main", "pairs").select("id", prediction="label")
+    model = "a-provider/a-model-with-a-rather-long-name-2026-01-01"
+    compared = bioblind.compare(built("clingen"), {model: replies}, out=tmp_path, board=tmp_path / "board.jsonl")
+    for file in (compared.models[model].page, compared.page, tmp_path / "scorecard.html", tmp_path / "board.html"):
+        page = opened(tab, file, PHONE)
+        assert fits(page), file
+        assert is_on_the_first_screen(page.get_by_text(model)), file
+        assert is_on_the_first_screen(page.get_by_text("100.0")), file
+        assert not {"Rank", "Name test"} & set(page.locator("th").all_inner_texts()), file
+    assert "clean score" in page.inner_text("body")
+
+
+def test_a_failed_release_says_what_to_do(tab, tmp_path):
+    table = pl.DataFrame({"gene": [f"ZQ{at}" for at in range(200)], "glows": ["often", "seldom"] * 100})
+    table = table.with_columns(notes="A <b>fin</b> that glows " + pl.col("glows"))
+    recipe = 'name = "glow"\nquestion = "?"\ngene = "gene"\nlabel = "glows"\ntext = "notes"\naliases = []'
+    (tmp_path / "recipe.toml").write_text(recipe)
+    with pytest.raises(bioblind.CheckError):
+        bioblind.build(tmp_path / "recipe.toml", tmp_path / "out", sources={"table": table})
+    page = opened(tab, tmp_path / "out-failed/report.html", PHONE)
+    assert page.inner_text(".verdict").startswith("Failed.")
+    assert "Rewrite the items" in page.inner_text("#remedies")
+    assert "bioblind run" not in page.inner_text("body")
+    assert fits(page)
+
+
+def test_over_six_thousand_replies_are_sampled_and_a_variant_is_found_by_its_name(tab, real_clinvar, tmp_path):
+    items = keyed(real_clinvar, "main")
+    page = opened(tab, bioblind.score(real_clinvar, items.select("id", prediction="label"), out=tmp_path).page)
+    assert "6,000 replies shown, from a sample of 6,000 of the 12,625" in page.inner_text("body")
+    gene, change = items.sort("item_id").row(0, named=True)["gene"], items.sort("item_id")["hgvs_c"][0].split(":")[-1]
+    page.fill("#search", f"{gene} {change}")
+    assert page.locator(".item:visible h3").first.inner_text() == f"{gene} {change}"
+    page.select_option("[name=label]", next(label for label in items["label"] if label != items["label"][0]))
+    assert page.inner_text("#elsewhere").startswith("The filters hide 1 of")
+
+
+def test_invalid_replies_and_a_very_long_question_stay_text_and_fit_a_phone(tab, tmp_path):
+    notes = ["A fin. " * 3000 + "ACGT" * 2000, *(f"Fin {at}." for at in range(9))]
+    table = pl.DataFrame({"gene": [f"ZQ{at}" for at in range(10)], "glows": ["yes", "no"] * 5, "notes": notes})
+    recipe = 'name = "glow"\nquestion = "?"\ngene = "gene"\nlabel = "glows"\ntext = "notes"\naliases = []'
+    (tmp_path / "recipe.toml").write_text(recipe)
+    release = bioblind.build(tmp_path / "recipe.toml", tmp_path / "out", sources={"table": table}).path
+    reply = "<img src=x onerror=alert(1)>" + "z" * 500
+    replies = rows(release, "main").select("id", response=pl.lit(reply))
+    page = opened(tab, bioblind.score(release, replies, out=tmp_path / "scores").page, PHONE)
+    assert (page.locator("b.invalid").count(), page.locator("img").count()) == (10, 0)
+    assert reply in page.inner_text("body")
+    assert notes[0] in page.inner_text("body")
+    assert fits(page)
+    assert fits(opened(tab, release / "qc/report.html", PHONE))
+
+
+def test_one_symbol_of_two_organisms_is_told_apart_by_its_case(tab, real_genage, tmp_path):
+    replies = keyed(real_genage, "main").select("id", prediction="label")
+    page = opened(tab, bioblind.score(real_genage, replies, out=tmp_path).page)
+    for symbol, organism in {"SIR2": "Saccharomyces cerevisiae", "Sir2": "Drosophila melanogaster"}.items():
+        page.fill("#search", symbol)
+        assert page.locator(".item:visible h3").all_inner_texts() == [f"{symbol} {organism}"]

@@ -1,6 +1,6 @@
 """Give models whose knowledge we know to the ordinary `score`. Exits 1 if a verdict is not what it must be.
 
-`answers` scores a large language model's kept answers, and draws the README's figure. `honest` runs readers that never
+`answers` scores a large language model's kept answers, and draws the name test's figure. `honest` runs readers that never
 see the item in question. `memorised` has stored the entries of `main`. `trained` fine-tunes a model on a known
 share of the items. `dated` takes the clean score of readers who know only an earlier release. `holdout` measures the
 held-out test's false alarms and power.
@@ -34,14 +34,14 @@ KINDS = {"genage-divided": "organism", "clingen-divided": "panel"}
 
 def answers(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
     kept = Path(__file__).with_name("answers")
-    recalls = {
-        name: bioblind.score(release, kept / f"{name}.model-labelled.csv").recall for name, release in releases.items()
-    }
+    pairs = releases["clingen"]
+    recalls = {name: bioblind.score(releases[name], kept / f"{name}.model-labelled.csv").recall for name in TITLES}
     for recall in recalls.values():
         print(recall["reason"], recall["steps"], recall["siblings"], sep="\n  ")
+    print(bioblind.score(pairs, kept / "clingen.model-labelled.csv").clean["reason"])
     steps = {TITLES[name]: recall["steps"] for name, recall in recalls.items() if recall["steps"]}
     (arguments.out / "name-test.svg").write_bytes(steps_file(steps, "svg"))
-    return len(steps) == len(releases)
+    return len(steps) == len(TITLES)
 
 
 def verdicts_of(reader: Callable[[int], pl.DataFrame], release: Path, title: str) -> Counter[str]:
@@ -138,7 +138,7 @@ def _folder_of_answers(release: Path, arguments: argparse.Namespace) -> Path:
 
 
 PARTS = {
-    "answers": (answers, list(TITLES)),
+    "answers": (answers, [*TITLES, "clingen"]),
     "honest": (honest, list(TITLES)),
     "memorised": (memorised, list(TITLES)),
     "trained": (trained, ["genage"]),

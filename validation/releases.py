@@ -18,6 +18,7 @@ SOURCES = {
     "genage": Source("genage", "genage-lookalikes.toml"),
     "clinvar": Source("clinvar", "clinvar-2021.toml"),
     "clinvar-dated": Source("clinvar", "clinvar-dated.toml"),
+    "clingen": Source("clingen", "clingen.toml"),
     "go": Source("go", "go.toml"),
     "genage-divided": Source("genage", "genage-lookalikes.toml", is_divided=True),
     "clingen-divided": Source("clingen", "clingen.toml", is_divided=True),

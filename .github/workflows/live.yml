@@ -19,7 +19,7 @@ jobs:
       fail-fast: false
       max-parallel: 1  # the jobs share NCBI's rate limit
       matrix:
-        dataset: [genage, cellage, clinvar, go, gene-probes]
+        dataset: [genage, cellage, clinvar, clingen, go, gene-probes]
     env:
       DATASET: ${{ matrix.dataset }}
     defaults:

@@ -228,7 +228,7 @@ DATASET = Dataset(
         columns=Columns(gene="record", identity="record", slices=["recorded_label", "panel", "distance"]),
         clean=CleanScore(
             basis="pairs",
-            lookup="on the kinds of evidence, cross-validated by gene",
+            lookup="on the kinds of evidence (cross-validated by gene)",
             limit="A model that remembers a panel's whole record could get every pair.",
         ),
     ),

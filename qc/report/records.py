@@ -179,6 +179,8 @@ class Report(Record):
     """In a table, the rows with each kind of repeat."""
     items_right: dict[str, list[str]] = Field(default_factory=dict)
     """In a table, the rows that each shortcut gets right."""
+    remedies: list[str] = Field(default_factory=list)
+    """What to do about the failures, in plain words."""
     findings: list[Finding] = Field(default_factory=list, exclude=True)
     """For the page. They are not stored."""
     kept: Kept | None = None

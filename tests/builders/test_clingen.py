@@ -57,7 +57,7 @@ def test_the_points_give_the_class(codes, expected):
 @pytest.mark.parametrize(
     "summary",
     [
-        f"The c.5A>G variant is a missense change. {ASSAY} Furthermore, it is absent from gnomad (PM2_Supporting). In summary, it is benign.",
+        f"It is a missense change. {ASSAY} Furthermore, it is absent from gnomad (PM2_Supporting). In summary, no.",
         "PS3_Moderate: An assay shows 5% activity. PM2_Supporting: It is absent from gnomad. In summary, it is benign.",
         f"{ASSAY} It is absent from gnomad (PM2_Supporting), but PS4 cannot be applied. Taken together, it is benign.",
     ],

@@ -17,7 +17,7 @@ import bioblind
 from bioblind import authoring
 from bioblind.builders import DATASETS
 from tests.servers.chat import Chat
-from tests.support import GENAGE_SAMPLE, ROOT, rows
+from tests.support import ROOT, rows, sample_of
 
 FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
 SITE = Path(f".venv/lib/python{sysconfig.get_python_version()}/site-packages")
@@ -76,8 +76,8 @@ def readme_output(home):
     write_titled_blocks("README.md", home)
     script = "".join(text for language, _, text in blocks("README.md") if language == "sh")
     script = re.sub(r"pip install .*", "source .venv/bin/activate", script)
-    script = script.replace("# fetches its sources", f"--snapshot {GENAGE_SAMPLE}")
-    chat = Chat(defaultdict(lambda: "pro_longevity"))
+    script = script.replace("# fetches its sources", f"--snapshot {sample_of('clingen')}")
+    chat = Chat(defaultdict(lambda: "uncertain"))
     script = script.replace("openai/gpt-6-luna", f"openai-api/local/memoriser --base-url {chat.url}")
     try:
         return run(["bash", "-ec", f"export XDG_DATA_HOME={home}/inspect\n{script}"], home)
@@ -87,9 +87,10 @@ def readme_output(home):
 
 @pytest.mark.slow
 def test_the_readme_s_commands(home, readme_output):
-    assert all(f"out/demo/{dataset}/qc/report.html" in readme_output for dataset in DATASETS)
-    assert "Name test on genage matched: inconclusive" in readme_output
-    assert (home / "out/run/comparison.html").exists()
+    assert all((home / f"out/demo/{dataset}/qc/report.html").exists() for dataset in DATASETS)
+    assert "Clean score: 0.0%" in (home / "out/run/scorecard.md").read_text()
+    [loading] = [text for language, _, text in blocks("README.md") if language == "python"]
+    assert run([".venv/bin/python", "-c", f"{loading}print(len(questions))"], home) == "170\n"
     assert bioblind.verify(home / "out/essential").passed
     assert "The raw table leaks" in readme_output
 
@@ -98,7 +99,7 @@ def test_the_readme_s_commands(home, readme_output):
 def test_one_s_own_predictions_are_scored_as_their_page_says(home):
     write_titled_blocks("docs/evaluate.md", home)
     run([".venv/bin/python", "ask.py"], home)
-    assert bioblind.score(home / "out/genage", home / "replies.jsonl").recall["steps"]["lookalike"]
+    assert bioblind.score(home / "out/clingen", home / "replies.jsonl").clean["n"] == 85
 
 
 def test_a_dataset_of_one_file_is_verified_audited_and_scored_without_that_file(home, tmp_path):

@@ -104,6 +104,8 @@ def audit(result: "Audit") -> None:
     say("Passed" if result.passed else "Failed", "bold green" if result.passed else "bold red")
     for line in [*(f"{failure}." for failure in result.failures), *report["unchecked"]]:
         say(line)
+    if report["remedies"]:
+        say(f"What to do: {'. '.join(report['remedies'])}.", "bold")
     if split := report["recommended_split"]:
         for name, found in report["splits"][split]["blinding"].items():
             say(f"{name}, on {split}: {found['meaning']}")

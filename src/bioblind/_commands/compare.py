@@ -178,7 +178,7 @@ def _written(comparison: Comparison, scored: Mapping[str, ScoredModel], release:
         title=release.manifest.title,
         charts=inline_charts(models),
         conclusion=comparison.conclusion,
-        table=[[name, verdict, *figures] for name, *figures, verdict in comparison.table],
+        table=[[row[0], row[-1], *row[1:-1]] if models[0].recall["configs"] else row for row in comparison.table],
         warnings=summary.merged_warnings(models),
         ranked_on=_ranked_on(comparison.ranks, release),
         models=models,
@@ -207,7 +207,7 @@ def file_name_for(model: str, *settings: str) -> str:
 
 
 def _estimate(share: float, ends: Sequence[float]) -> Estimate:
-    return Estimate(value=round(100 * share, 4), ci95=[round(100 * end, 4) for end in ends])
+    return Estimate(value=100 * share, ci95=[100 * end for end in ends])
 
 
 def _board_row(scores: Scores) -> Row:
@@ -226,7 +226,7 @@ def _board_row(scores: Scores) -> Row:
         track.append(f"clean score on {clean['n']:,} {clean['counted']}")
         accuracies = {CLEAN: _estimate(clean["accuracy"], clean["ci95"]), **accuracies}
         baselines[CLEAN] = clean["baseline"]
-    notes = {"Name test": scores.recall["verdict"].replace("_", " ")}
+    notes = {"Name test": scores.recall["verdict"].replace("_", " ")} if scores.recall["configs"] else {}
     if missing:
         track.append(PARTIAL)
         answered = sum(figures["n"] for figures in scores.configs.values())
@@ -239,6 +239,6 @@ def _board_row(scores: Scores) -> Row:
         track=", ".join(track),
         version=scores.version,
         scores=accuracies,
-        baselines={name: round(100 * baseline, 4) for name, baseline in baselines.items()},
+        baselines={name: 100 * baseline for name, baseline in baselines.items()},
         notes=notes,
     )

@@ -133,7 +133,7 @@ def _table_of(rows: Sequence[Row]) -> Table:
     in_order = sorted(rows, key=lambda row: ranks[row.name]["rank"] if row.name in ranks else len(rows) + 1)
     baselines = {name: f"{value:.1f}" for row in rows for name, value in row.baselines.items()}
     last_row = ["Best baseline", "", *(baselines.get(name, "-") for name in scores), *[""] * len(notes), ""]
-    return [
+    table = [
         ["Name", "Rank", *scores, *notes, "Entered in"],
         *(
             [
@@ -147,6 +147,7 @@ def _table_of(rows: Sequence[Row]) -> Table:
         ),
         *([last_row] if baselines else []),
     ]
+    return table if len(rows) > 1 else [[name, *figures] for name, _rank, *figures in table]
 
 
 def _estimate_text(estimate: Estimate | None) -> str:

@@ -24,6 +24,8 @@ from bioblind._io.rendering import for_latex, for_markdown, for_spreadsheet
 _LEAST_SHARE_ANSWERED = 0.95
 _WORDS_OF_A_KIND = 6
 
+_OF_THE_NAME_TEST = ("Over look-alikes", "Name test")
+
 Table = list[list[str]]
 """The headers, then the rows. The first column holds names."""
 
@@ -153,9 +155,11 @@ def summary_table(models: Sequence[Scores], ranks: Mapping[str, Rank]) -> Table:
         **({"Rank": ""} if len(models) > 1 else {}),
         **({"Clean score": f"{100 * max(filter(None, baselines), default=0):.1f}"} if baselines else {}),
         **{config: f"{100 * best_baseline(models, config):.1f}" for config in configs},
-        **dict.fromkeys(["Unusable", "Over look-alikes", "Name test"], ""),
+        **dict.fromkeys(["Unusable", *_OF_THE_NAME_TEST], ""),
     }
-    return [list(to_beat), *rows, list(to_beat.values())]
+    table = [list(to_beat), *rows, list(to_beat.values())]
+    has_name_test = any(scores.recall["configs"] for scores in models)
+    return table if has_name_test else [row[: -len(_OF_THE_NAME_TEST)] for row in table]
 
 
 def with_interval(share: float | None, ends: Sequence[float] | None, sign: str = "") -> str:
