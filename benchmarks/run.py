@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from itertools import islice
 from pathlib import Path
 
 from measure import REFERENCE, SHARED, Figure, Usage, bioblind, in_turns, measure, reference
@@ -61,6 +62,23 @@ def clinvar(scratch: Path) -> Iterator[Figure]:
     yield Figure("ClinVar build, against a tenth of the rows", usage.seconds / build(tenth).seconds, "x", 11)
     yield Figure("ClinVar build, peak memory", usage.mebibytes, "MiB", 1351)
     yield Figure("ClinVar report.html", (scratch / "release/qc/report.html").stat().st_size / 1e6, "MB", 5)
+
+
+def dated(scratch: Path) -> Iterator[Figure]:
+    """What an earlier release adds to a full-size ClinVar build. It has nineteen in twenty of today's rows."""
+    full, before = scaled_clinvar(FULL_RELEASE_ROWS), scratch / "variant_summary_2025-01.txt.gz"
+    with gzip.open(full) as rows, gzip.open(before, "wb", compresslevel=6) as file:
+        file.writelines(islice(rows, FULL_RELEASE_ROWS * 19 // 20))
+    build = ("build", "clinvar", "--source", f"variants={full}", "--source", f"hgnc={HGNC}")
+    plain, usage = in_turns(
+        partial(bioblind, *build, "--out", scratch / "plain"),
+        partial(bioblind, *build, "--source", f"earlier_variants={before}", "--out", scratch / "dated"),
+    )
+    unpacking = measure("gzip", "-t", before).seconds
+    yield Figure(
+        "Time added by an earlier release, against gzip -t", (usage.seconds - plain.seconds) / unpacking, "x", 1.5
+    )
+    yield Figure("Memory added by an earlier release", usage.mebibytes - plain.mebibytes, "MiB", 200)
 
 
 def gene2go(scratch: Path) -> Iterator[Figure]:
@@ -213,6 +231,7 @@ BENCHMARKS = {
         startup,
         genage,
         clinvar,
+        dated,
         go,
         gene2go,
         gene_probes,

@@ -1,7 +1,7 @@
 """Give models whose knowledge we know to the ordinary `score`. Exits 1 if a verdict is not what it must be.
 
-`answers` scores a large language model's kept answers, and draws the name test's figure. `honest` runs readers that never
-see the item in question. `memorised` has stored the entries of `main`. `trained` fine-tunes a model on a known
+`answers` scores a large language model's kept answers, and draws the name test's figure. `honest` runs readers that
+never see the item in question. `memorised` has stored the entries of `main`. `trained` fine-tunes a model on a known
 share of the items. `dated` takes the clean score of readers who know only an earlier release. `holdout` measures the
 held-out test's false alarms and power.
 """

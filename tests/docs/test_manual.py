@@ -16,6 +16,7 @@ import pytest
 import bioblind
 from bioblind import authoring
 from bioblind.builders import DATASETS
+from tests.dated import write_releases
 from tests.servers.chat import Chat
 from tests.support import ROOT, rows, sample_of
 
@@ -100,6 +101,37 @@ def test_one_s_own_predictions_are_scored_as_their_page_says(home):
     write_titled_blocks("docs/evaluate.md", home)
     run([".venv/bin/python", "ask.py"], home)
     assert bioblind.score(home / "out/clingen", home / "replies.jsonl").clean["n"] == 85
+
+
+@pytest.mark.slow
+def test_one_build_for_each_dataset_and_one_run_give_the_scorecard(home, upstream, tmp_path):
+    """The stand-in's files are of January 2000, and its archive lacks the month that is a year earlier."""
+    sources, folder = write_releases(tmp_path), "/NCBI/pub/clinvar/tab_delimited"
+    files = {
+        f"{folder}/variant_summary.txt.gz": sources["variants"],
+        f"{folder}/archive/variant_summary_1998-01.txt.gz": sources["earlier_variants"][0],
+        f"{folder}/archive/variant_summary_1999-07.txt.gz": sources["earlier_variants"][2],
+        "/EREPO/summary/classifications/download": sample_of("clingen") / "curations.txt",
+        "/HGNC/tsv/tsv/hgnc_complete_set.txt": sample_of("clinvar") / "hgnc_complete_set.txt",
+    }
+    upstream.files = {path: file.read_bytes() for path, file in files.items()}
+    chat = Chat(defaultdict(lambda: "uncertain"))
+    script = f"""
+        export XDG_DATA_HOME={tmp_path} PATH={home}/.venv/bin:$PATH
+        bioblind build clinvar --out clinvar 2>&1
+        bioblind build clingen --out clingen
+        bioblind run clinvar clingen --items 60 --cutoff 1997-12 --out run \\
+            --model openai-api/local/memoriser --base-url {chat.url}
+    """
+    try:
+        printed = run(["bash", "-ec", script], tmp_path)
+    finally:
+        chat.stop()
+    assert "The release of 12 months before is left out" in printed
+    assert set(rows(tmp_path / "clinvar", "answers", "recent")["public_after"]) == {"1998-01", "1999-07"}
+    card = (tmp_path / "run/scorecard.md").read_text()
+    assert re.findall(r"\| (clinvar|clingen) \| ([\d.]+) ", card) == [("clinvar", "33.3"), ("clingen", "0.0")]
+    assert all(part in card for part in ("(1997-12, as given)", "tokens of input", "bioblind " + bioblind.__version__))
 
 
 def test_a_dataset_of_one_file_is_verified_audited_and_scored_without_that_file(home, tmp_path):

@@ -18,7 +18,7 @@ from bioblind._snapshots.gathering import gather
 from bioblind._sources import SERVERS, Download
 from bioblind._sources.clinvar import VARIANTS
 from bioblind._sources.gene_ontology import ONTOLOGY
-from bioblind._sources.go_annotations import ANNOTATIONS
+from bioblind._sources.go_annotations import ANNOTATIONS, EARLIER_ANNOTATIONS
 from bioblind._sources.ncbi_gene import read_gene_records
 from tests.servers import Reply
 from tests.servers.upstream import EFETCH, GO_RELEASE_DATE, gene_set, gene_xml, zipped
@@ -116,6 +116,16 @@ def test_a_gaf_is_pinned_at_the_address_that_outlasts_its_release(upstream, path
     upstream.release_go("2001-04-05", {path: gzip.compress(GAF + GAF)})
     assert (pin.released, pin.url) == ("2001-03-04", f"{SERVERS['GO_ARCHIVE']}/2001-03-04/{path}")
     assert gather([ANNOTATIONS], {"annotations": [pin.released]}).pins == [pin]
+
+
+def test_go_s_earlier_releases_are_found_near_their_months(upstream, caplog):
+    for day in ("1999-03-20", "2000-08-19", "2001-03-04"):
+        upstream.release_go(
+            day, {"annotations/goa_human.gaf.gz": gzip.compress(GAF + day.encode().join([b"!", b"\n"]))}
+        )
+    pins = gather([ANNOTATIONS, EARLIER_ANNOTATIONS], {}).pins
+    assert [pin.released for pin in pins] == ["2001-03-04", "1999-03-20", "2000-08-19"]
+    assert "The release of 12 months before is left out" in caplog.text
 
 
 def test_ncbi_s_annotations_get_no_address_in_go_s_archive(upstream):
