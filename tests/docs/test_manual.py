@@ -8,7 +8,6 @@ import sys
 import sysconfig
 import tomllib
 import venv
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -22,6 +21,11 @@ from tests.support import ROOT, rows, sample_of
 
 FOLDERS = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-dir"]
 SITE = Path(f".venv/lib/python{sysconfig.get_python_version()}/site-packages")
+
+
+class Undecided(Chat):
+    def reply_of(self, model, prompt):
+        return "uncertain", "stop"
 
 
 def run(command, folder):
@@ -78,8 +82,8 @@ def readme_output(home):
     script = "".join(text for language, _, text in blocks("README.md") if language == "sh")
     script = re.sub(r"pip install .*", "source .venv/bin/activate", script)
     script = script.replace("# fetches its sources", f"--snapshot {sample_of('clingen')}")
-    chat = Chat(defaultdict(lambda: "uncertain"))
-    script = script.replace("openai/gpt-6-luna", f"openai-api/local/memoriser --base-url {chat.url}")
+    chat = Undecided({})
+    script = script.replace("openai/gpt-6-luna", f"openai-api/local/undecided --base-url {chat.url}")
     try:
         return run(["bash", "-ec", f"export XDG_DATA_HOME={home}/inspect\n{script}"], home)
     finally:
@@ -115,13 +119,13 @@ def test_one_build_for_each_dataset_and_one_run_give_the_scorecard(home, upstrea
         "/HGNC/tsv/tsv/hgnc_complete_set.txt": sample_of("clinvar") / "hgnc_complete_set.txt",
     }
     upstream.files = {path: file.read_bytes() for path, file in files.items()}
-    chat = Chat(defaultdict(lambda: "uncertain"))
+    chat = Undecided({})
     script = f"""
         export XDG_DATA_HOME={tmp_path} PATH={home}/.venv/bin:$PATH
         bioblind build clinvar --out clinvar 2>&1
         bioblind build clingen --out clingen
         bioblind run clinvar clingen --items 60 --cutoff 1997-12 --out run \\
-            --model openai-api/local/memoriser --base-url {chat.url}
+            --model openai-api/local/undecided --base-url {chat.url}
     """
     try:
         printed = run(["bash", "-ec", script], tmp_path)

@@ -177,7 +177,7 @@ def with_config(name, /, **fields):
     ("change", "message"),
     [
         (with_config("main_coarse", description=pl.col("functions")), "differ in more than their identity"),
-        (with_config("counterfactual_lookalike", organism=pl.lit("")), "differ in more than their identity"),
+        (with_config("counterfactual_lookalike", organism=pl.lit("Danio rerio")), "differ in more than their identity"),
         (with_config("main_coarse", gene=pl.lit("GENE-X"), name=pl.lit("")), "show the same identity"),
     ],
 )

@@ -18,7 +18,7 @@ from bioblind._snapshots.gathering import gather
 from bioblind._sources import SERVERS, Download
 from bioblind._sources.clinvar import VARIANTS
 from bioblind._sources.gene_ontology import ONTOLOGY
-from bioblind._sources.go_annotations import ANNOTATIONS, EARLIER_ANNOTATIONS
+from bioblind._sources.go_annotations import ANNOTATIONS, DATED_ANNOTATIONS
 from bioblind._sources.ncbi_gene import read_gene_records
 from tests.servers import Reply
 from tests.servers.upstream import EFETCH, GO_RELEASE_DATE, gene_set, gene_xml, zipped
@@ -123,7 +123,7 @@ def test_go_s_earlier_releases_are_found_near_their_months(upstream, caplog):
         upstream.release_go(
             day, {"annotations/goa_human.gaf.gz": gzip.compress(GAF + day.encode().join([b"!", b"\n"]))}
         )
-    pins = gather([ANNOTATIONS, EARLIER_ANNOTATIONS], {}).pins
+    pins = gather([ANNOTATIONS, DATED_ANNOTATIONS], {}).pins
     assert [pin.released for pin in pins] == ["2001-03-04", "1999-03-20", "2000-08-19"]
     assert "The release of 12 months before is left out" in caplog.text
 
