@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import replace
+from datetime import date
 
 import polars as pl
 import pytest
@@ -11,6 +12,7 @@ import bioblind
 from bioblind._release.reader import Release
 from bioblind._snapshots.pinning import read_snapshot
 from bioblind._sources import SERVERS
+from bioblind._sources.clingen import read_curations
 from bioblind.builders import clingen
 from bioblind.builders.clingen import pairs
 from bioblind.builders.clingen.criteria import panel_class, parse_criteria
@@ -113,6 +115,14 @@ def test_a_record_is_dropped_with_its_reason(tmp_path):
     table.rename({"#Variation": "Variation"}).write_csv(tmp_path / "export.csv")
     release = bioblind.build("clingen", tmp_path / "out", sources={"curations": tmp_path / "export.csv"}).path
     assert dropped(release).sort("source_id")["reason"].to_list() == list(faults)
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %b %Y"])
+def test_a_date_is_read_as_the_rest_of_its_column_is(tmp_path, spelling):
+    days = pl.Series("Published Date", [date(2021, 2, 3), date(2021, 11, 25)])
+    table = pl.read_csv(CURATIONS, separator="\t", infer_schema=False, n_rows=2)
+    table.with_columns(days.dt.to_string(spelling)).write_csv(tmp_path / "t.csv")
+    assert read_curations(tmp_path / "t.csv")["published"].to_list() == days.to_list()
 
 
 def test_a_bad_date_is_refused(tmp_path):

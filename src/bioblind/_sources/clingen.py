@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from bioblind._io.tables import read_table
-from bioblind._io.tables.cells import require, with_integers
+from bioblind._io.tables.cells import require, with_dates, with_integers
 from bioblind._io.tables.layout import Layout
 from bioblind._sources import SERVERS, Download, Source
 
@@ -65,14 +65,12 @@ def read_curations(path: Path) -> pl.DataFrame:
     rows = read_table(path, _CURATIONS_LAYOUT)
     rows = rows.with_columns(pl.col("allele", "gene", "codes", "published").replace(["-", "N/A"], None))
     record, retracted = pl.col("record"), pl.col("retracted").str.to_lowercase()
-    day = pl.col("published").str.head(10).str.to_date("%Y-%m-%d", strict=False)
     require(rows, record.is_not_null() & record.is_first_distinct(), "record", path, "a Uuid that no earlier row has")
     require(rows, pl.col("variant").is_not_null(), "variant", path, "a variant's name")
     require(rows, pl.col("panel").is_not_null(), "panel", path, "an expert panel")
     require(rows, retracted.is_in(["true", "false"]), "retracted", path, "true or false under Retracted")
-    require(rows, pl.col("published").is_null() | day.is_not_null(), "published", path, "a date such as 2024-04-07")
+    rows = with_dates(rows, "published", path)
     return rows.select(*_CURATIONS_LAYOUT.columns).with_columns(
         codes=pl.col("codes").str.extract_all(r"[^,\s](?:[^,]*[^,\s])?").fill_null([]),
         retracted=retracted == "true",
-        published=day,
     )

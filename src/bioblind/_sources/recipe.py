@@ -8,7 +8,6 @@ from typing import Annotated, Literal, Self
 import polars as pl
 from pydantic import AliasChoices, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from bioblind._core.dates import parse_date
 from bioblind._core.errors import InputError, listing, nearest
 from bioblind._core.frames import for_each_distinct
 from bioblind._core.progress import log
@@ -21,6 +20,7 @@ from bioblind._io.tables.cells import (
     require,
     require_no_dates,
     spelt_alike,
+    with_dates,
     without_missing,
     without_missing_labels,
     without_point_zero,
@@ -214,7 +214,7 @@ def read_rows(recipe: Recipe, path: Path, looked_up: Collection[str]) -> pl.Data
         label=_labels(rows["label"], recipe, path),
     )
     if recipe.date:
-        rows = rows.with_columns(_first_days(rows, path))
+        rows = with_dates(rows, PUBLISHED, path)
     if ids:
         rows = rows.with_columns(source_id=pl.concat_str(ids, separator=" | ", ignore_nulls=True).replace("", None))
     if recipe.aliases is not None:
@@ -241,13 +241,6 @@ def _without_unwanted(rows: pl.DataFrame, recipe: Recipe, path: Path) -> pl.Data
         reasons.append(pl.when(~found.is_in(wanted.implode())).then(f"{column}: " + cells))
     rows = rows.with_columns(pl.coalesce(reasons).alias(UNWANTED)).drop(r"^where \d+$")
     return rows.with_columns(pl.when(pl.col(UNWANTED).is_null()).then("label"))
-
-
-def _first_days(rows: pl.DataFrame, path: Path) -> pl.Expr:
-    """Read the dates. A month or a year counts as its first day."""
-    dated = rows.select(PUBLISHED, PLACE).drop_nulls().unique(PUBLISHED, keep="first", maintain_order=True)
-    days = {text: parse_date(text.removesuffix(".0"), f"{path}, {place}").first for text, place in dated.iter_rows()}
-    return pl.col(PUBLISHED).replace_strict(days, default=None, return_dtype=pl.Date)
 
 
 def _as_shown(cell: str) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
+from bioblind._core.dates import is_day_first_in, parse_date
 from bioblind._core.errors import InputError, listing
 from bioblind._core.limits import MAX_TABLE_ROWS, MAX_TABLE_TEXT_BYTES, require_at_most
 
@@ -115,6 +116,18 @@ def with_integers(rows: pl.DataFrame, column: str, path: Path, what: str) -> pl.
         valid = pl.col(column).is_null() | pl.lit(parsed).is_not_null()
         require(rows, valid, column, path, f"a whole number as the {what}, in digits alone")
     return rows.with_columns(parsed)
+
+
+def with_dates(rows: pl.DataFrame, column: str, path: Path) -> pl.DataFrame:
+    """Parse a column of dates. A month or a year counts as its first day. Empty cells stay null."""
+    places = pl.format("line {}", LINE) if LINE in rows else pl.col(PLACE)
+    dated = rows.select(column, places.alias(PLACE)).drop_nulls().unique(column, keep="first", maintain_order=True)
+    order = is_day_first_in(dated[column])
+    days = {
+        text: parse_date(text.removesuffix(".0"), f"{path}, {place}", is_day_first=order).first
+        for text, place in dated.iter_rows()
+    }
+    return rows.with_columns(pl.col(column).replace_strict(days, default=None, return_dtype=pl.Date))
 
 
 def with_numbers(rows: pl.DataFrame, column: str, path: Path, what: str) -> pl.DataFrame:
