@@ -26,6 +26,7 @@ MOST_PAIRS_BY_SIZE = 0.25
 
 THE_TABLE = "the table"
 _MOST_SHOWN = 400
+_FEWEST_PAIRS_TO_FIT = 30  # a threshold fits fewer by luck, and they give no clean score
 
 Scored = Mapping[str, Score]
 
@@ -59,6 +60,8 @@ class Measurements:
     """The fewest genes that share a prompt, and how many were promised."""
     split_families: Mapping[str, int] = field(default_factory=dict)
     pairs: Mapping[str, PairCounts] = field(default_factory=dict)
+    is_part: bool = False
+    """Whether chance has divided the release. Its balance was checked in the whole, and is only rough in a part."""
     null_prompts: Mapping[str, int] = field(default_factory=dict)
     suites: Sequence[SuiteResult] = ()
 
@@ -143,7 +146,7 @@ def _checks(of: Measurements) -> list[Check]:
         Check("Each crowd is as large as promised", of.crowds, _small_crowds(of)),
         Check("Siblings differ only in their names", of.split_families, _counted(of.split_families, _SPLIT_FAMILIES)),
         Check("Each pair has two halves with different labels", of.pairs, _broken_pairs(of)),
-        Check("The size of a half does not tell its label", of.pairs, _telling_sizes(of)),
+        Check("The size of a half does not tell its label", of.pairs and not of.is_part, _telling_sizes(of)),
         Check("Every row has a prompt", of.null_prompts, _counted(of.null_prompts, _NULL_PROMPTS)),
         Check("Every table meets its expectations", of.suites, _unmet_expectations(of)),
     ]
@@ -286,7 +289,7 @@ def _telling_sizes(of: Measurements) -> Iterator[Finding]:
                 f"{counts.sound:,} pairs, and should in half"
             )
         for size, right in counts.right_by_size.items():
-            if right > MOST_PAIRS_BY_SIZE * counts.sound + slack:
+            if counts.sound >= _FEWEST_PAIRS_TO_FIT and right > MOST_PAIRS_BY_SIZE * counts.sound + slack:
                 yield Finding(
                     reason=f"In {place}, a threshold on the number of {size} gets {right:,} of {counts.sound:,} "
                     "pairs right, and should get at most a quarter"

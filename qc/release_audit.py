@@ -118,6 +118,7 @@ def _measurements(release: Release, report: Report, configs: Configs) -> gate.Me
             name: config.split_families for name, config in configs.items() if config.split_families is not None
         },
         pairs={f"{name}/{PAIRS}": measure_pairs(release, name) for name in gated if has_pairs},
+        is_part=manifest.holdout is not None,
         null_prompts={name: config.null_prompts for name, config in configs.items()},
         suites=report.suites,
     )

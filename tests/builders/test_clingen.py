@@ -17,7 +17,9 @@ from bioblind.builders import clingen
 from bioblind.builders.clingen import pairs
 from bioblind.builders.clingen.criteria import panel_class, parse_criteria
 from bioblind.builders.clingen.passages import UncutError, cut
+from bioblind.qc import gate
 from bioblind.qc.pairs import count_pairs, measure_pairs
+from bioblind.qc.report.records import Report
 from tests.support import ROOT, dropped, edited, keyed, manifest, rows, sample_of
 
 CURATIONS = sample_of("clingen") / "curations.txt"
@@ -155,7 +157,7 @@ def test_the_gate_stops_a_planted_fault(tmp_path, change, message):
         bioblind.build(dataset, tmp_path / "out", snapshot=sample_of("clingen"))
 
 
-def test_a_threshold_on_length_is_found_where_the_longer_half_wins_in_only_half():
+def test_a_threshold_on_length_fails_the_gate_where_the_longer_half_wins_in_only_half():
     """Two sorts of pairs, each with its own lengths."""
     lengths = [(10, 30), (60, 50)] * 20
     halves = [
@@ -165,10 +167,14 @@ def test_a_threshold_on_length_is_found_where_the_longer_half_wins_in_only_half(
     ]
     counts = count_pairs(pl.DataFrame(halves), "uncertain")
     assert (counts.longer_keeps_class, counts.right_by_size["characters"]) == (20, 20)
+    nothing_else = {name: {} for name in ("leaks", "heuristics", "controls", "masks", "shown")}
+    measured = gate.Measurements(entity="variant", pairs={"main": counts}, **nothing_else)
+    [failure] = gate.judge(Report.model_construct(), measured).failures
+    assert "characters gets 20 of 40 pairs right" in failure
 
 
-def test_a_variant_s_entries_are_held_out_together(tmp_path):
-    bioblind.build("clingen", tmp_path / "a", snapshot=sample_of("clingen"), holdout=tmp_path / "b")
+def test_a_variant_s_entries_are_held_out_together_though_chance_unbalances_a_part(tmp_path):
+    bioblind.build("clingen", tmp_path / "a", snapshot=sample_of("clingen"), holdout=tmp_path / "b", holdout_share=0.1)
     published, held_out = (rows(tmp_path / part, "answers") for part in "ab")
     assert held_out.height
     assert not set(published["record"]) & set(held_out["record"])

@@ -135,7 +135,7 @@ def test_a_model_that_skipped_what_others_answered_has_no_rank(real_genage, tmp_
     )
     assert list(result.ranks["main"]) == ranked
     assert ["few", "-", "100.0 (63.1 to 100.0, on 10 of 780)"] in [row[:3] for row in result.table]
-    assert "| few | - | 100.0 (63.1 to 100.0) | inconclusive | 10 of 780 |" in (tmp_path / "b.md").read_text()
+    assert "| few | 100.0 (63.1 to 100.0) | inconclusive | 10 of 780 |" in (tmp_path / "b.md").read_text()
 
 
 def test_users_with_caches_of_their_own_lose_no_row_of_one_board(tmp_path):

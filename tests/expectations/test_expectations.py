@@ -22,6 +22,7 @@ DEFECTS = {
     "expect_column_values_to_not_be_null": lambda table, column: in_first_row(table, column, None),
     "expect_column_values_to_be_unique": lambda table, column: in_first_row(table, column, table[column][1]),
     "expect_column_value_lengths_to_be_between": lambda table, column, **_: in_first_row(table, column, ""),
+    "expect_column_values_to_match_regex": lambda table, column, **_: in_first_row(table, column, "cut off in"),
     "expect_column_list_lengths_to_be_between": lambda table, column, **_: in_first_row(table, column, ["one"]),
     "expect_column_distinct_values_to_be_in_set": lambda table, column, **_: in_first_row(table, column, 99),
 }

@@ -152,13 +152,14 @@ def test_evidence_cannot_tell_siblings_apart(lookalike_genage, scored):
     assert (recall["verdict"], recall["siblings"]["both_right"]) == ("not_found", 0)
 
 
-@pytest.mark.parametrize(("dataset", "verdict"), [("genage", "found"), ("clinvar", "inconclusive")])
-def test_the_kept_answers_of_a_large_language_model_give_the_readme_s_figures(releases, dataset, verdict):
+@pytest.mark.parametrize(
+    ("dataset", "verdict", "page", "gain"),
+    [("genage", "found", "README.md", "+28.7"), ("clinvar", "inconclusive", "docs/name-test.md", "50.3")],
+)
+def test_the_kept_answers_of_a_large_language_model_give_the_manual_s_figures(releases, dataset, verdict, page, gain):
     recall = bioblind.score(releases[dataset], ROOT / f"validation/answers/{dataset}.model-labelled.csv").recall
-    assert recall["verdict"] == verdict
-    figures = (recall["steps"][step] for step in ("no_name", "lookalike", "own_name"))
-    steps = [f"{step['accuracy']:.1%}" if step else "none exists" for step in figures]
-    assert f"| {' | '.join(steps)} | `{verdict}` |" in (ROOT / "README.md").read_text()
+    assert (recall["verdict"], round(100 * recall["gap"], 1)) == (verdict, float(gain))
+    assert gain in (ROOT / page).read_text()
 
 
 def test_a_name_that_adds_little_is_not_found_and_clears_nobody(scored):

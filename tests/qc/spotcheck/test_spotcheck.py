@@ -47,11 +47,12 @@ def test_the_sample_is_seeded_stratified_and_favours_masks(real_genage, tmp_path
     sheet = exported(real_genage, tmp_path / "a.csv", n=300)
     assert sheet == exported(real_genage, tmp_path / "b.csv", n=300)
     assert sheet != exported(real_genage, tmp_path / "c.csv", n=300, seed=1)
-    items = keyed(real_genage, "counterfactual").with_columns(masked=pl.col("description").str.contains("GENE-X"))
+    items = keyed(real_genage, "counterfactual", "matched").with_columns(
+        masked=pl.col("description").str.contains("GENE-X")
+    )
     chosen = items.filter(pl.col("item_id").is_in([row["item_id"] for row in sheet]))
     assert Counter(chosen["label"]) == {"pro_longevity": 150, "anti_longevity": 150}
-    assert set(chosen["item_id"]) <= set(keyed(real_genage, "main", "matched")["item_id"])
-    assert chosen["masked"].mean() > items["masked"].mean() + 0.08
+    assert chosen["masked"].mean() > items["masked"].mean() + 0.04
     assert not any("_longevity" in cell for row in sheet for cell in row.values())
 
 

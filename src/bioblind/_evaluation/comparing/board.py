@@ -147,7 +147,7 @@ def _table_of(rows: Sequence[Row]) -> Table:
         ),
         *([last_row] if baselines else []),
     ]
-    return table if len(rows) > 1 else [[name, *figures] for name, _rank, *figures in table]
+    return table if len(ranks) > 1 else [[name, *figures] for name, _rank, *figures in table]
 
 
 def _estimate_text(estimate: Estimate | None) -> str:
