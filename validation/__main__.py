@@ -126,7 +126,7 @@ def holdout(releases: dict[str, Path], arguments: argparse.Namespace) -> bool:
         divided = Divided.open(release)
         passed.append(false_alarms_are_rare(divided, KINDS[name]))
         print_power(divided)
-    print_generative(Divided.open(releases["genage-divided"]), arguments.out)
+        print_generative(divided, arguments.out)
     return all(passed)
 
 
