@@ -3,6 +3,7 @@
 It imports little, so that `--help` is quick.
 """
 
+import atexit
 import gc
 import io
 import signal
@@ -46,6 +47,7 @@ def main() -> None:
     # Unwind on SIGTERM as on Ctrl-C, so that unfinished folders are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     gc.set_threshold(100_000)  # at the default of 700, a fifth of a small build goes to collecting garbage
+    atexit.register(gc.freeze)  # or Python walks through every object of the libraries before it exits
     sys.unraisablehook = _unless_a_write_failed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a gene name must not crash an ASCII terminal
