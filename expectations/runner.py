@@ -21,7 +21,7 @@ from bioblind._release.manifest import Record
 KEY_ITEM_ID = "key_item_id"
 """Questions are validated with the key's item ids beside them, under this name."""
 
-_LONG_TABLE_ROWS = 100_000
+_LONG_TABLE_ROWS = 10_000
 _ON_COLUMN_NAMES = ("expect_table_columns_to_match_", "expect_table_to_lack_columns")
 _LONGEST_CAUSE = 300
 
@@ -61,25 +61,24 @@ def run(suite: Sequence[Expectation], rows: pl.LazyFrame, parameters: Mapping[st
     """Describe each expectation that the rows do not meet."""
     if not suite:
         return ["The suite has no expectations"]
+    is_long = _height(rows) > _LONG_TABLE_ROWS
     with _own_context() as context:
         failures = [
             failure
-            for expectations, table in _parts(suite, rows)
+            for expectations, table in (_parts(suite, rows) if is_long else [(suite, rows)])
             for failure in _failures(expectations, table.collect(), parameters, context)
         ]
+    # The library keeps a table in reference cycles. A short one is not worth a walk through the oldest objects.
+    gc.collect(generation=2 if is_long else 1)
     return list(dict.fromkeys(failures))
 
 
 def _parts(suite: Sequence[Expectation], rows: pl.LazyFrame) -> Iterator[tuple[Sequence[Expectation], pl.LazyFrame]]:
-    """Pair expectations with the rows to run them on. A long table's prompts are loaded only if one may read them."""
-    if _height(rows) <= _LONG_TABLE_ROWS:
-        yield suite, rows
-        return
+    """Pair expectations with the rows to run them on, so that prompts are loaded only if one may read them."""
     on_names = [expectation for expectation in suite if expectation["type"].startswith(_ON_COLUMN_NAMES)]
     others = [expectation for expectation in suite if expectation not in on_names]
     yield on_names, rows.head(1)
     yield others, rows if any(map(_may_read_prompts, others)) else rows.drop("prompt", strict=False)
-    gc.collect()  # the library keeps a table in reference cycles
 
 
 def _may_read_prompts(expectation: Expectation) -> bool:
