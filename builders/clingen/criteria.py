@@ -3,12 +3,14 @@
 import re
 import tomllib
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
 PATHOGENIC, BENIGN, UNCERTAIN = LABELS = ("pathogenic", "benign", "uncertain")
 PATHOGENIC_FROM, BENIGN_FROM = 6, -2
 
+_TEXTS_OF_A_RECORD = 32  # each is read again for every passage that could be withheld
 _STAND_ALONE = "stand alone"
 _POINTS = {_STAND_ALONE: 8, "very strong": 8, "strong": 4, "moderate": 2, "supporting": 1}
 _DEFAULTS = {"A": _STAND_ALONE, "V": "very strong", "S": "strong", "M": "moderate", "P": "supporting"}
@@ -105,8 +107,15 @@ def distance(points: int) -> int:
     return int(min(abs(points - bound) for bound in bounds) + 0.5)
 
 
-def topics_of(text: str) -> set[str]:
-    return {topic for topic, pattern in _TOPICS.items() if pattern.search(text)}
+@lru_cache(_TEXTS_OF_A_RECORD)
+def topics_of(text: str) -> frozenset[str]:
+    return frozenset(topic for topic, pattern in _TOPICS.items() if pattern.search(text))
+
+
+@lru_cache(_TEXTS_OF_A_RECORD * len(KINDS))
+def hints_at(text: str, code: str) -> bool:
+    """Tell whether a passage could be read as evidence of a code's kind."""
+    return _KIND_OF[code].hinted_by.search(text) is not None
 
 
 def points_table() -> str:

@@ -37,7 +37,8 @@ class Curation:
     def entries(self) -> Iterator[dict[str, Any]]:
         """Give the whole entry, and then the halves of each pair, in the columns of `SCHEMA`."""
         yield self._entry()
-        in_both_configs = set(possible_pairs(self.passages)) & set(possible_pairs(self.blinded))
+        in_main = set(possible_pairs(self.passages))
+        in_both_configs = in_main and in_main.intersection(possible_pairs(self.blinded))
         for withheld in sorted(in_both_configs):
             kept, lost = halves = [self._entry(place) for place in withheld]
             gains = [len(kept[text]) - len(lost[text]) for text in ("evidence", "blinded")]

@@ -7,7 +7,16 @@ from typing import NamedTuple
 import polars as pl
 
 from bioblind.authoring import hashed, look_up
-from bioblind.builders.clingen.criteria import KINDS, UNCERTAIN, Criterion, Kind, class_of, panel_class, topics_of
+from bioblind.builders.clingen.criteria import (
+    KINDS,
+    UNCERTAIN,
+    Criterion,
+    Kind,
+    class_of,
+    hints_at,
+    panel_class,
+    topics_of,
+)
 from bioblind.builders.clingen.passages import Passage
 
 FOLDS = 5
@@ -49,7 +58,7 @@ def _hint_of(kind: Kind, passages: Sequence[Passage]) -> str | None:
     """Find a passage that could be read as a kind. One study is not read as showing both damage and none."""
     for text, criteria in passages:
         is_other_result = kind.topic == "function" and any(each.kind.topic == kind.topic for each in criteria)
-        if kind.hinted_by.search(text) and not is_other_result:
+        if hints_at(text, kind.name) and not is_other_result:
             return text
     return None
 
@@ -78,10 +87,11 @@ def possible_pairs(passages: Sequence[Passage]) -> Iterator[Withheld]:
 
 def _can_withhold(passage: Passage, others: Sequence[Passage]) -> bool:
     """Tell whether a passage's evidence is gone with it: neither the name nor another passage gives it back."""
-    rest = " ".join(other.text for other in others)
     for kind in (criterion.kind for criterion in passage.criteria):
         has_own_topic = kind.topic != "patients"  # several kinds are about those
-        if kind.in_name or kind.hinted_by.search(rest) or (has_own_topic and kind.topic in topics_of(rest)):
+        is_hinted = any(hints_at(other.text, kind.name) for other in others)
+        shares_topic = has_own_topic and any(kind.topic in topics_of(other.text) for other in others)
+        if kind.in_name or is_hinted or shares_topic:
             return False
     return True
 

@@ -124,8 +124,7 @@ def _before_codes(body: str, met: dict[str, Criterion], policy: WordingPolicy) -
         elif codes:
             lead = _lead_in(waiting, {met[code].kind.topic for code in codes})
             stretch = [*lead, sentence]
-            refers_back = policy.refers_back.search(_reworded(stretch[0], policy))
-            if follows_passage and (refers_back or codes <= stretches[-1].codes):
+            if follows_passage and (codes <= stretches[-1].codes or _refers_back(stretch[0], policy)):
                 stretches[-1].sentences += [*waiting, sentence]
                 stretches[-1].codes |= codes
             else:
@@ -134,6 +133,10 @@ def _before_codes(body: str, met: dict[str, Criterion], policy: WordingPolicy) -
         else:
             waiting.append(sentence)
     return stretches
+
+
+def _refers_back(sentence: str, policy: WordingPolicy) -> bool:
+    return policy.refers_back.search(_reworded(sentence, policy)) is not None
 
 
 def _apart_from_denial(sentence: str, met: dict[str, Criterion], policy: WordingPolicy) -> list[str]:
