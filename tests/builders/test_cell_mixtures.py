@@ -40,6 +40,7 @@ def drawn(**options):
 
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.integers())
+@pytest.mark.slow
 def test_keys_hold_for_mixtures_sampled_from_the_text(seed):
     items = drawn(seed=seed, families="all")
     for item in items.iter_rows(named=True):
@@ -109,6 +110,7 @@ def test_each_family_is_what_its_name_says():
     )
 
 
+@pytest.mark.slow
 def test_all_families_make_a_release_with_a_split_and_the_lookups_in_its_report(built, tmp_path):
     release = tmp_path / "all"
     assert cli("build", "cell-mixtures", "--out", release, "--families", "all").exit_code == 0

@@ -1,5 +1,7 @@
 import ast
 
+import pytest
+
 import bioblind
 from bioblind._snapshots.pinning import read_snapshot
 from bioblind._snapshots.transport import mirrored
@@ -40,6 +42,7 @@ def test_it_is_fetched_and_built(upstream, built, tmp_path):
     assert bioblind.build("cellage", tmp_path / "out").digest == manifest(built("cellage"))["digest"]
 
 
+@pytest.mark.slow
 def test_formatted_ids_and_labels_give_the_same_release(built, tmp_path):
     changes = [("990200001", "990,200,001"), ("990200002", "990200002.00"), ("Induces", "Induces.")]
     sources = {"cellage": edited(sample_of("cellage") / "cellage.tsv", tmp_path / "cellage.tsv", *changes)}

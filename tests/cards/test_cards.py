@@ -83,6 +83,7 @@ def test_the_card_s_snippet_gives_the_accuracies_that_score_does(built, dataset,
     assert set(printed.values()) == {round((key["label"] == stored["task"]["labels"][0]).mean(), 3)}
 
 
+@pytest.mark.slow
 def test_the_card_s_snippet_gives_the_clean_score(built, tmp_path, capsys):
     assert run_snippet(built("clingen"), capsys)[1] == {"clean": 0}
     dated = bioblind.build("clinvar", tmp_path / "out", sources=write_releases(tmp_path)).path
@@ -107,6 +108,7 @@ def test_backticks_cannot_end_code():
 
 @pytest.mark.parametrize("dataset", DATASETS)
 @pytest.mark.parametrize("config", ["main", "answers"])
+@pytest.mark.slow
 def test_mlcroissant_reads_the_records(built, dataset, config):
     import mlcroissant
 

@@ -56,6 +56,7 @@ def home(tmp_path_factory):
     return home
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_every_file_under_one_name(home):
     for package, folder in FOLDERS.items():
         for file in (ROOT / folder).rglob("*"):
@@ -100,6 +101,7 @@ def test_the_readme_s_commands(home, readme_output):
     assert "The raw table leaks" in readme_output
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("readme_output")
 def test_one_s_own_predictions_are_scored_as_their_page_says(home):
     write_titled_blocks("docs/evaluate.md", home)
@@ -138,6 +140,7 @@ def test_one_build_for_each_dataset_and_one_run_give_the_scorecard(home, upstrea
     assert all(part in card for part in ("(1997-12, as given)", "tokens of input", "bioblind " + bioblind.__version__))
 
 
+@pytest.mark.slow
 def test_a_dataset_of_one_file_is_verified_audited_and_scored_without_that_file(home, tmp_path):
     write_titled_blocks("docs/add-a-dataset.md", tmp_path)
     run([home / ".venv/bin/python", "toy.py"], tmp_path)

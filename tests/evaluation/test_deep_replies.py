@@ -67,6 +67,7 @@ class DeepChat(Chat):
 
 
 @pytest.mark.parametrize("arm", [[], ["--tool"], ["--calculator", "--items", 1]])
+@pytest.mark.slow
 def test_a_deep_reply_costs_a_run_nothing(built, tmp_path, monkeypatch, arm):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "inspect"))
     server = DeepChat({})

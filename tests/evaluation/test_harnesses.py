@@ -66,6 +66,7 @@ def genage_log(built, tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_score_reads_inspect_s_solver_and_advisor(built, genage_log):
     result = bioblind.score(built("genage"), genage_log)
     main, (run,) = result.configs["main"], result.runs

@@ -56,6 +56,7 @@ def zip_bomb():
     return buffer.getvalue()
 
 
+@pytest.mark.slow
 def test_input_past_the_real_limits_is_refused_within_2_gib(tmp_path):
     wide = "".join(f'<row r="{row}"><c r="XFD{row}"><v>1</v></c></row>' for row in range(10, 50_000))
     cases = [
@@ -169,6 +170,7 @@ def expanding(path, text, rows, **options):
     ],
     ids=["many rows", "a long text", "shared prefixes"],
 )
+@pytest.mark.slow
 def test_a_small_parquet_file_that_expands_is_refused_within_2_gib(tmp_path, text, rows, options):
     expanding(tmp_path / "a.parquet", text, rows, **options)
     done = within_2_gib("audit", tmp_path / "a.parquet", "--text", "text", "--label", "text", "--out", tmp_path / "out")

@@ -50,6 +50,7 @@ def test_a_build_does_not_disturb_another_that_is_running(release):
     assert names_in(release) == ["mine"]
 
 
+@pytest.mark.slow
 def test_two_builds_into_one_folder_leave_one_whole_release(release):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda number: build(release, f"{number}.0.0"), (2, 3)))
@@ -59,6 +60,7 @@ def test_two_builds_into_one_folder_leave_one_whole_release(release):
 
 
 @pytest.mark.parametrize("name", ["dropped.parquet", "report.html"])
+@pytest.mark.slow
 def test_a_full_disk_leaves_the_earlier_release(release, monkeypatch, name):
     def run_out_of_space(dataset, inputs, edition, folders):
         (folders["published"] / "qc").mkdir()

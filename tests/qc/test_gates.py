@@ -70,6 +70,7 @@ def test_a_broken_blinder_stops_the_build(release, monkeypatch):
         ({"label": pl.lit("unclear")}, "no column holds the label"),
     ],
 )
+@pytest.mark.slow
 def test_a_defect_in_the_written_rows_stops_the_build(tmp_path, monkeypatch, defect, message):
     questions = freezing._questions
     monkeypatch.setattr(
@@ -86,6 +87,7 @@ def test_a_defect_in_the_written_rows_stops_the_build(tmp_path, monkeypatch, def
 @pytest.mark.parametrize(
     ("ending", "message"), [(" (long-lived)", "1 items leak label terms"), (None, "rows have no prompt")]
 )
+@pytest.mark.slow
 def test_one_stray_prompt_in_a_late_batch_fails_the_audit(release, tmp_path, monkeypatch, ending, message):
     is_last = pl.int_range(pl.len()) == pl.len() - 1
     stray = pl.when(is_last).then(pl.col("prompt") + pl.lit(ending, pl.String)).otherwise("prompt")
@@ -181,6 +183,7 @@ def with_config(name, /, **fields):
         (with_config("main_coarse", gene=pl.lit("GENE-X"), name=pl.lit("")), "show the same identity"),
     ],
 )
+@pytest.mark.slow
 def test_steps_that_differ_in_anything_but_identity_stop_the_build(tmp_path, change, message):
     method = replace(genage.DATASET.method, draft=lambda inputs: change(genage.DATASET.method.draft(inputs)))
     with pytest.raises(bioblind.CheckError, match=message):

@@ -93,6 +93,7 @@ def test_a_digest_covers_every_row_of_a_long_batch():
 
 
 @pytest.mark.parametrize("batch_rows", [1, 7])
+@pytest.mark.slow
 def test_every_split_is_written_whole_whatever_the_size_of_a_batch(release, tmp_path, monkeypatch, batch_rows):
     monkeypatch.setattr(freezing, "BATCH_ROWS", batch_rows)
     again = bioblind.build("genage", tmp_path / "again", snapshot=GENAGE_SAMPLE)

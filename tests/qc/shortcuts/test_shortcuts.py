@@ -54,6 +54,7 @@ def test_the_words_that_predict_a_label_are_named():
     assert scores["bag_of_words"].accuracy == 1
 
 
+@pytest.mark.slow
 def test_small_random_datasets_raise_under_one_percent_of_false_alarms():
     random, trials, alarms = np.random.default_rng(0), 1000, 0
     for _ in range(trials):
@@ -90,6 +91,7 @@ def test_a_text_that_another_gene_has_does_not_single_one_out():
 
 
 @pytest.mark.parametrize("items_per_group", [1, 4])
+@pytest.mark.slow
 def test_on_noise_each_shortcut_averages_chance(items_per_group):
     random, size, found = np.random.default_rng(0), 240, []
     groups = pl.Series(np.arange(size) // items_per_group).cast(pl.String)

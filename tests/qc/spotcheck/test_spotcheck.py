@@ -230,6 +230,7 @@ def test_a_second_reviewer_without_a_name_is_refused(release, sheet, tmp_path):
         bioblind.spotcheck_import(release, file)
 
 
+@pytest.mark.slow
 def test_a_wrong_label_is_reported_exported_and_mended(release, tmp_path):
     sheet = exported(release, tmp_path / "empty.csv", n=10, labels=True)
     wrong = next(row for row in sheet if row["label"] == "pro_longevity")

@@ -141,6 +141,7 @@ def numeric(count, share, written="{}".format):
         lambda value: f"{value / 1000} x 10^3",
     ],
 )
+@pytest.mark.slow
 def test_a_numeric_subset_cannot_hide_in_a_large_table(tmp_path, written):
     audit = audited(
         pl.concat([questions(count=1500)["question", "options", "letter"], numeric(160, 0.33, written)]), tmp_path

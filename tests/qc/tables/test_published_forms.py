@@ -124,6 +124,7 @@ def table(layout, **options):
 
 
 @pytest.mark.parametrize("name", READ)
+@pytest.mark.slow
 def test_the_longest_option_fails_and_a_fair_table_passes(tmp_path, name):
     rigged = audited(table(READ[name], rigged=True), tmp_path, choices=READ[name][1])
     assert (rigged.passed, rigged.report["shortcuts"]["longest_option"]["accuracy"]) == (False, 1)
