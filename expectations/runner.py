@@ -21,7 +21,7 @@ from bioblind._release.manifest import Record
 KEY_ITEM_ID = "key_item_id"
 """Questions are validated with the key's item ids beside them, under this name."""
 
-_LONG_TABLE_ROWS = 10_000
+_LONG_TABLE_ROWS = 100_000
 _ON_COLUMN_NAMES = ("expect_table_columns_to_match_", "expect_table_to_lack_columns")
 _LONGEST_CAUSE = 300
 

@@ -37,8 +37,9 @@ class Curation:
     def entries(self) -> Iterator[dict[str, Any]]:
         """Give the whole entry, and then the halves of each pair, in the columns of `SCHEMA`."""
         yield self._entry()
-        in_main = set(possible_pairs(self.passages))
-        in_both_configs = in_main and in_main.intersection(possible_pairs(self.blinded))
+        if not (in_main := set(possible_pairs(self.passages))):
+            return
+        in_both_configs = in_main.intersection(possible_pairs(self.blinded))
         for withheld in sorted(in_both_configs):
             kept, lost = halves = [self._entry(place) for place in withheld]
             gains = [len(kept[text]) - len(lost[text]) for text in ("evidence", "blinded")]

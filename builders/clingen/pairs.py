@@ -87,11 +87,10 @@ def possible_pairs(passages: Sequence[Passage]) -> Iterator[Withheld]:
 
 def _can_withhold(passage: Passage, others: Sequence[Passage]) -> bool:
     """Tell whether a passage's evidence is gone with it: neither the name nor another passage gives it back."""
+    rest = " ".join(other.text for other in others)
     for kind in (criterion.kind for criterion in passage.criteria):
         has_own_topic = kind.topic != "patients"  # several kinds are about those
-        is_hinted = any(hints_at(other.text, kind.name) for other in others)
-        shares_topic = has_own_topic and any(kind.topic in topics_of(other.text) for other in others)
-        if kind.in_name or is_hinted or shares_topic:
+        if kind.in_name or hints_at(rest, kind.name) or (has_own_topic and kind.topic in topics_of(rest)):
             return False
     return True
 
